@@ -1,0 +1,172 @@
+/* A recording. What archive_open returns has been checked: every value is in range, every header is safelisted and
+ * free of control characters, and every body that it names is there.
+ *
+ *   archive.json   all of Archive but the runs
+ *   timing.json    the runs
+ *   HANDOFF.txt    what to run next
+ *   bodies/        one zstd file for each body, named by the SHA-256 of its decoded bytes
+ *
+ * An Archive owns all that it points to. No array in it is NULL. Times that were not measured are NAN.
+ */
+#pragma once
+
+#include "archives/network.h"
+
+#include <stdint.h>
+
+enum { ARCHIVE_SCHEMA_VERSION = 1 };
+
+typedef struct {
+    char *name; /* lower case */
+    char *value;
+} Header;
+
+/* The server held back the body from `offset_bytes` (decoded) on, until `at_ms` after it sent the headers. */
+typedef struct {
+    uint64_t offset_bytes;
+    double at_ms;
+} Pause;
+
+/* One request and its response. Each hop of a redirect is an entry. */
+typedef struct {
+    char *method;
+    char *url;    /* after request_scrub_url */
+    char *type;   /* DevTools' resource type: "Document", "Script", "Fetch", ... */
+    bool is_page; /* the main frame's final document */
+
+    bool has_request_body;
+    char *request_hash;        /* NULL with has_request_body: there was a body, but it was not seen */
+    char *request_normal_hash; /* see request_hash_normal_body */
+
+    int status;            /* 0: the request failed */
+    GArray *headers;       /* Header; safelisted, and without content-length and content-encoding */
+    uint32_t header_bytes; /* what all the real headers took on the wire; 0 if unknown */
+    char *body;            /* its hash; NULL if the response has none */
+    uint64_t body_bytes;
+    char *encoding;         /* "gzip", "br", "zstd" or "deflate"; NULL for none */
+    uint64_t encoded_bytes; /* the body on the wire */
+    char *build_path;       /* the file of the recorded build that has these bytes, or NULL */
+
+    double server_ms; /* from the request's arrival to the response's headers, free of network time */
+    GArray *pauses;   /* Pause, in order */
+} Entry;
+
+/* A request that most timing runs made and that a replay cannot answer. */
+typedef struct {
+    char *method;
+    char *url;
+    char *reason;
+} Gap;
+
+/* A query parameter whose value changed between loads of one endpoint. */
+typedef struct {
+    char *endpoint; /* origin and path */
+    char *name;
+} VolatileParam;
+
+/* The moments of a load that calibration compares, in ms from the start of navigation or as durations. */
+typedef enum {
+    ROW_LCP,
+    ROW_FCP,
+    ROW_DOCUMENT_END,
+    ROW_GATE_START,
+    ROW_BEFORE_GATE, /* gate start less document end */
+    ROW_GATE_TTFB,
+    ROW_GATE_DOWNLOAD,
+    ROW_AFTER_GATE, /* LCP less gate end */
+    ROW_COUNT
+} Row;
+
+/* "lcp", "fcp", "documentEnd", "gateStart", "beforeGate", "gateTtfb", "gateDownload", "afterGate" */
+const char *row_key(Row row);
+
+typedef struct {
+    char *method;
+    char *url; /* after request_scrub_url */
+    char *type;
+    char *priority;
+    char *initiator_url; /* NULL if none */
+    int status;
+    uint64_t transfer_bytes;
+    double start_ms, sent_ms, first_byte_ms, end_ms;
+    double server_ms;
+} RunRequest;
+
+/* The waterfall of one timing run. */
+typedef struct {
+    double rows_ms[ROW_COUNT];
+    char *gate_url;    /* NULL if the run had no gate */
+    char *lcp_element; /* NULL if unknown */
+    GArray *requests;  /* RunRequest, by start; the array clears its elements */
+} Run;
+
+typedef struct {
+    char *folder; /* absolute */
+    int64_t recorded_at_s;
+    char *tool_version;
+    char *chrome_version;
+    double cpu_score; /* of the recording machine; higher is faster */
+    char *salt;       /* random hex, for the hashes of request bodies and of credentials in URLs */
+
+    /* How the page was loaded. A replay does the same. */
+    char *url;
+    char *final_url;
+    char *gate;       /* NULL if not given */
+    char *ignore_lcp; /* NULL if not given */
+    GPtrArray *block; /* char * */
+    double settle_ms;
+    int viewport_width, viewport_height;
+    GPtrArray *cookie_names; /* char * */
+    int local_storage_keys;
+    bool storage_was_warm; /* the timing runs found what an earlier load had stored */
+
+    /* The deployed build, if it was named. */
+    char *build_folder;   /* NULL if not */
+    char *build_document; /* hash of the build's own HTML for the page, a stored body; NULL if it has none */
+    GPtrArray *mounts;    /* char *: URL prefixes, each ending in '/', at which a dist's files are found */
+
+    Network *network;
+    char *rating;             /* navigator.connection.effectiveType; NULL if unknown */
+    GArray *static_server_ms; /* double: server times of the build's files that loaded on an idle link */
+
+    GPtrArray *entries;         /* Entry *, in the order of their requests */
+    GPtrArray *volatile_params; /* VolatileParam * */
+    GPtrArray *gaps;            /* Gap * */
+    GPtrArray *notes;           /* char *: what the recorder has to warn of */
+
+    double field_ms[ROW_COUNT]; /* medians over the runs */
+    GPtrArray *runs;            /* Run * */
+} Archive;
+
+/* An empty archive with a fresh salt, recorded now by this version. */
+Archive *archive_new(void);
+void archive_free(Archive *archive);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_free)
+
+/* Appends an empty entry, which the archive owns. */
+Entry *archive_add_entry(Archive *archive);
+
+/* Adds a copy of the header if it is safelisted and well-formed. */
+void entry_add_header(Entry *entry, const char *name, const char *value);
+
+/* The first value of a header, owned by the entry; NULL if there is none. */
+const char *entry_header(const Entry *entry, const char *name);
+
+/* The entry with is_page; NULL if there is none. */
+const Entry *archive_page(const Archive *archive);
+
+Run *run_new(void);
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+Archive *archive_open(const char *folder, GError **error);
+
+/* The decoded bytes of a body, checked against its hash. Any thread may call it. */
+GBytes *archive_read_body(const Archive *archive, const char *hash, GError **error);
+
+/* Lines (char *) on what makes this archive's results less sure: age, no build, no rating, the network, the notes. */
+GPtrArray *archive_warnings(const Archive *archive, int64_t now_s);
+
+/* The commands to run next, quoted for a shell, for an archive where it now is. The caller frees them. */
+char *archive_calibrate_command(const Archive *archive);
+char *archive_compare_command(const Archive *archive);

@@ -1,0 +1,19 @@
+/* Writes an archive so that, whenever the program stops, its folder holds the old archive or the new one, whole. */
+#pragma once
+
+#include "archives/archive.h"
+
+typedef struct ArchiveWriter ArchiveWriter;
+
+/* Refuses a folder in a git work tree, and one that is neither empty nor an archive. Changes nothing in `folder`. */
+ArchiveWriter *archive_writer_new(const char *folder, GError **error);
+
+/* Stores a body and returns its hash, which the caller frees. */
+char *archive_writer_add_body(ArchiveWriter *writer, GBytes *body, GError **error);
+
+/* Puts `archive` and the stored bodies in place, owner-only, and sets archive->folder. */
+bool archive_writer_commit(ArchiveWriter *writer, Archive *archive, GError **error);
+
+/* Discards what was not committed. */
+void archive_writer_free(ArchiveWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArchiveWriter, archive_writer_free)

@@ -1,0 +1,32 @@
+#include "base/url.h"
+
+GUri *url_parse(const char *url)
+{
+    GUriFlags flags = G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_SCHEME_NORMALIZE;
+    g_autoptr(GUri) uri = g_uri_parse(url, flags, NULL);
+    if (!uri || !g_uri_get_host(uri) || !*g_uri_get_host(uri))
+        return NULL;
+    const char *scheme = g_uri_get_scheme(uri);
+    int usual_port = g_str_equal(scheme, "https") ? 443 : g_str_equal(scheme, "http") ? 80 : 0;
+    if (!usual_port)
+        return NULL;
+    g_autofree char *host = g_ascii_strdown(g_uri_get_host(uri), -1);
+    int port = g_uri_get_port(uri) == usual_port ? -1 : g_uri_get_port(uri);
+    return g_uri_build(G_URI_FLAGS_ENCODED, scheme, g_uri_get_userinfo(uri), host, port, g_uri_get_path(uri),
+                       g_uri_get_query(uri), g_uri_get_fragment(uri));
+}
+
+char *url_origin(const char *url)
+{
+    g_autoptr(GUri) uri = url_parse(url);
+    if (!uri)
+        return NULL;
+    return g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(uri), NULL, g_uri_get_host(uri), g_uri_get_port(uri), "",
+                      NULL, NULL);
+}
+
+char *url_host(const char *url)
+{
+    g_autoptr(GUri) uri = url_parse(url);
+    return uri ? g_strdup(g_uri_get_host(uri)) : NULL;
+}

@@ -1,0 +1,13 @@
+/* URLs as browsers send them: percent-encoding is left as it is. */
+#pragma once
+
+#include <glib.h>
+
+/* NULL unless `url` is an absolute http or https URL with a host. A default port reads as -1. */
+GUri *url_parse(const char *url);
+
+/* "https://host" or "https://host:port"; NULL if url_parse refuses. The caller frees it. */
+char *url_origin(const char *url);
+
+/* The host without the port; NULL if url_parse refuses. The caller frees it. */
+char *url_host(const char *url);

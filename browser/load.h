@@ -1,0 +1,108 @@
+/* Load a page and observe it. A load ends when the page has settled: its load event has fired, it has painted, no
+ * request that could still change the picture is in flight, and nothing has happened for `settle_ms`.
+ *
+ * Times are in ms from the start of navigation, and NAN for what did not happen. A Load owns all that it points to.
+ */
+#pragma once
+
+#include "browser/browser.h"
+#include "browser/wire.h"
+
+#include <stdint.h>
+
+enum { LOAD_WIDTH = 1280, LOAD_HEIGHT = 900, LOAD_SETTLE_MS = 600, LOAD_TIMEOUT_MS = 90000, LOAD_ATTEMPTS = 3 };
+
+typedef struct {
+    char *name; /* lower case */
+    char *value;
+} LoadHeader;
+
+/* One hop of one request, by the page, its frames or its workers. Only http and https. */
+typedef struct {
+    char *method;
+    char *url;
+    char *type;   /* DevTools' resource type; "Preflight" for one */
+    bool is_page; /* the main frame's final document */
+    char *initial_priority, *priority;
+    char *initiator_type;
+    char *initiator_url; /* NULL if none */
+
+    int status;      /* 0 if no response came */
+    char *failure;   /* Chrome's error, or NULL */
+    bool blocked;    /* by LoadOptions.block */
+    bool on_network; /* false if a cache or Chrome itself answered, as it does for an internal redirect */
+    char *protocol;  /* "h2", "http/1.1", "h3"; NULL if no response came */
+    GArray *headers; /* LoadHeader: the response's, one for each value */
+    uint64_t header_bytes, transfer_bytes;
+    double start_ms, sent_ms, first_byte_ms, end_ms;
+
+    /* With LoadOptions.bodies: */
+    GBytes *body;       /* decoded; NULL if the response has none or it could not be had */
+    char *body_failure; /* why it could not be had, or NULL */
+    bool has_request_body;
+    GBytes *request_body; /* NULL if it could not be had */
+    char *request_content_type;
+} LoadRequest;
+
+/* A long task, a user-timing mark (no duration) or a measure. */
+typedef struct {
+    char *name;
+    double start_ms, duration_ms;
+} LoadSpan;
+
+typedef struct {
+    char *final_url;
+    double origin_us; /* the start of navigation on the clock of `wire` */
+    double ttfb_ms, fcp_ms, lcp_ms, load_ms;
+    double cls;
+    char *lcp_element; /* such as "h1.title", never the page's text; NULL if unknown */
+    char *lcp_url;     /* the image, or NULL */
+    double lcp_size;
+
+    GPtrArray *requests; /* LoadRequest *, by start */
+    GArray *long_tasks;  /* LoadSpan */
+    GArray *user_timing; /* LoadSpan */
+    GPtrArray *errors;   /* char *: uncaught exceptions and console.error */
+
+    char *rating; /* navigator.connection.effectiveType, or NULL */
+    int local_storage_keys;
+    GPtrArray *cookie_names; /* char * */
+    GPtrArray *secrets;      /* char *, with LoadOptions.bodies: cookie values and authorization headers seen */
+
+    double spare_cores; /* the cores that other programs left to Chrome and us, on average, up to the LCP */
+    WireLog *wire;      /* with LoadOptions.wire */
+} Load;
+
+typedef struct {
+    const char *url;
+    const char *const *cookies; /* "name=value" for the host of `url`; NULL-terminated, or NULL */
+    const char *const *block;   /* hosts or parts of URLs; NULL-terminated, or NULL */
+    const char *ignore_lcp;     /* a CSS selector: what is in it is not the LCP; or NULL */
+    const char *gate;           /* the load goes on until a fetch or XHR with this in its URL has ended; or NULL */
+    double settle_ms;           /* 0: LOAD_SETTLE_MS */
+    double timeout_ms;          /* 0: LOAD_TIMEOUT_MS */
+    double cpu_slowdown;        /* 0 or 1: none */
+    int width, height;          /* 0: LOAD_WIDTH, LOAD_HEIGHT */
+    bool warm_storage;          /* load the page once first, unmeasured, and keep only its storage and cookies */
+    bool bodies;                /* keep bodies; such a load's times are not to be used */
+    bool wire;                  /* keep what the network stack saw */
+
+    /* Called, if set, just before each navigation, with no page of ours loading. */
+    void (*before_navigation)(void *data, bool measured);
+    void *data;
+} LoadOptions;
+
+/* One cold load in a browser context of its own. A load that cannot be measured (no LCP, a hidden or crashed page, one
+ * that never settles) fails with ERROR_INVALID_LOAD. */
+Load *load_page(Browser *browser, const LoadOptions *options, GError **error);
+
+/* load_page, up to LOAD_ATTEMPTS times while the load is invalid. Logs each retry with its reason. */
+Load *load_page_valid(Browser *browser, const LoadOptions *options, GError **error);
+
+/* Opens an empty stand-in document on the origin of options->url, without a request, and awaits there the JavaScript
+ * `function` called with `argument`. Returns what the network stack saw meanwhile. Heeds cookies and timeout_ms. */
+WireLog *load_script(Browser *browser, const LoadOptions *options, const char *function, const json_t *argument,
+                     GError **error);
+
+void load_free(Load *load);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Load, load_free)

@@ -1,0 +1,65 @@
+/* What to answer: a recording, a dist, or a dist laid over a recording. It knows nothing of sockets or time.
+ * One thread at a time may use a Site. */
+#pragma once
+
+#include "archives/archive.h"
+
+typedef enum { DOCUMENT_MERGED, DOCUMENT_LOCAL, DOCUMENT_RECORDED } DocumentMode;
+
+/* Encoded bodies by content hash: on disk, with the recently used in a bounded part of memory. Sites may share one. */
+typedef struct BodyStore BodyStore;
+
+BodyStore *body_store_new(GError **error);
+void body_store_free(BodyStore *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BodyStore, body_store_free)
+
+typedef struct {
+    const Archive *archive; /* NULL: the dist answers for every host. Must outlive the site */
+    const char *dist;       /* NULL: the recording alone */
+    DocumentMode document;
+    BodyStore *store; /* must outlive the site */
+} SiteOptions;
+
+typedef struct Site Site;
+
+/* Quick however large the dist: bodies are read and compressed when first needed. */
+Site *site_new(const SiteOptions *options, GError **error);
+void site_free(Site *site);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_free)
+
+/* Lines (char *) on what about this dist and recording makes a result less sure. The site owns them. */
+const GPtrArray *site_warnings(const Site *site);
+
+/* Compresses ahead of need, on a thread of the lowest priority, until all is done or the site is freed. What the
+ * document names comes first. For a server whose loads we do not control. */
+void site_prepare_in_background(Site *site);
+
+/* Starts call order again. Two sites with one seed give the same request the same server time. */
+void site_begin_load(Site *site, uint64_t seed);
+
+/* Strings are borrowed for the call. A header that was not sent is NULL. */
+typedef struct {
+    const char *method, *scheme, *authority, *path; /* the path has the query */
+    const char *accept_encoding, *content_type;
+    const char *fetch_dest; /* sec-fetch-dest */
+    GBytes *body;           /* NULL if there is none */
+} SiteRequest;
+
+typedef enum { SOURCE_MISS, SOURCE_RECORDED, SOURCE_DIST, SOURCE_DOCUMENT } Source;
+
+typedef struct {
+    Source source;
+    int status;            /* 0: fail the request, as it failed in the recording */
+    const Header *headers; /* all of them, with content-length and content-encoding; they live as long as the site */
+    size_t header_count;
+    uint32_t header_bytes; /* what the real server's headers took on the wire; 0 if unknown */
+    GBytes *body;          /* encoded; a reference that the caller owns; NULL if there is none */
+    int64_t server_us;
+    const Pause *pauses; /* with offsets into the encoded body; they live as long as the site */
+    size_t pause_count;
+    bool compressed_now; /* the answer had to wait for compression, so the load's times are void */
+    const char *problem; /* why a body could not be read (the status is then 500), or NULL; owned by the site */
+} SiteResponse;
+
+/* Always answers; a miss is a 404. */
+void site_answer(Site *site, const SiteRequest *request, SiteResponse *response);

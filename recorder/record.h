@@ -1,0 +1,19 @@
+/* Loads in, archive out. */
+#pragma once
+
+#include "archives/archive.h"
+#include "browser/load.h"
+
+enum { RECORD_RUNS = 5 };
+
+typedef struct {
+    BrowserOptions browser;
+    LoadOptions load;  /* url, cookies, block, ignore_lcp, gate, settle_ms, timeout_ms */
+    const char *build; /* the local copy of what is deployed, or NULL */
+    const char *out;   /* NULL: a folder named after the site, in a private folder under the temporary one */
+    int runs;
+    bool probe; /* end with the capacity probe */
+} RecordOptions;
+
+/* Records the site and writes the archive. On failure, what `out` held is untouched. */
+Archive *record_site(const RecordOptions *options, GError **error);
