@@ -1,0 +1,4 @@
+// The candidate's main.js: the printing code loads on the click.
+import { showMenu } from './menu.js';
+
+showMenu(async () => (await import('./printing.js')).printMenu());

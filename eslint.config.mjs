@@ -1,0 +1,13 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  { ignores: ['build*/'] },
+  js.configs.recommended,
+  { rules: { eqeqeq: ['error', 'smart'], 'no-var': 'error', 'prefer-const': 'error' } },
+  // .mjs runs in Node, and .js in a page.
+  { files: ['**/*.mjs'], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ['**/*.js'], languageOptions: { globals: globals.browser } },
+  // What the program embeds, it evaluates as classic scripts.
+  { files: ['{browser,harness,proxy,recorder}/**/*.js'], languageOptions: { sourceType: 'script' } },
+];
