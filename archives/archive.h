@@ -16,6 +16,14 @@
 
 enum { ARCHIVE_SCHEMA_VERSION = 1 };
 
+enum {
+    ARCHIVE_MAX_JSON_BYTES = 128 * 1000 * 1000,
+    ARCHIVE_MAX_BODY_BYTES = 512 * 1000 * 1000,
+    ARCHIVE_MAX_ENTRIES = 100000, /* and the items of any other list */
+    ARCHIVE_MAX_HEADERS = 1000,   /* of one entry */
+    ARCHIVE_MAX_RUNS = 100,
+};
+
 typedef struct {
     char *name; /* lower case */
     char *value;
@@ -38,11 +46,11 @@ typedef struct {
     char *request_hash;        /* NULL with has_request_body: there was a body, but it was not seen */
     char *request_normal_hash; /* see request_hash_normal_body */
 
-    int status;            /* 0: the request failed */
-    GArray *headers;       /* Header; safelisted, and without content-length and content-encoding */
-    uint32_t header_bytes; /* what all the real headers took on the wire; 0 if unknown */
-    char *body;            /* its hash; NULL if the response has none */
-    uint64_t body_bytes;
+    int status;             /* 0: the request failed */
+    GArray *headers;        /* Header; safelisted, and without content-length and content-encoding */
+    uint32_t header_bytes;  /* what all the real headers took on the wire; 0 if unknown */
+    char *body;             /* its hash; NULL if the response has none */
+    uint64_t body_bytes;    /* decoded; for HEAD, the length that the response declared */
     char *encoding;         /* "gzip", "br", "zstd" or "deflate"; NULL for none */
     uint64_t encoded_bytes; /* the body on the wire */
     char *build_path;       /* the file of the recorded build that has these bytes, or NULL */
@@ -61,7 +69,7 @@ typedef struct {
 /* A query parameter whose value changed between loads of one endpoint. */
 typedef struct {
     char *endpoint; /* origin and path */
-    char *name;
+    char *name;     /* "" stands for the parameters that have no '=', as in /app.js?1699999 */
 } VolatileParam;
 
 /* The moments of a load that calibration compares, in ms from the start of navigation or as durations. */
@@ -130,12 +138,14 @@ typedef struct {
     GArray *static_server_ms; /* double: server times of the build's files that loaded on an idle link */
 
     GPtrArray *entries;         /* Entry *, in the order of their requests */
-    GPtrArray *volatile_params; /* VolatileParam * */
+    GPtrArray *volatile_params; /* VolatileParam *, sorted: add with archive_add_volatile_param */
     GPtrArray *gaps;            /* Gap * */
     GPtrArray *notes;           /* char *: what the recorder has to warn of */
 
     double field_ms[ROW_COUNT]; /* medians over the runs */
     GPtrArray *runs;            /* Run * */
+
+    GHashTable *body_sizes; /* private: hash to decoded size, which bounds archive_read_body */
 } Archive;
 
 /* An empty archive with a fresh salt, recorded now by this version. */
@@ -145,6 +155,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_free)
 
 /* Appends an empty entry, which the archive owns. */
 Entry *archive_add_entry(Archive *archive);
+
+/* These copy their arguments. A volatile parameter that is already there is not added again. */
+void archive_add_volatile_param(Archive *archive, const char *endpoint, const char *name);
+void archive_add_gap(Archive *archive, const char *method, const char *url, const char *reason);
+void archive_add_note(Archive *archive, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+bool archive_param_is_volatile(const Archive *archive, const char *endpoint, const char *name);
+
+/* Whether `name` is a token and `value` has no control character but the tab. */
+bool header_is_well_formed(const char *name, const char *value);
 
 /* Adds a copy of the header if it is safelisted and well-formed. */
 void entry_add_header(Entry *entry, const char *name, const char *value);
@@ -159,6 +179,7 @@ Run *run_new(void);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
+/* `folder` may also be the path of its archive.json. */
 Archive *archive_open(const char *folder, GError **error);
 
 /* The decoded bytes of a body, checked against its hash. Any thread may call it. */

@@ -8,6 +8,32 @@
  * Scrubbing a scrubbed URL changes nothing. */
 char *request_scrub_url(const Archive *archive, const char *url);
 
+/* The same for a URL that may be relative. Its fragment stays, scrubbed like a query: a page may route by it. */
+char *request_scrub_reference(const Archive *archive, const char *reference);
+
+/* The value of a response header, with the URLs in it scrubbed. `name` is in lower case. */
+char *request_scrub_header(const Archive *archive, const char *name, const char *value);
+
+/* Whether a parameter or cookie of this name holds a credential, whatever its value looks like. */
+bool request_names_credential(const char *name);
+
+/* A scrubbed URL taken apart. */
+typedef struct {
+    char *endpoint; /* origin and path */
+    GArray *params; /* QueryParam, in the URL's order */
+    char *query;    /* private: what the params point into */
+} RequestParts;
+
+typedef struct {
+    const char *name; /* "" if the parameter has no '=' */
+    const char *value;
+} QueryParam;
+
+/* `url` need not be scrubbed. */
+RequestParts *request_parts_new(const Archive *archive, const char *url);
+void request_parts_free(RequestParts *parts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RequestParts, request_parts_free)
+
 /* Equal for two requests with one method, origin and path whose queries differ only in order and in the values of
  * volatile parameters. `url` need not be scrubbed. */
 char *request_key(const Archive *archive, const char *method, const char *url);

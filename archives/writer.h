@@ -5,13 +5,18 @@
 
 typedef struct ArchiveWriter ArchiveWriter;
 
+/* A folder named after the page, inside one under the temporary folder that is the user's alone. The caller frees it.
+ */
+char *archive_default_folder(const char *url, GError **error);
+
 /* Refuses a folder in a git work tree, and one that is neither empty nor an archive. Changes nothing in `folder`. */
 ArchiveWriter *archive_writer_new(const char *folder, GError **error);
 
 /* Stores a body and returns its hash, which the caller frees. */
 char *archive_writer_add_body(ArchiveWriter *writer, GBytes *body, GError **error);
 
-/* Puts `archive` and the stored bodies in place, owner-only, and sets archive->folder. */
+/* Puts `archive` and the stored bodies in place, owner-only, and sets archive->folder and each body_bytes.
+ * Fails rather than write what archive_open would refuse. */
 bool archive_writer_commit(ArchiveWriter *writer, Archive *archive, GError **error);
 
 /* Discards what was not committed. */

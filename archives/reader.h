@@ -1,0 +1,11 @@
+/* The files of an archive, read without trust. Private to this layer. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+/* The bytes of a regular file that is no symbolic link. An error is only the cause, such as "it is missing". */
+GBytes *reader_load_file(const char *folder, const char *name, size_t most_bytes, GError **error);
+
+/* The same for a file that holds a JSON object. */
+json_t *reader_load_json(const char *folder, const char *name, GError **error);
