@@ -5,7 +5,8 @@
 #include "browser/load.h"
 
 /* The waterfall and critical path of `load`, with URLs scrubbed. The gate is the first fetch or XHR whose URL contains
- * archive->gate or, without that, the last one that ended before the LCP. Server times are left NAN. */
+ * archive->gate or, without that, the last one that ended before the LCP. Server times are left NAN. The
+ * run has one request for each of the load's, in the same order. */
 Run *waterfall_from_load(const Archive *archive, const Load *load);
 
 /* The median of each row over `runs` (Run *); NAN for a row that fewer than half of them have. */

@@ -1,0 +1,60 @@
+#include "recorder/capture.h"
+
+#include "base/url.h"
+
+#include <string.h>
+
+GPtrArray *capture_loads(const Capture *capture)
+{
+    GPtrArray *loads = g_ptr_array_new();
+    g_ptr_array_extend(loads, capture->runs, NULL, NULL);
+    g_ptr_array_add(loads, capture->bodies);
+    return loads;
+}
+
+bool capture_reaches_server(const LoadRequest *request)
+{
+    g_autoptr(GUri) uri = url_parse(request->url);
+    return uri && request->on_network && !request->blocked;
+}
+
+bool capture_was_cancelled(const LoadRequest *request)
+{
+    return request->failure && strstr(request->failure, "ERR_ABORTED");
+}
+
+bool capture_is_beacon(const LoadRequest *request)
+{
+    return g_strcmp0(request->type, "Ping") == 0 || g_strcmp0(request->type, "CSPViolationReport") == 0;
+}
+
+bool capture_is_call(const LoadRequest *request)
+{
+    return g_strcmp0(request->type, "Fetch") == 0 || g_strcmp0(request->type, "XHR") == 0;
+}
+
+const char *capture_header(const LoadRequest *request, const char *name)
+{
+    for (guint i = 0; request->headers && i < request->headers->len; i++) {
+        const LoadHeader *header = &g_array_index(request->headers, LoadHeader, i);
+        if (g_str_equal(header->name, name))
+            return header->value;
+    }
+    return NULL;
+}
+
+const LoadRequest *capture_page(const Load *load)
+{
+    for (guint i = 0; i < load->requests->len; i++) {
+        const LoadRequest *request = load->requests->pdata[i];
+        if (request->is_page)
+            return request;
+    }
+    return NULL;
+}
+
+char *capture_root(const Load *load)
+{
+    g_autofree char *origin = url_origin(load->final_url);
+    return g_strconcat(origin, "/", NULL);
+}

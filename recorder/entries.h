@@ -1,0 +1,16 @@
+/* The body load's requests as entries, and what is missing from them as gaps. */
+#pragma once
+
+#include "archives/writer.h"
+#include "recorder/build.h"
+#include "recorder/secrets.h"
+
+typedef struct {
+    const Capture *capture; /* with no credential left in its URLs */
+    const Build *build;     /* NULL if none was named */
+    const Secrets *secrets;
+    ArchiveWriter *writer;
+} EntrySource;
+
+/* Adds the entries, the gaps and the static server times. Sets `*redacted` if a response held a credential. */
+bool entries_add(Archive *archive, const EntrySource *source, bool *redacted, GError **error);
