@@ -1,0 +1,139 @@
+/* exported observe */
+
+/**
+ * Watches one document from a world that the page cannot see. It tells `repriseNotify` of each sign of life as it
+ * comes, and keeps the measurements until `repriseReport` is called.
+ *
+ * @param {string | null} ignored a CSS selector for what is not the LCP
+ */
+function observe(ignored) {
+  /**
+   * @typedef {PerformanceEntry & {element: Element | null, url: string, size: number}} Paint
+   * @typedef {PerformanceEntry & {value: number, hadRecentInput: boolean}} Shift
+   * @typedef {{repriseNotify: (news: string) => void, repriseReport: () => Promise<object>}} Bridge
+   */
+  if (window !== window.top) return;
+
+  const SPANS_MAX = 10000;
+  const IDLE_WITHIN_MS = 200;
+  const SHIFT_GAP_MS = 1000;
+  const SHIFT_WINDOW_MS = 5000;
+
+  const bridge = /** @type {Bridge} */ (/** @type {unknown} */ (globalThis));
+  const notify = (/** @type {object} */ news) => bridge.repriseNotify(JSON.stringify(news));
+
+  /** @type {{start: number, size: number, url: string | null, element: string | null} | null} */
+  let lcp = null;
+  let ignoredPaints = 0;
+  let hidden = document.hidden;
+  let cls = 0;
+  let shifts = { first: -Infinity, last: -Infinity, sum: 0 };
+  /** @type {PerformanceEntry[]} */
+  const longTasks = [];
+  /** @type {PerformanceEntry[]} */
+  const userTiming = [];
+
+  /** @param {Element} element */
+  function describe(element) {
+    const id = element.getAttribute('id');
+    const classes = [...element.classList].slice(0, 2).map((name) => `.${name}`);
+    return (element.localName + (id ? `#${id}` : classes.join(''))).slice(0, 120);
+  }
+
+  /**
+   * Chrome names no element if it is already gone, as a splash screen may be, or if it is in a shadow tree.
+   *
+   * @param {Element | null} element
+   */
+  function isIgnored(element) {
+    if (!ignored) return false;
+    if (element) return element.closest(ignored) !== null;
+    return ![...document.querySelectorAll('*')].some((host) => host.shadowRoot && !host.closest(ignored));
+  }
+
+  /** @param {PerformanceEntry} entry */
+  function onPaint(entry) {
+    const { element, startTime, size, url } = /** @type {Paint} */ (entry);
+    if (isIgnored(element)) {
+      ignoredPaints++;
+      return;
+    }
+    const address = /^https?:/.test(url) ? url : null;
+    lcp = { start: startTime, size, url: address, element: element && describe(element) };
+    notify({ lcp: true });
+  }
+
+  /** @param {PerformanceEntry} entry */
+  function onShift(entry) {
+    const { startTime, value, hadRecentInput } = /** @type {Shift} */ (entry);
+    if (hadRecentInput) return;
+    if (startTime - shifts.last > SHIFT_GAP_MS || startTime - shifts.first > SHIFT_WINDOW_MS) {
+      shifts = { first: startTime, last: startTime, sum: 0 };
+    }
+    shifts.last = startTime;
+    shifts.sum += value;
+    cls = Math.max(cls, shifts.sum);
+  }
+
+  /** @param {PerformanceEntry} entry */
+  function onLongTask(entry) {
+    if (longTasks.length < SPANS_MAX) longTasks.push(entry);
+    notify({ busyMs: entry.duration });
+  }
+
+  /** @param {PerformanceEntry} entry */
+  function onUserTiming(entry) {
+    if (userTiming.length < SPANS_MAX) userTiming.push(entry);
+  }
+
+  /** @type {Record<string, (entry: PerformanceEntry) => void>} */
+  const handlers = {
+    'largest-contentful-paint': onPaint,
+    'layout-shift': onShift,
+    longtask: onLongTask,
+    mark: onUserTiming,
+    measure: onUserTiming,
+  };
+  const handle = (/** @type {PerformanceEntry} */ entry) => handlers[entry.entryType](entry);
+  const observer = new PerformanceObserver((list) => list.getEntries().forEach(handle));
+  observer.observe({ entryTypes: Object.keys(handlers) });
+  document.addEventListener('visibilitychange', () => (hidden ||= document.hidden));
+
+  function countStorageKeys() {
+    try {
+      return localStorage.length;
+    } catch {
+      return 0; // a sandboxed document has no storage
+    }
+  }
+
+  /** @param {PerformanceEntry} entry */
+  const toSpan = ({ name, startTime, duration }) => ({ name: name.slice(0, 200), start: startTime, duration });
+
+  bridge.repriseReport = async () => {
+    // Work that is cut into short tasks makes no long one, but leaves no idle moment either.
+    /** @type {IdleDeadline} */
+    const idle = await new Promise((resolve) => requestIdleCallback(resolve, { timeout: IDLE_WITHIN_MS }));
+    observer.takeRecords().forEach(handle);
+    const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType('navigation'));
+    const { connection } = /** @type {{connection?: {effectiveType: string}}} */ (/** @type {unknown} */ (navigator));
+    return {
+      busy: idle.didTimeout,
+      hidden,
+      url: location.href,
+      timeOrigin: performance.timeOrigin,
+      ttfb: navigation?.responseStart,
+      load: navigation?.loadEventStart || null,
+      fcp: performance.getEntriesByName('first-contentful-paint', 'paint')[0]?.startTime,
+      lcp,
+      ignoredPaints,
+      cls,
+      longTasks: longTasks.map(toSpan),
+      userTiming: userTiming.map(toSpan),
+      rating: connection?.effectiveType,
+      storageKeys: countStorageKeys(),
+    };
+  };
+
+  notify({ timeOrigin: performance.timeOrigin });
+}

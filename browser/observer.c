@@ -1,0 +1,171 @@
+#include "browser/observer.h"
+
+#include "base/log.h"
+
+#include <math.h>
+
+#define WORLD "reprise"
+
+enum { ERRORS_MAX = 100, ERROR_BYTES_MAX = 500 };
+
+extern const char browser_observe_js[];
+
+static bool check_selector(Tab *tab, const json_t *selector, GError **error)
+{
+    if (json_is_null(selector))
+        return true;
+    g_autoptr(json_t) valid = tab_evaluate(
+        tab, "(selector) => { try { document.querySelector(selector); return true; } catch { return false; } }",
+        selector, error);
+    if (json_is_false(valid))
+        return error_set(error, "--ignore-lcp \"%s\" is not a CSS selector; write one such as '#splash'",
+                         json_string_value(selector));
+    return valid != NULL;
+}
+
+Observer *observer_install(Tab *tab, Load *load, Settle *settle, GError **error)
+{
+    g_autoptr(json_t) selector = json_from_text(tab->options->ignore_lcp);
+    g_autofree char *source = tab_call_text(browser_observe_js, selector);
+    if (!check_selector(tab, selector, error) || !tab_run(tab, "Runtime.enable", NULL, error) ||
+        !tab_run(tab, "Runtime.addBinding",
+                 json_pack("{ss ss}", "name", "repriseNotify", "executionContextName", WORLD), error) ||
+        !tab_run(tab, "Page.addScriptToEvaluateOnNewDocument",
+                 json_pack("{ss ss}", "source", source, "worldName", WORLD), error))
+        return NULL;
+    Observer *observer = g_new(Observer, 1);
+    *observer = (Observer){.tab = tab, .load = load, .settle = settle, .first_origin_ms = NAN, .painted_ms = NAN};
+    return observer;
+}
+
+void observer_free(Observer *observer)
+{
+    json_decref(observer->report);
+    g_free(observer);
+}
+
+static void on_news(Observer *observer, const json_t *params)
+{
+    g_autofree char *payload = g_strdup(message_text(params, "payload"));
+    g_autoptr(json_t) news = message_parse(payload);
+    double now_ms = devtools_now_ms();
+    if (json_object_get(news, "timeOrigin")) {
+        observer->world = json_integer_value(json_object_get(params, "executionContextId"));
+        if (isnan(observer->first_origin_ms))
+            observer->first_origin_ms = json_number_at(news, "timeOrigin", NAN);
+    } else if (message_flag(news, "lcp")) {
+        observer->painted_ms = now_ms;
+        settle_note_lcp(observer->settle, now_ms);
+    } else {
+        settle_note_busy(observer->settle, now_ms - json_number_at(news, "busyMs", 0), now_ms);
+    }
+}
+
+static char *describe_console_call(const json_t *arguments)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(arguments) && text->len < ERROR_BYTES_MAX; i++) {
+        g_autoptr(json_t) details = json_pack("{sO}", "exception", json_array_get(arguments, i));
+        g_autofree char *part = tab_describe_exception(details);
+        g_string_append_printf(text, "%s%s", i ? " " : "", part);
+    }
+    return g_string_free(text, false);
+}
+
+void observer_note_event(Observer *observer, const DevtoolsEvent *event)
+{
+    const json_t *params = event->params;
+    g_autofree char *problem = NULL;
+    if (devtools_event_is(event, "Runtime.bindingCalled"))
+        on_news(observer, params);
+    else if (devtools_event_is(event, "Runtime.exceptionThrown"))
+        problem = tab_describe_exception(json_object_get(params, "exceptionDetails"));
+    else if (devtools_event_is(event, "Runtime.consoleAPICalled") && message_says(params, "type", "error"))
+        problem = describe_console_call(json_object_get(params, "args"));
+    if (problem && observer->load->errors->len < ERRORS_MAX) {
+        g_autofree char *start = g_strndup(problem, ERROR_BYTES_MAX);
+        g_ptr_array_add(observer->load->errors, g_utf8_make_valid(start, -1));
+    }
+}
+
+bool observer_ask(Observer *observer, double timeout_ms, GError **error)
+{
+    json_t *params = json_pack("{ss sI sb sb}", "expression", "repriseReport()", "contextId", observer->world,
+                               "awaitPromise", true, "returnByValue", true);
+    g_autofree char *refusal = NULL;
+    DevtoolsCommand evaluate = {observer->tab->session, "Runtime.evaluate", params, timeout_ms, &refusal};
+    double asked_ms = devtools_now_ms();
+    g_autoptr(json_t) result = devtools_call(observer->tab->devtools, evaluate, error);
+    json_decref(observer->report);
+    observer->report = json_incref(json_object_get(json_object_get(result, "result"), "value"));
+    if (message_flag(observer->report, "busy"))
+        settle_note_busy(observer->settle, asked_ms, devtools_now_ms());
+    return result || refusal;
+}
+
+static bool check_report(const json_t *report, GError **error)
+{
+    const char *reason = NULL;
+    if (message_flag(report, "hidden"))
+        reason = "the page was hidden, so Chrome did not time its paints; keep it in view";
+    else if (json_is_object(json_object_get(report, "lcp")))
+        return true;
+    else if (json_number_at(report, "ignoredPaints", 0) > 0)
+        reason = "the page painted nothing larger than what --ignore-lcp names; check the selector, or leave it out";
+    else
+        reason = "the page painted no text or image, so it has no LCP; check that it shows something in a browser";
+    g_set_error_literal(error, REPRISE_ERROR, ERROR_INVALID_LOAD, reason);
+    return false;
+}
+
+/* When the present document's navigation began, on the clock of the network events. */
+static bool read_navigation_start(Tab *tab, double *start_us, GError **error)
+{
+    if (!tab_run(tab, "Performance.enable", NULL, error))
+        return false;
+    g_autoptr(json_t) result = tab_call(tab, "Performance.getMetrics", NULL, error);
+    const json_t *metrics = json_object_get(result, "metrics");
+    for (size_t i = 0; i < json_array_size(metrics); i++) {
+        if (message_says(json_array_get(metrics, i), "name", "NavigationStart")) {
+            *start_us = json_number_at(json_array_get(metrics, i), "value", NAN) * 1e6;
+            return true;
+        }
+    }
+    return result && error_set(error, "%s does not report NavigationStart; name a current Chrome with --chrome",
+                               devtools_version(tab->devtools));
+}
+
+static void add_spans(GArray *spans, const json_t *entries, double offset_ms)
+{
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        LoadSpan span = {g_strdup(message_text(entry, "name")), json_number_at(entry, "start", NAN) + offset_ms,
+                         json_number_at(entry, "duration", 0)};
+        g_array_append_val(spans, span);
+    }
+}
+
+bool observer_finish(Observer *observer, GError **error)
+{
+    const json_t *report = observer->report, *lcp = json_object_get(report, "lcp");
+    double start_us = NAN;
+    if (!check_report(report, error) || !read_navigation_start(observer->tab, &start_us, error))
+        return false;
+    Load *load = observer->load;
+    double offset_ms = json_number_at(report, "timeOrigin", NAN) - observer->first_origin_ms;
+    load->origin_us = start_us - offset_ms * 1000;
+    load->final_url = g_strdup(message_text(report, "url"));
+    load->ttfb_ms = json_number_at(report, "ttfb", NAN) + offset_ms;
+    load->fcp_ms = json_number_at(report, "fcp", NAN) + offset_ms;
+    load->load_ms = json_number_at(report, "load", NAN) + offset_ms;
+    load->lcp_ms = json_number_at(lcp, "start", NAN) + offset_ms;
+    load->lcp_size = json_number_at(lcp, "size", NAN);
+    load->lcp_element = json_text_at(lcp, "element") ? log_printable(json_text_at(lcp, "element")) : NULL;
+    load->lcp_url = g_strdup(json_text_at(lcp, "url"));
+    load->cls = json_number_at(report, "cls", NAN);
+    load->rating = g_strdup(json_text_at(report, "rating"));
+    load->local_storage_keys = (int)json_number_at(report, "storageKeys", 0);
+    add_spans(load->long_tasks, json_object_get(report, "longTasks"), offset_ms);
+    add_spans(load->user_timing, json_object_get(report, "userTiming"), offset_ms);
+    return true;
+}

@@ -1,0 +1,304 @@
+#include "browser/requests.h"
+
+#include "base/url.h"
+
+#include <math.h>
+#include <string.h>
+
+static void clear_header(void *data)
+{
+    LoadHeader *header = data;
+    g_free(header->name);
+    g_free(header->value);
+}
+
+void requests_free_hop(void *hop)
+{
+    LoadRequest *request = hop;
+    g_free(request->method);
+    g_free(request->url);
+    g_free(request->type);
+    g_free(request->initial_priority);
+    g_free(request->priority);
+    g_free(request->initiator_type);
+    g_free(request->initiator_url);
+    g_free(request->failure);
+    g_free(request->protocol);
+    g_clear_pointer(&request->headers, g_array_unref);
+    g_bytes_unref(request->body);
+    g_free(request->body_failure);
+    g_bytes_unref(request->request_body);
+    g_free(request->request_content_type);
+    g_free(request);
+}
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+static void exchange_free(void *data)
+{
+    Exchange *exchange = data;
+    g_free(exchange->id);
+    g_free(exchange->first_session);
+    g_free(exchange->last_session);
+    g_ptr_array_unref(exchange->hops);
+    g_ptr_array_unref(exchange->raw_replies);
+    g_free(exchange);
+}
+
+Requests *requests_new(Load *load, const char *main_frame, bool bodies)
+{
+    Requests *requests = g_new0(Requests, 1);
+    requests->load = load;
+    requests->main_frame = main_frame;
+    requests->bodies = bodies;
+    requests->exchanges = g_ptr_array_new_with_free_func(exchange_free);
+    requests->by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    return requests;
+}
+
+void requests_free(Requests *requests)
+{
+    g_queue_clear(&requests->finished);
+    g_hash_table_unref(requests->by_id);
+    g_ptr_array_unref(requests->exchanges);
+    g_free(requests);
+}
+
+LoadRequest *requests_last_hop(const Exchange *exchange)
+{
+    return exchange && exchange->hops->len ? exchange->hops->pdata[exchange->hops->len - 1] : NULL;
+}
+
+static Exchange *exchange_for(Requests *requests, const char *id)
+{
+    Exchange *exchange = g_hash_table_lookup(requests->by_id, id);
+    if (exchange)
+        return exchange;
+    exchange = g_new0(Exchange, 1);
+    exchange->id = g_strdup(id);
+    exchange->hops = g_ptr_array_new();
+    exchange->raw_replies = g_ptr_array_new_with_free_func(release_json);
+    g_ptr_array_add(requests->exchanges, exchange);
+    g_hash_table_insert(requests->by_id, exchange->id, exchange);
+    return exchange;
+}
+
+static void replace_text(char **place, const char *text)
+{
+    g_free(*place);
+    *place = g_strdup(text);
+}
+
+static double event_time_ms(const json_t *params)
+{
+    return json_number_at(params, "timestamp", NAN) * 1000;
+}
+
+static uint64_t encoded_bytes(const json_t *object)
+{
+    return (uint64_t)fmax(json_number_at(object, "encodedDataLength", 0), 0);
+}
+
+static void set_headers(LoadRequest *hop, json_t *headers)
+{
+    g_array_set_size(hop->headers, 0);
+    for (void *at = json_object_iter(headers); at; at = json_object_iter_next(headers, at)) {
+        const char *name = json_object_iter_key(at), *joined = message_text(headers, name);
+        g_auto(GStrv) values = *joined ? g_strsplit(joined, "\n", -1) : g_strdupv((char *[]){"", NULL});
+        for (char **value = values; *value && *name != ':'; value++) {
+            LoadHeader header = {g_ascii_strdown(name, -1), g_strdup(*value)};
+            g_array_append_val(hop->headers, header);
+        }
+    }
+}
+
+static double phase_ms(const json_t *timing, const char *phase)
+{
+    double offset_ms = json_number_at(timing, phase, -1);
+    return offset_ms < 0 ? NAN : json_number_at(timing, "requestTime", NAN) * 1000 + offset_ms;
+}
+
+static void set_response(LoadRequest *hop, const json_t *response)
+{
+    json_t *headers = json_object_get(response, "headers");
+    hop->status = (int)json_number_at(response, "status", 0);
+    replace_text(&hop->protocol, message_text(response, "protocol"));
+    set_headers(hop, headers);
+    hop->transfer_bytes = hop->header_bytes = encoded_bytes(response);
+    if (message_flag(response, "fromDiskCache") || message_flag(response, "fromPrefetchCache") ||
+        message_flag(response, "fromServiceWorker") || message_header(headers, "non-authoritative-reason"))
+        hop->on_network = false;
+    /* What comes from the memory cache bears the times of the request that filled it. */
+    const json_t *timing = hop->on_network ? json_object_get(response, "timing") : NULL;
+    hop->sent_ms = phase_ms(timing, "sendStart");
+    hop->first_byte_ms = phase_ms(timing, "receiveHeadersEnd");
+}
+
+static const char *initiator_url(const json_t *initiator)
+{
+    for (const json_t *stack = json_object_get(initiator, "stack"); stack; stack = json_object_get(stack, "parent")) {
+        const json_t *frames = json_object_get(stack, "callFrames");
+        for (size_t i = 0; i < json_array_size(frames); i++)
+            if (*message_text(json_array_get(frames, i), "url"))
+                return message_text(json_array_get(frames, i), "url");
+    }
+    return *message_text(initiator, "url") ? message_text(initiator, "url") : NULL;
+}
+
+/* NULL unless the event holds every part: it leaves out blobs and files. */
+static GBytes *join_request_body(const json_t *entries)
+{
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const char *base64 = json_text_at(json_array_get(entries, i), "bytes");
+        if (!base64)
+            return NULL;
+        gsize size = 0;
+        g_autofree guchar *part = g_base64_decode(base64, &size);
+        g_byte_array_append(body, part, (guint)size);
+    }
+    return json_array_size(entries) ? g_byte_array_free_to_bytes(g_steal_pointer(&body)) : NULL;
+}
+
+static LoadRequest *hop_new(const json_t *params, bool bodies)
+{
+    const json_t *sent = json_object_get(params, "request"), *initiator = json_object_get(params, "initiator");
+    const char *type = message_says(initiator, "type", "preflight") ? "Preflight" : json_text_at(params, "type");
+    LoadRequest *hop = g_new0(LoadRequest, 1);
+    hop->method = g_strdup(message_text(sent, "method"));
+    hop->url = g_strdup(message_text(sent, "url"));
+    hop->type = g_strdup(type ? type : "Other");
+    hop->initial_priority = g_strdup(message_text(sent, "initialPriority"));
+    hop->priority = g_strdup(hop->initial_priority);
+    hop->initiator_type = g_strdup(message_text(initiator, "type"));
+    hop->initiator_url = g_strdup(initiator_url(initiator));
+    hop->on_network = true;
+    hop->headers = g_array_new(false, false, sizeof(LoadHeader));
+    g_array_set_clear_func(hop->headers, clear_header);
+    hop->start_ms = event_time_ms(params);
+    hop->sent_ms = hop->first_byte_ms = hop->end_ms = NAN;
+    hop->has_request_body = message_flag(sent, "hasPostData");
+    if (bodies && hop->has_request_body) {
+        hop->request_body = join_request_body(json_object_get(sent, "postDataEntries"));
+        hop->request_content_type = g_strdup(message_header(json_object_get(sent, "headers"), "content-type"));
+    }
+    return hop;
+}
+
+static void on_request(Requests *requests, const DevtoolsEvent *event)
+{
+    const json_t *params = event->params, *redirect = json_object_get(params, "redirectResponse");
+    g_autoptr(GUri) uri = url_parse(message_text(json_object_get(params, "request"), "url"));
+    Exchange *exchange = exchange_for(requests, message_text(params, "requestId"));
+    LoadRequest *earlier = requests_last_hop(exchange);
+    /* Both a parent and its child may announce one request. */
+    if (earlier && !redirect)
+        return;
+    if (earlier) {
+        set_response(earlier, redirect);
+        earlier->end_ms = isnan(earlier->first_byte_ms) ? event_time_ms(params) : earlier->first_byte_ms;
+    }
+    if (!uri)
+        return;
+    LoadRequest *hop = hop_new(params, requests->bodies);
+    g_ptr_array_add(exchange->hops, hop);
+    g_ptr_array_add(requests->load->requests, hop);
+    replace_text(&exchange->first_session, event->session);
+    replace_text(&exchange->last_session, event->session);
+}
+
+static void on_failure(LoadRequest *hop, const json_t *params)
+{
+    const char *reason = json_text_at(params, "blockedReason"), *text = message_text(params, "errorText");
+    hop->blocked = g_strcmp0(reason, "inspector") == 0 || g_str_has_prefix(text, "net::ERR_BLOCKED_BY_CLIENT");
+    hop->end_ms = event_time_ms(params);
+    if (reason || hop->blocked)
+        hop->on_network = hop->status != 0;
+    /* Chrome reports a response that has no body to read as cancelled. */
+    bool is_whole =
+        (hop->status == 204 || (hop->status && g_str_equal(hop->method, "HEAD"))) && message_flag(params, "canceled");
+    if (!is_whole)
+        replace_text(&hop->failure, *text ? text : reason ? reason : "failed");
+}
+
+static void on_hop_event(Requests *requests, Exchange *exchange, LoadRequest *hop, const DevtoolsEvent *event)
+{
+    const json_t *params = event->params;
+    if (devtools_event_is(event, "Network.responseReceived")) {
+        set_response(hop, json_object_get(params, "response"));
+        replace_text(&exchange->last_session, event->session);
+    } else if (devtools_event_is(event, "Network.dataReceived")) {
+        hop->transfer_bytes += encoded_bytes(params);
+    } else if (devtools_event_is(event, "Network.requestServedFromCache")) {
+        hop->on_network = false;
+    } else if (devtools_event_is(event, "Network.resourceChangedPriority")) {
+        replace_text(&hop->priority, message_text(params, "newPriority"));
+    } else if (devtools_event_is(event, "Network.loadingFailed")) {
+        on_failure(hop, params);
+    } else if (devtools_event_is(event, "Network.loadingFinished")) {
+        hop->end_ms = event_time_ms(params);
+        hop->transfer_bytes = MAX(encoded_bytes(params), hop->header_bytes);
+        exchange->finished = true;
+        replace_text(&exchange->last_session, event->session);
+        if (requests->bodies)
+            g_queue_push_tail(&requests->finished, exchange);
+    }
+}
+
+void requests_note_event(Requests *requests, const DevtoolsEvent *event)
+{
+    const char *id = message_text(event->params, "requestId");
+    const json_t *frame = json_object_get(event->params, "frame");
+    Exchange *exchange = g_hash_table_lookup(requests->by_id, id);
+    LoadRequest *hop = requests_last_hop(exchange);
+    if (devtools_event_is(event, "Network.requestWillBeSent"))
+        on_request(requests, event);
+    else if (devtools_event_is(event, "Network.responseReceivedExtraInfo"))
+        g_ptr_array_add(exchange_for(requests, id)->raw_replies, json_incref((json_t *)event->params));
+    else if (devtools_event_is(event, "Page.frameNavigated") && message_says(frame, "id", requests->main_frame))
+        requests->page = g_hash_table_lookup(requests->by_id, message_text(frame, "loaderId"));
+    else if (hop && isnan(hop->end_ms))
+        on_hop_event(requests, exchange, hop, event);
+}
+
+/* The renderer joins repeated headers and hides some. The raw ones come in order, but at any time. */
+static void use_raw_headers(const Exchange *exchange)
+{
+    guint next = 0;
+    for (guint i = 0; i < exchange->hops->len && next < exchange->raw_replies->len; i++) {
+        LoadRequest *hop = exchange->hops->pdata[i];
+        const json_t *reply = exchange->raw_replies->pdata[next];
+        if (hop->on_network && json_number_at(reply, "statusCode", -1) == hop->status) {
+            set_headers(hop, json_object_get(reply, "headers"));
+            next++;
+        }
+    }
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    double left_ms = (*(LoadRequest *const *)left)->start_ms, right_ms = (*(LoadRequest *const *)right)->start_ms;
+    return (left_ms > right_ms) - (left_ms < right_ms);
+}
+
+void requests_finish(Requests *requests)
+{
+    for (guint i = 0; i < requests->exchanges->len; i++)
+        use_raw_headers(requests->exchanges->pdata[i]);
+    LoadRequest *page = requests_last_hop(requests->page);
+    if (page)
+        page->is_page = true;
+    Load *load = requests->load;
+    double origin_ms = load->origin_us / 1000;
+    for (guint i = 0; i < load->requests->len; i++) {
+        LoadRequest *hop = load->requests->pdata[i];
+        hop->start_ms -= origin_ms;
+        hop->sent_ms -= origin_ms;
+        hop->first_byte_ms -= origin_ms;
+        hop->end_ms -= origin_ms;
+    }
+    g_ptr_array_sort(load->requests, compare_starts);
+}

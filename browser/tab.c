@@ -1,0 +1,208 @@
+#include "browser/tab.h"
+
+#include "base/log.h"
+#include "browser/navigation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+json_t *tab_call(Tab *tab, const char *method, json_t *params, GError **error)
+{
+    return devtools_call(tab->devtools, (DevtoolsCommand){.session = tab->session, .method = method, .params = params},
+                         error);
+}
+
+bool tab_run(Tab *tab, const char *method, json_t *params, GError **error)
+{
+    return devtools_run(tab->devtools, tab->session, method, params, error);
+}
+
+bool tab_owns(const Tab *tab, const DevtoolsEvent *event)
+{
+    return g_hash_table_contains(tab->sessions, event->session);
+}
+
+double tab_timeout_ms(const Tab *tab)
+{
+    return tab->options->timeout_ms > 0 ? tab->options->timeout_ms : LOAD_TIMEOUT_MS;
+}
+
+static json_t *block_patterns(const char *const *parts)
+{
+    json_t *patterns = json_array();
+    for (; parts && *parts; parts++) {
+        g_autofree char *part = g_strstrip(g_strdup(*parts));
+        g_autofree char *pattern = g_strconcat("*", part, "*", NULL);
+        /* Chrome writes hosts in lower case, whatever the user did. */
+        g_autofree char *lower = g_ascii_strdown(pattern, -1);
+        if (*part)
+            json_array_append_new(patterns, json_from_text(pattern));
+        if (!g_str_equal(lower, pattern))
+            json_array_append_new(patterns, json_from_text(lower));
+    }
+    return patterns;
+}
+
+/* The commands, as an object of method and params in order, that make a target of that type report its requests. */
+static json_t *network_commands(const LoadOptions *options, const char *type)
+{
+    bool has_document = g_str_equal(type, "page") || g_str_equal(type, "iframe");
+    if (!has_document && !g_str_has_suffix(type, "worker"))
+        return json_object();
+    json_t *commands = json_pack("{s{}}", "Network.enable");
+    if (options->bodies)
+        json_object_set_new(
+            commands, "Network.configureDurableMessages",
+            json_pack("{si si}", "maxTotalBufferSize", TAB_BODIES_MAX, "maxResourceBufferSize", TAB_BODY_MAX));
+    if (options->block && *options->block)
+        json_object_set_new(commands, "Network.setBlockedURLs",
+                            json_pack("{so}", "urls", block_patterns(options->block)));
+    json_object_set_new(commands, "Network.setBypassServiceWorker", json_pack("{sb}", "bypass", true));
+    json_object_set_new(commands, "Target.setAutoAttach",
+                        json_pack("{sb sb sb}", "autoAttach", true, "waitForDebuggerOnStart", true, "flatten", true));
+    if (g_str_equal(type, "iframe") && options->cpu_slowdown > 1)
+        json_object_set_new(commands, "Emulation.setCPUThrottlingRate",
+                            json_pack("{sf}", "rate", options->cpu_slowdown));
+    return commands;
+}
+
+bool tab_watch_network(Tab *tab, GError **error)
+{
+    g_autoptr(json_t) commands = network_commands(tab->options, "page");
+    for (void *at = json_object_iter(commands); at; at = json_object_iter_next(commands, at))
+        if (!tab_run(tab, json_object_iter_key(at), json_incref(json_object_iter_value(at)), error))
+            return false;
+    return true;
+}
+
+/* The child is paused until the last command, so none of them waits for a reply. */
+static void adopt(Tab *tab, const json_t *attached)
+{
+    const char *session = message_text(attached, "sessionId");
+    g_hash_table_add(tab->sessions, g_strdup(session));
+    g_autoptr(json_t) commands =
+        network_commands(tab->options, message_text(json_object_get(attached, "targetInfo"), "type"));
+    for (void *at = json_object_iter(commands); at; at = json_object_iter_next(commands, at))
+        devtools_post(tab->devtools, session, json_object_iter_key(at), json_incref(json_object_iter_value(at)));
+    devtools_post(tab->devtools, session, "Runtime.runIfWaitingForDebugger", NULL);
+}
+
+static void on_event(void *data, const DevtoolsEvent *event)
+{
+    Tab *tab = data;
+    if (devtools_event_is(event, "Target.detachedFromTarget") && message_says(event->params, "sessionId", tab->session))
+        devtools_abort(tab->devtools, ERROR_INVALID_LOAD, "the page was closed");
+    if (!tab_owns(tab, event))
+        return;
+    if (devtools_event_is(event, "Target.attachedToTarget"))
+        adopt(tab, event->params);
+    else if (devtools_event_is(event, "Page.javascriptDialogOpening"))
+        devtools_post(tab->devtools, event->session, "Page.handleJavaScriptDialog", json_pack("{sb}", "accept", true));
+    else if (devtools_event_is(event, "Inspector.targetCrashed") && g_str_equal(event->session, tab->session))
+        devtools_abort(tab->devtools, ERROR_INVALID_LOAD, "the page crashed");
+}
+
+Tab *tab_open(Context *context, const LoadOptions *options, GError **error)
+{
+    g_autoptr(json_t) target =
+        context_call(context, "Target.createTarget", json_pack("{ss}", "url", "about:blank"), NULL, error);
+    if (!target)
+        return NULL;
+    const char *id = message_text(target, "targetId");
+    DevtoolsCommand attach = {.method = "Target.attachToTarget",
+                              .params = json_pack("{ss sb}", "targetId", id, "flatten", true)};
+    g_autoptr(json_t) attached = devtools_call(context->devtools, attach, error);
+    if (!attached)
+        return NULL;
+
+    g_autoptr(Tab) tab = g_new(Tab, 1);
+    *tab = (Tab){.context = context,
+                 .devtools = context->devtools,
+                 .options = options,
+                 .id = g_strdup(id),
+                 .session = g_strdup(message_text(attached, "sessionId")),
+                 .sessions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    g_hash_table_add(tab->sessions, g_strdup(tab->session));
+    devtools_listen(tab->devtools, on_event, tab);
+    if (!tab_run(tab, "Page.enable", NULL, error) ||
+        !tab_run(tab, "Emulation.setDeviceMetricsOverride",
+                 json_pack("{si si si sb}", "width", options->width ? options->width : LOAD_WIDTH, "height",
+                           options->height ? options->height : LOAD_HEIGHT, "deviceScaleFactor", 1, "mobile", false),
+                 error))
+        return NULL;
+    return g_steal_pointer(&tab);
+}
+
+void tab_close(Tab *tab)
+{
+    devtools_unlisten(tab->devtools, tab);
+    devtools_run(tab->devtools, NULL, "Target.closeTarget", json_pack("{ss}", "targetId", tab->id), NULL);
+    g_hash_table_unref(tab->sessions);
+    g_free(tab->id);
+    g_free(tab->session);
+    g_free(tab);
+}
+
+bool tab_navigate(Tab *tab, const char *url, GError **error)
+{
+    g_autofree char *refusal = NULL;
+    g_autoptr(GError) cause = NULL;
+    double deadline_ms = devtools_now_ms() + tab_timeout_ms(tab);
+    DevtoolsCommand navigate = {tab->session, "Page.navigate", json_pack("{so}", "url", json_from_text(url)),
+                                tab_timeout_ms(tab), &refusal};
+    g_autoptr(json_t) result = devtools_call(tab->devtools, navigate, &cause);
+    if (cause && cause->code == ERROR_INVALID_LOAD && devtools_now_ms() >= deadline_ms - 1) {
+        g_set_error(error, REPRISE_ERROR, ERROR_INVALID_LOAD, "the page did not answer in %g s; check its server",
+                    tab_timeout_ms(tab) / 1000);
+        return false;
+    }
+    if (cause) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    const char *failure = message_flag(result, "isDownload") ? NAVIGATION_DOWNLOAD
+                          : refusal                          ? refusal
+                                                             : message_text(result, "errorText");
+    return !*failure || navigation_fail(url, failure, error);
+}
+
+char *tab_call_text(const char *function, const json_t *argument)
+{
+    char *json = argument ? json_dumps(argument, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) : NULL;
+    g_autofree char *source = g_strchomp(g_strdup(function));
+    /* A file that holds one function may end it as a statement. */
+    if (g_str_has_suffix(source, ";"))
+        source[strlen(source) - 1] = '\0';
+    char *text = g_strdup_printf("(%s\n)(%s)", source, json ? json : "");
+    free(json);
+    return text;
+}
+
+char *tab_describe_exception(const json_t *details)
+{
+    const json_t *exception = json_object_get(details, "exception");
+    const char *text = json_text_at(exception, "description");
+    text = text ? text : json_text_at(exception, "value");
+    text = text ? text : message_text(details, "text");
+    g_autofree char *line = g_strndup(text, strcspn(text, "\n"));
+    return log_printable(line);
+}
+
+json_t *tab_evaluate(Tab *tab, const char *function, const json_t *argument, GError **error)
+{
+    g_autofree char *text = tab_call_text(function, argument);
+    json_t *params =
+        json_pack("{so sb sb}", "expression", json_from_text(text), "awaitPromise", true, "returnByValue", true);
+    DevtoolsCommand evaluate = {tab->session, "Runtime.evaluate", params, tab_timeout_ms(tab), NULL};
+    g_autoptr(json_t) result = devtools_call(tab->devtools, evaluate, error);
+    if (!result)
+        return NULL;
+    const json_t *details = json_object_get(result, "exceptionDetails");
+    if (details) {
+        g_autofree char *exception = tab_describe_exception(details);
+        error_set(error, "%s", exception);
+        return NULL;
+    }
+    json_t *value = json_object_get(json_object_get(result, "result"), "value");
+    return value ? json_incref(value) : json_null();
+}

@@ -1,0 +1,164 @@
+#include "browser/visit.h"
+
+#include "base/log.h"
+#include "browser/bodies.h"
+#include "browser/navigation.h"
+#include "browser/netlog.h"
+#include "browser/observer.h"
+#include "browser/secrets.h"
+
+#include <math.h>
+
+enum {
+    STEP_MS = 50,
+    CPU_WINDOW_MS = 500, /* the least over which the kernel's counters mean something */
+    ANSWER_MS = 5000,    /* the least that the page gets to hand over its report */
+};
+
+typedef struct {
+    Tab *tab;
+    Load *load;
+    Netlog *netlog;
+    Settle *settle;
+    Requests *requests;
+    Observer *observer;
+    GHashTable *secrets; /* NULL without bodies */
+    bool unreachable;    /* the main frame shows Chrome's error page */
+    CpuReading at_start, at_lcp;
+} Visit;
+
+static void on_event(void *data, const DevtoolsEvent *event)
+{
+    Visit *visit = data;
+    if (!tab_owns(visit->tab, event))
+        return;
+    settle_note_event(visit->settle, event, devtools_now_ms());
+    requests_note_event(visit->requests, event);
+    observer_note_event(visit->observer, event);
+    if (visit->secrets)
+        secrets_note_event(visit->secrets, event);
+    const json_t *frame = json_object_get(event->params, "frame");
+    if (devtools_event_is(event, "Page.frameNavigated") && message_says(frame, "id", visit->tab->id))
+        visit->unreachable = json_text_at(frame, "unreachableUrl") != NULL;
+}
+
+static void visit_clear(Visit *visit)
+{
+    if (visit->tab)
+        devtools_unlisten(visit->tab->devtools, visit);
+    g_clear_pointer(&visit->observer, observer_free);
+    g_clear_pointer(&visit->requests, requests_free);
+    g_clear_pointer(&visit->settle, settle_free);
+    g_clear_pointer(&visit->secrets, g_hash_table_unref);
+    g_clear_pointer(&visit->tab, tab_close);
+    g_clear_pointer(&visit->netlog, netlog_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Visit, visit_clear)
+
+static bool prepare(Visit *visit, GError **error)
+{
+    Tab *tab = visit->tab;
+    const LoadOptions *options = tab->options;
+    visit->settle = settle_new(tab->id, options->settle_ms > 0 ? options->settle_ms : LOAD_SETTLE_MS, options->gate);
+    visit->requests = requests_new(visit->load, tab->id, options->bodies);
+    if (options->bodies)
+        visit->secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!tab_watch_network(tab, error) ||
+        !(visit->observer = observer_install(tab, visit->load, visit->settle, error)) ||
+        (options->wire && !(visit->netlog = netlog_start(tab->devtools, error))) ||
+        !browser_await_quiet(tab->context->browser, error))
+        return false;
+    /* Only now, as a throttled renderer is never quiet. */
+    return options->cpu_slowdown <= 1 ||
+           tab_run(tab, "Emulation.setCPUThrottlingRate", json_pack("{sf}", "rate", options->cpu_slowdown), error);
+}
+
+static void read_cpu_after_lcp(Visit *visit)
+{
+    if (visit->observer->painted_ms > visit->at_lcp.at_ms && devtools_now_ms() >= visit->at_start.at_ms + CPU_WINDOW_MS)
+        visit->at_lcp = cpu_meter_read(visit->tab->context->browser->meter);
+}
+
+static bool check_reachable(const Visit *visit, GError **error)
+{
+    const LoadRequest *page = requests_last_hop(visit->requests->page);
+    return !visit->unreachable || navigation_fail(page ? page->url : "the page that it redirects to",
+                                                  page && page->failure ? page->failure : "it failed", error);
+}
+
+static bool await_settled(Visit *visit, GError **error)
+{
+    double deadline_ms = visit->at_start.at_ms + tab_timeout_ms(visit->tab);
+    while (devtools_now_ms() < deadline_ms) {
+        if (!devtools_wait(visit->tab->devtools, STEP_MS, error) || !check_reachable(visit, error) ||
+            !bodies_fetch_finished(visit->tab, visit->requests, error))
+            return false;
+        read_cpu_after_lcp(visit);
+        if (!settle_is_done(visit->settle, devtools_now_ms()))
+            continue;
+        /* A main thread that is in a long task is silent too, and only its answer tells the two apart. */
+        if (!observer_ask(visit->observer, fmax(deadline_ms - devtools_now_ms(), ANSWER_MS), error))
+            return false;
+        if (visit->observer->report && settle_is_done(visit->settle, devtools_now_ms()))
+            return true;
+    }
+    g_autofree char *reason = settle_explain(visit->settle, devtools_now_ms());
+    g_set_error(error, REPRISE_ERROR, ERROR_INVALID_LOAD, "the page did not settle in %g s: %s",
+                tab_timeout_ms(visit->tab) / 1000, reason);
+    return false;
+}
+
+static bool read_cookie_names(Visit *visit, GError **error)
+{
+    json_t *params = json_pack("{s[os]}", "urls", json_from_text(visit->tab->options->url), visit->load->final_url);
+    g_autoptr(json_t) jar = tab_call(visit->tab, "Network.getCookies", params, error);
+    const json_t *cookies = json_object_get(jar, "cookies");
+    GPtrArray *names = visit->load->cookie_names;
+    for (size_t i = 0; i < json_array_size(cookies); i++) {
+        const char *name = message_text(json_array_get(cookies, i), "name");
+        if (*name && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, g_strdup(name));
+    }
+    return jar != NULL;
+}
+
+static bool read_secrets(Visit *visit, GError **error)
+{
+    g_autoptr(json_t) jar = context_call(visit->tab->context, "Storage.getCookies", json_object(), NULL, error);
+    secrets_note_cookies(visit->secrets, json_object_get(jar, "cookies"));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, visit->secrets);
+    for (void *secret; g_hash_table_iter_next(&iterator, &secret, NULL);)
+        g_ptr_array_add(visit->load->secrets, g_strdup(secret));
+    return jar != NULL;
+}
+
+static bool finish(Visit *visit, GError **error)
+{
+    Load *load = visit->load;
+    /* The load is what had happened when it settled. */
+    devtools_unlisten(visit->tab->devtools, visit);
+    if (!observer_finish(visit->observer, error) || !read_cookie_names(visit, error))
+        return false;
+    if (visit->secrets && !(bodies_fetch_rest(visit->tab, visit->requests, error) && read_secrets(visit, error)))
+        return false;
+    requests_finish(visit->requests);
+    if (visit->observer->painted_ms > visit->at_lcp.at_ms)
+        visit->at_lcp = cpu_meter_read(visit->tab->context->browser->meter);
+    load->spare_cores = cpu_spare_cores(&visit->at_start, &visit->at_lcp);
+    if (settle_awaits_gate(visit->settle))
+        log_line("no fetch or XHR that matches --gate ended in this load");
+    return !visit->netlog || (load->wire = netlog_finish(visit->netlog, error));
+}
+
+bool visit_page(Context *context, const LoadOptions *options, bool measured, Load *load, GError **error)
+{
+    g_auto(Visit) visit = {.tab = tab_open(context, options, error), .load = load};
+    if (!visit.tab || !prepare(&visit, error))
+        return false;
+    if (options->before_navigation)
+        options->before_navigation(options->data, measured);
+    devtools_listen(context->devtools, on_event, &visit);
+    visit.at_start = cpu_meter_read(context->browser->meter);
+    return tab_navigate(visit.tab, options->url, error) && await_settled(&visit, error) && finish(&visit, error);
+}
