@@ -1,0 +1,22 @@
+/* A command turns its flags into one call to the layers below, and prints what comes back. */
+#pragma once
+
+#include "harness/cli/arguments.h"
+#include "harness/replay/replay.h"
+
+typedef enum { STATUS_DONE, STATUS_FAILED, STATUS_ERROR, STATUS_RECORD_AGAIN } Status;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *usage;
+    const char *const *about;    /* lines, then NULL */
+    const char *const *examples; /* lines, then NULL */
+    const FlagId *flags;         /* ends with FLAG_NONE */
+    Status (*run)(const Arguments *arguments, GError **error);
+} Command;
+
+extern const Command record_command, inspect_command, replay_command, serve_command;
+
+/* What --exit-code makes of a concluded replay. */
+Status command_judge(const Replay *replay);

@@ -1,0 +1,58 @@
+#include "harness/cli/flags.h"
+
+#include "harness/replay/replay.h"
+#include "harness/report/parts.h"
+
+static const char *const storages[] = {"warm", "empty", NULL};
+static const char *const ratings[] = {"slow-2g", "2g", "3g", "4g", NULL};
+
+const Flag flags[FLAG_COUNT] = {
+    [FLAG_URL] = {"--url", "URL", .help = "the deployed page"},
+    [FLAG_BUILD] = {"--build", "DIST", .help = "the local copy of the deployed build"},
+    [FLAG_OUT] = {"--out", "DIR", .help = "where the archive goes (default: a private temporary folder)"},
+    [FLAG_RECORD_RUNS] = {"--runs", "N", "timing runs (default 5)", VALUE_WHOLE, .least = 1, .most = 50},
+    [FLAG_COOKIE] = {"--cookie", "NAME=VALUE", "a cookie for the page's host; no value is ever stored",
+                     .repeats = true},
+    [FLAG_BLOCK] = {"--block", "TEXT", "block a host, or URLs that contain this", .repeats = true},
+    [FLAG_GATE] = {"--gate", "TEXT", .help = "part of the URL of the fetch that the LCP waits for"},
+    [FLAG_IGNORE_LCP] = {"--ignore-lcp", "SELECTOR", .help = "what is inside this is not the LCP, such as a splash"},
+    [FLAG_SETTLE] = {"--settle", "MS", "the quiet time that ends a load (default 600, or as recorded)", VALUE_NUMBER,
+                     .least = 1, .most = REPLAY_MAX_SETTLE_MS},
+    [FLAG_TIMEOUT] = {"--timeout", "SECONDS", "the longest that one load may take (default 90)", VALUE_NUMBER,
+                      .least = 1, .most = 3600},
+    [FLAG_NO_PROBE] = {"--no-probe", .help = "do not measure the link by fetching the largest static file again"},
+    [FLAG_ARCHIVE] = {"--archive", "DIR", .help = "a folder that record wrote"},
+    [FLAG_DISTS] = {"--dist", "[NAME=]DIST", "a build; each later one is compared with the first", .repeats = true},
+    [FLAG_DIST] = {"--dist", "DIST", .help = "a build, in place of the deployed files"},
+    [FLAG_PAIRS] = {"--runs", "PAIRS", "measured loads of each build (default 5)", VALUE_WHOLE, .least = 1,
+                    .most = REPLAY_MAX_RUNS},
+    [FLAG_CALIBRATE] = {"--calibrate", .help = "check the first build, the recorded one, against the field"},
+    [FLAG_TOLERANCE] = {"--tolerance", "PERCENT[,MS]", .help = "how far a calibration row may be off (default 15,150)"},
+    [FLAG_EXIT_CODE] = {"--exit-code",
+                        .help = "exit 1 on a regression or model error, 2 if not valid, 3 to record again"},
+    [FLAG_STORAGE] = {"--storage", "warm|empty", "whether an earlier visit has filled storage (default: as recorded)",
+                      VALUE_CHOICE, .choices = storages},
+    [FLAG_ECT] = {"--ect", "RATING", "Chrome's network rating: slow-2g, 2g, 3g or 4g (default: as recorded)",
+                  VALUE_CHOICE, .choices = ratings},
+    [FLAG_CPU] = {"--cpu", "FACTOR", "slow the page's CPU down by this factor", VALUE_NUMBER, .least = 1, .most = 20},
+    [FLAG_DOCUMENT] = {"--document", "MODE", "the page's HTML: merged (default), local or recorded", VALUE_CHOICE,
+                       .choices = document_mode_names},
+    [FLAG_SEED] = {"--seed", "N", "fixes the draws of server times and losses (default 1)", VALUE_WHOLE,
+                   .most = UINT32_MAX},
+    [FLAG_ALLOW_BUSY] = {"--allow-busy", .help = "keep loads that other programs disturbed, with a warning"},
+    [FLAG_PORT] = {"--port", "N", "the port on 127.0.0.1 (default: any free one)", VALUE_WHOLE, .most = 65535},
+    [FLAG_BANDWIDTH] = {"--bandwidth", "MBIT", "the downlink, in Mbit/s", VALUE_NUMBER, .least = 0.01, .most = 100000},
+    [FLAG_UPLINK] = {"--uplink", "MBIT", "the uplink, in Mbit/s", VALUE_NUMBER, .least = 0.01, .most = 100000},
+    [FLAG_RTT] = {"--rtt", "MS", "the round trip to the page's host; other hosts move by as much", VALUE_NUMBER,
+                  .most = 60000},
+    [FLAG_QUEUE] = {"--queue", "MS", "the depth of the link's queue, as time", VALUE_NUMBER, .least = 1, .most = 60000},
+    [FLAG_WIRE] = {"--wire", "KB", "the depth of the link's queue, in kB", VALUE_NUMBER, .least = 1, .most = 1000000},
+    [FLAG_LOSS] = {"--loss", "PERCENT", "random packet loss", VALUE_PERCENT, .most = 50},
+    [FLAG_NETWORK] = {"--network", "PRESET", .help = "slow, 3g, 4g, cable, far or fiber; the flags below win over it"},
+    [FLAG_LINK_TRACE] = {"--link-trace", "FILE", .help = "a downlink whose rate changes, in Mahimahi's format"},
+    [FLAG_NO_THROTTLE] = {"--no-throttle", .help = "no link model and no server times"},
+    [FLAG_CHROME] = {"--chrome", "PATH", .help = "the Chrome or Chromium to run (default: CHROME_PATH, then PATH)"},
+    [FLAG_CHROME_ARG] = {"--chrome-arg", "FLAG", "one more flag for Chrome", .repeats = true},
+    [FLAG_JSON] = {"--json", .help = "print the result as JSON; the log stays on stderr"},
+    [FLAG_HELP] = {"--help", .help = "show this help"},
+};

@@ -1,0 +1,65 @@
+/* Every flag of every command, in one table that parsing, checking and help all read. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+    FLAG_NONE, /* ends a list */
+    FLAG_URL,
+    FLAG_BUILD,
+    FLAG_OUT,
+    FLAG_RECORD_RUNS,
+    FLAG_COOKIE,
+    FLAG_BLOCK,
+    FLAG_GATE,
+    FLAG_IGNORE_LCP,
+    FLAG_SETTLE,
+    FLAG_TIMEOUT,
+    FLAG_NO_PROBE,
+    FLAG_ARCHIVE,
+    FLAG_DISTS,
+    FLAG_DIST,
+    FLAG_PAIRS,
+    FLAG_CALIBRATE,
+    FLAG_TOLERANCE,
+    FLAG_EXIT_CODE,
+    FLAG_STORAGE,
+    FLAG_ECT,
+    FLAG_CPU,
+    FLAG_DOCUMENT,
+    FLAG_SEED,
+    FLAG_ALLOW_BUSY,
+    FLAG_PORT,
+    FLAG_BANDWIDTH,
+    FLAG_UPLINK,
+    FLAG_RTT,
+    FLAG_QUEUE,
+    FLAG_WIRE,
+    FLAG_LOSS,
+    FLAG_NETWORK,
+    FLAG_LINK_TRACE,
+    FLAG_NO_THROTTLE,
+    FLAG_CHROME,
+    FLAG_CHROME_ARG,
+    FLAG_JSON,
+    FLAG_HELP,
+    FLAG_COUNT
+} FlagId;
+
+/* The flags that describe a link, and so contradict --no-throttle. */
+#define LINK_FLAGS \
+    FLAG_NETWORK, FLAG_BANDWIDTH, FLAG_UPLINK, FLAG_RTT, FLAG_QUEUE, FLAG_WIRE, FLAG_LOSS, FLAG_LINK_TRACE
+
+typedef enum { VALUE_TEXT, VALUE_NUMBER, VALUE_WHOLE, VALUE_PERCENT, VALUE_CHOICE } ValueKind;
+
+typedef struct {
+    const char *name;  /* with its dashes */
+    const char *value; /* what help calls the value; NULL if the flag takes none */
+    const char *help;
+    ValueKind kind;
+    bool repeats;
+    double least, most;
+    const char *const *choices; /* NULL-terminated */
+} Flag;
+
+extern const Flag flags[FLAG_COUNT];

@@ -1,0 +1,32 @@
+/* From parsed flags to the options of the layers below. Nothing here starts a browser or a server. */
+#pragma once
+
+#include "harness/cli/arguments.h"
+#include "harness/replay/replay.h"
+
+enum { SETTINGS_MAX_DISTS = 16, SETTINGS_MAX_NAME_BYTES = 255 };
+
+typedef struct {
+    char *name;
+    char *folder; /* absolute */
+} NamedDist;
+
+/* The values of --dist, "NAME=DIST" or "DIST", as an array of NamedDist, which the caller owns. */
+GArray *settings_dists(const char *const *values, GError **error);
+
+/* "PERCENT[%][,MS]". */
+bool settings_tolerance(const char *text, Tolerance *tolerance, GError **error);
+
+/* The network flags. The caller frees `trace`, to which `conditions` points, also on failure. */
+bool settings_conditions(const Arguments *arguments, Conditions *conditions, LinkTrace **trace, GError **error);
+
+/* Whether any flag describes a link. */
+bool settings_name_link(const Arguments *arguments);
+
+/* --chrome and --chrome-arg, borrowed from `arguments`. */
+BrowserOptions settings_browser(const Arguments *arguments);
+
+bool settings_check_cookies(const Arguments *arguments, GError **error);
+
+/* Replaces the two with --settle and --timeout, where given, and refuses a load that could never settle. */
+bool settings_patience(const Arguments *arguments, double *settle_ms, double *timeout_ms, GError **error);

@@ -1,0 +1,222 @@
+#include "harness/replay/stage.h"
+
+#include "base/log.h"
+#include "harness/replay/rounds.h"
+#include "harness/replay/usage.h"
+
+#include <string.h>
+
+/* A warm-up load compresses all that it fetches. */
+enum { WARM_UP_PATIENCE = 3 };
+
+typedef struct {
+    Replay *replay;
+    BodyStore *store;
+    GPtrArray *sites; /* Site *, one for each variant */
+    GPtrArray *code;  /* GHashTable *, one for each variant: see usage_list_code */
+    Server *server;
+    Browser *browser;
+    char **cookies, **block;
+
+    /* The load under way. */
+    Site *site;
+    uint64_t seed;
+    char *problem;
+} Stage;
+
+static void stage_clear(Stage *stage)
+{
+    g_clear_pointer(&stage->browser, browser_free);
+    g_clear_pointer(&stage->server, server_free);
+    g_ptr_array_unref(stage->sites);
+    g_ptr_array_unref(stage->code);
+    g_clear_pointer(&stage->store, body_store_free);
+    g_strfreev(stage->cookies);
+    g_strfreev(stage->block);
+    g_free(stage->problem);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stage, stage_clear)
+
+char **stage_cookies(const Archive *archive, const char *const *given)
+{
+    g_autoptr(GStrvBuilder) cookies = g_strv_builder_new();
+    g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (; given && *given; given++) {
+        char *name = g_strndup(*given, strcspn(*given, "="));
+        g_hash_table_add(named, g_strstrip(name));
+        g_strv_builder_add(cookies, *given);
+    }
+    for (guint i = 0; i < archive->cookie_names->len; i++) {
+        const char *name = archive->cookie_names->pdata[i];
+        g_autofree char *placeholder = g_strconcat(name, "=reprise", NULL);
+        if (*name && g_hash_table_add(named, g_strdup(name)))
+            g_strv_builder_add(cookies, placeholder);
+    }
+    return g_strv_builder_end(cookies);
+}
+
+static char **to_strv(const GPtrArray *texts)
+{
+    char **strv = g_new0(char *, texts->len + 1);
+    for (guint i = 0; i < texts->len; i++)
+        strv[i] = g_strdup(texts->pdata[i]);
+    return strv;
+}
+
+static ServerLog *stop_server(Stage *stage)
+{
+    ServerLog *log = server_stop(stage->server);
+    if (log && log->problem && !stage->problem)
+        stage->problem = g_strdup(log->problem);
+    return log;
+}
+
+/* Every navigation meets a cold network and a fresh call order, also the second one of a load with warm storage. */
+static void restart_server(void *data, G_GNUC_UNUSED bool measured)
+{
+    Stage *stage = data;
+    g_autoptr(ServerLog) log = stop_server(stage);
+    server_start(stage->server, stage->site, stage->seed);
+}
+
+static LoadOptions load_options(Stage *stage, bool warm_up)
+{
+    const ReplayOptions *options = &stage->replay->options;
+    const Archive *archive = options->archive;
+    return (LoadOptions){
+        .url = archive->url,
+        .cookies = (const char *const *)stage->cookies,
+        .block = (const char *const *)stage->block,
+        .ignore_lcp = archive->ignore_lcp,
+        .gate = archive->gate,
+        .settle_ms = options->settle_ms,
+        .timeout_ms = options->timeout_ms * (warm_up ? WARM_UP_PATIENCE : 1),
+        .cpu_slowdown = options->cpu_slowdown,
+        .width = archive->viewport_width,
+        .height = archive->viewport_height,
+        .warm_storage = options->warm_storage,
+        .before_navigation = restart_server,
+        .data = stage,
+    };
+}
+
+/* A page that never paints has most often asked for something that is not there. */
+static void add_servers_view(GError *failure, const ServerLog *log)
+{
+    GString *message = g_string_new(failure->message);
+    if (log->answers[SOURCE_DIST] == 0)
+        g_string_append(message, "; no file of the dist was served beside the document");
+    for (guint i = 0; i < log->misses->len; i++) {
+        const Miss *miss = log->misses->pdata[i];
+        if (!g_str_has_suffix(miss->url, "/favicon.ico")) {
+            g_string_append_printf(message, "; %s %.*s is in neither the dist nor the recording", miss->method,
+                                   (int)strcspn(miss->url, "?"), miss->url);
+            break;
+        }
+    }
+    g_free(failure->message);
+    failure->message = g_string_free(message, FALSE);
+}
+
+static Sample *load_variant(void *data, guint index, uint64_t seed, bool warm_up, GError **error)
+{
+    Stage *stage = data;
+    const ReplayOptions *options = &stage->replay->options;
+    const Variant *variant = stage->replay->variants->pdata[index];
+    stage->site = stage->sites->pdata[index];
+    stage->seed = seed;
+
+    LoadOptions how = load_options(stage, warm_up);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Load) load = load_page(stage->browser, &how, &failure);
+    g_autoptr(ServerLog) log = stop_server(stage);
+    if (stage->problem) {
+        error_set(error, "cannot replay %s: %s", variant->name, stage->problem);
+        return NULL;
+    }
+    if (!load) {
+        if (log && g_error_matches(failure, REPRISE_ERROR, ERROR_INVALID_LOAD))
+            add_servers_view(failure, log);
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    const char *fault = usage_fault(stage->code->pdata[index], options->document, load, log);
+    if (fault) {
+        error_set(error, "the dist %s (%s) was not measured: %s", variant->name, variant->dist, fault);
+        return NULL;
+    }
+    return sample_new(options->archive, load, log);
+}
+
+static bool add_site(Stage *stage, const Variant *variant, GError **error)
+{
+    const ReplayOptions *options = &stage->replay->options;
+    Site *site = site_new(&(SiteOptions){options->archive, variant->dist, options->document, stage->store}, error);
+    if (!site)
+        return false;
+    g_ptr_array_add(stage->sites, site);
+    GHashTable *code = usage_list_code(variant->dist, error);
+    if (code)
+        g_ptr_array_add(stage->code, code);
+    return code != NULL;
+}
+
+static bool open_server(Stage *stage, GError **error)
+{
+    const Replay *replay = stage->replay;
+    stage->store = body_store_new(error);
+    if (!stage->store)
+        return false;
+    for (guint i = 0; i < replay->variants->len; i++)
+        if (!add_site(stage, replay->variants->pdata[i], error))
+            return false;
+    ServerOptions options = {.network = replay->options.archive->network, .conditions = replay->options.conditions};
+    stage->server = server_new(&options, error);
+    return stage->server != NULL;
+}
+
+static bool open_browser(Stage *stage, GError **error)
+{
+    const ReplayOptions *options = &stage->replay->options;
+    g_autoptr(GPtrArray) ours =
+        browser_replay_flags(server_port(stage->server), server_spki(stage->server), options->rating);
+    /* Of two flags with one name Chrome takes the last, and ours keep its traffic on this machine. */
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (options->browser.flags)
+        g_strv_builder_addv(builder, (const char **)options->browser.flags);
+    g_strv_builder_addv(builder, (const char **)ours->pdata);
+    g_auto(GStrv) flags = g_strv_builder_end(builder);
+    log_progress("Starting Chrome");
+    stage->browser = browser_launch(&(BrowserOptions){options->browser.path, (const char *const *)flags}, error);
+    return stage->browser != NULL;
+}
+
+static void add_site_warnings(const Stage *stage)
+{
+    Replay *replay = stage->replay;
+    for (guint i = 0; i < stage->sites->len; i++) {
+        const Variant *variant = replay->variants->pdata[i];
+        const GPtrArray *lines = site_warnings(stage->sites->pdata[i]);
+        for (guint line = 0; line < lines->len; line++)
+            g_ptr_array_add(replay->warnings, g_strconcat(variant->name, ": ", lines->pdata[line], NULL));
+    }
+}
+
+bool replay_measure(Replay *replay, GError **error)
+{
+    g_auto(Stage) stage = {
+        .replay = replay,
+        .sites = g_ptr_array_new_with_free_func((GDestroyNotify)site_free),
+        .code = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref),
+        .cookies = stage_cookies(replay->options.archive, replay->options.cookies),
+        .block = to_strv(replay->options.archive->block),
+    };
+    /* The score comes last: a Chrome that has just started is still busy with itself. */
+    if (!open_server(&stage, error) || !open_browser(&stage, error) ||
+        !rounds_play(replay, load_variant, &stage, error) ||
+        !browser_cpu_score(stage.browser, &replay->cpu_score, error))
+        return false;
+    add_site_warnings(&stage);
+    return true;
+}

@@ -1,0 +1,124 @@
+#include "harness/replay/variant.h"
+
+#include "base/samples.h"
+#include "recorder/waterfall.h"
+
+#include <math.h>
+
+Variant *variant_new(const char *name, const char *dist)
+{
+    Variant *variant = g_new0(Variant, 1);
+    variant->name = g_strdup(name);
+    variant->dist = g_strdup(dist);
+    variant->samples = g_ptr_array_new_with_free_func((GDestroyNotify)sample_free);
+    variant->runs = g_ptr_array_new();
+    variant->unrecorded = g_ptr_array_new();
+    variant->errors = g_ptr_array_new();
+    return variant;
+}
+
+void variant_free(Variant *variant)
+{
+    g_free(variant->name);
+    g_free(variant->dist);
+    g_ptr_array_unref(variant->samples);
+    g_ptr_array_unref(variant->runs);
+    g_ptr_array_unref(variant->unrecorded);
+    g_ptr_array_unref(variant->errors);
+    g_free(variant);
+}
+
+const char *runs_lcp_element(const GPtrArray *runs)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    const char *usual = NULL;
+    guint most = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        char *element = ((const Run *)runs->pdata[i])->lcp_element;
+        if (!element)
+            continue;
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, element)) + 1;
+        g_hash_table_insert(counts, element, GUINT_TO_POINTER(count));
+        if (count > most) {
+            most = count;
+            usual = element;
+        }
+    }
+    return usual;
+}
+
+static void gather_unrecorded(Variant *variant, const Sample *sample, GHashTable *seen)
+{
+    for (guint i = 0; i < sample->unrecorded->len; i++) {
+        Unrecorded *request = sample->unrecorded->pdata[i];
+        Unrecorded *first = g_hash_table_lookup(seen, request->key);
+        if (first) {
+            first->before_lcp |= request->before_lcp;
+        } else {
+            g_hash_table_insert(seen, request->key, request);
+            g_ptr_array_add(variant->unrecorded, request);
+        }
+    }
+}
+
+void variant_summarise(Variant *variant)
+{
+    g_autoptr(GHashTable) requests = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) errors = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < variant->samples->len; i++) {
+        const Sample *sample = variant->samples->pdata[i];
+        g_ptr_array_add(variant->runs, sample->run);
+        gather_unrecorded(variant, sample, requests);
+        for (guint e = 0; e < sample->errors->len; e++)
+            if (g_hash_table_add(errors, sample->errors->pdata[e]))
+                g_ptr_array_add(variant->errors, sample->errors->pdata[e]);
+    }
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        g_autoptr(GArray) values = samples_new();
+        for (guint i = 0; i < variant->samples->len; i++)
+            samples_add(values, ((const Sample *)variant->samples->pdata[i])->metrics[metric]);
+        variant->metrics[metric] = samples_quantile(values, metric == METRIC_LCP_P75 ? 0.75 : 0.5);
+    }
+    waterfall_medians(variant->runs, variant->rows_ms);
+    variant->lcp_element = runs_lcp_element(variant->runs);
+}
+
+static double metric_of(const Sample *sample, guint metric)
+{
+    return sample->metrics[metric];
+}
+
+static double row_of(const Sample *sample, guint row)
+{
+    return sample->run->rows_ms[row];
+}
+
+static Difference differ(const Variant *base, const Variant *candidate, double (*value_of)(const Sample *, guint),
+                         guint which, bool is_paint)
+{
+    guint pairs = base->samples->len;
+    g_autofree double *before = g_new(double, pairs);
+    g_autofree double *after = g_new(double, pairs);
+    for (guint i = 0; i < pairs; i++) {
+        before[i] = value_of(base->samples->pdata[i], which);
+        after[i] = value_of(candidate->samples->pdata[i], which);
+    }
+    return paired_difference(before, after, pairs, is_paint ? VERDICT_PAINT_STEP_MS : 0);
+}
+
+Comparison variant_compare(const Variant *base, const Variant *candidate)
+{
+    Comparison comparison;
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        comparison.metrics[metric] =
+            differ(base, candidate, metric_of, metric, metric == METRIC_LCP || metric == METRIC_FCP);
+    /* A percentile belongs to no pair. */
+    comparison.metrics[METRIC_LCP_P75] =
+        (Difference){candidate->metrics[METRIC_LCP_P75] - base->metrics[METRIC_LCP_P75], NAN, NAN};
+    for (Row row = 0; row < ROW_COUNT; row++)
+        comparison.rows[row] =
+            differ(base, candidate, row_of, row, row == ROW_LCP || row == ROW_FCP || row == ROW_AFTER_GATE);
+    comparison.verdict = verdict_reach((PaintChange){comparison.metrics[METRIC_FCP], base->metrics[METRIC_FCP]},
+                                       (PaintChange){comparison.metrics[METRIC_LCP], base->metrics[METRIC_LCP]});
+    return comparison;
+}

@@ -1,0 +1,96 @@
+#include "harness/report/next.h"
+
+#include <math.h>
+
+void command_add(GString *command, const char *word)
+{
+    bool plain = g_regex_match_simple("^[-A-Za-z0-9_./:=,+%@]+\\z", word, G_REGEX_RAW, 0);
+    g_autofree char *quoted = plain ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(command, " %s", quoted);
+}
+
+static void add_flag(GString *command, const char *flag, const char *value)
+{
+    if (!value)
+        return;
+    command_add(command, flag);
+    command_add(command, value);
+}
+
+/* A gap most often means that the recording stopped too soon. */
+static char *record_command(const Archive *archive)
+{
+    GString *command = g_string_new("reprise record");
+    add_flag(command, "--url", archive->url);
+    add_flag(command, "--build", archive->build_folder);
+    add_flag(command, "--out", archive->folder);
+    add_flag(command, "--gate", archive->gate);
+    add_flag(command, "--ignore-lcp", archive->ignore_lcp);
+    for (guint i = 0; i < archive->block->len; i++)
+        add_flag(command, "--block", archive->block->pdata[i]);
+    g_string_append_printf(command, " --settle %.0f", fmin(fmax(3000, 2 * archive->settle_ms), REPLAY_MAX_SETTLE_MS));
+    return g_string_free(command, FALSE);
+}
+
+static char *inspect_command(const Archive *archive)
+{
+    GString *command = g_string_new("reprise inspect");
+    add_flag(command, "--archive", archive->folder);
+    return g_string_free(command, FALSE);
+}
+
+/* Frees `command`. */
+static void suggest(json_t *next, const char *purpose, char *command)
+{
+    json_object_set_new(next, purpose, json_from_text(command));
+    g_free(command);
+}
+
+json_t *next_for_archive(const Archive *archive)
+{
+    json_t *next = json_object();
+    if (archive->gaps->len)
+        suggest(next, "record", record_command(archive));
+    suggest(next, "calibrate", archive_calibrate_command(archive));
+    suggest(next, "compare", archive_compare_command(archive));
+    return next;
+}
+
+static bool is_inconclusive(const Replay *replay)
+{
+    for (guint i = 1; i < replay->variants->len; i++)
+        if (((const Variant *)replay->variants->pdata[i])->comparison.verdict == VERDICT_INCONCLUSIVE)
+            return true;
+    return false;
+}
+
+json_t *next_for_replay(const Replay *replay, const char *again)
+{
+    const Archive *archive = replay->options.archive;
+    const Calibration *calibration = replay->calibration;
+    guint runs = replay->options.runs;
+    json_t *next = json_object();
+    if (archive->gaps->len || (calibration && calibration->verdict == CALIBRATION_RECORD_AGAIN))
+        suggest(next, "record", record_command(archive));
+    else if (!replay_is_valid(replay))
+        suggest(next, "replay", g_strdup_printf("%s --runs %u", again, runs));
+    else if (calibration && calibration->verdict == CALIBRATION_MODEL_ERROR)
+        suggest(next, "inspect", inspect_command(archive));
+    else if (is_inconclusive(replay) && runs < REPLAY_MAX_RUNS)
+        suggest(next, "replay", g_strdup_printf("%s --runs %u", again, CLAMP(2 * runs, REPLAY_RUNS, REPLAY_MAX_RUNS)));
+    else if (!calibration)
+        suggest(next, "calibrate", archive_calibrate_command(archive));
+    else if (replay->variants->len == 1)
+        suggest(next, "compare", archive_compare_command(archive));
+    return next;
+}
+
+void next_to_text(Text *text, json_t *next)
+{
+    if (json_object_size(next) == 0)
+        return;
+    text_break(text);
+    text_line(text, TONE_STRONG, "Next");
+    for (void *item = json_object_iter(next); item; item = json_object_iter_next(next, item))
+        text_line(text, TONE_PLAIN, "  %s", json_string_value(json_object_iter_value(item)));
+}
