@@ -1,0 +1,341 @@
+#include "proxy/body_store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <openssl/evp.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    RESIDENT_BYTES = 44 << 20,
+    MAPPED_BYTES = 4 << 20,    /* a body of this size is mapped, not read */
+    SLOW_COPY_BYTES = 2 << 20, /* copying and hashing this much takes some milliseconds */
+    HEAVY_BYTES = 1 << 20,     /* encoding this much may take tens of megabytes */
+    CHUNK_BYTES = 64 * 1024,
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_MD_CTX, EVP_MD_CTX_free)
+
+struct BodyStore {
+    int fd;
+    gint heavy_requests;
+
+    GMutex index_lock;
+    GHashTable *bodies; /* key to Body */
+    uint64_t end_bytes;
+
+    /* A lock of its own, which a thread of low priority never holds. */
+    GMutex memory_lock;
+    GQueue recent; /* Body, the latest first */
+    uint64_t resident_bytes;
+};
+
+static void body_free(Body *body)
+{
+    g_clear_pointer(&body->pauses, g_array_unref);
+    g_bytes_unref(body->resident);
+    g_free(body->key);
+    g_free(body);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Body, body_free)
+
+static bool fail_on_disk(GError **error)
+{
+    return error_set(error, "cannot keep bodies in %s: %s; make room there, or set TMPDIR", g_get_tmp_dir(),
+                     g_strerror(errno));
+}
+
+BodyStore *body_store_new(GError **error)
+{
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "reprise-bodies-XXXXXX", NULL);
+    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        fail_on_disk(error);
+        return NULL;
+    }
+    unlink(path);
+    BodyStore *store = g_new0(BodyStore, 1);
+    store->fd = fd;
+    store->bodies = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)body_free);
+    g_mutex_init(&store->index_lock);
+    g_mutex_init(&store->memory_lock);
+    return store;
+}
+
+void body_store_free(BodyStore *store)
+{
+    if (!store)
+        return;
+    close(store->fd);
+    g_hash_table_unref(store->bodies);
+    g_mutex_clear(&store->index_lock);
+    g_mutex_clear(&store->memory_lock);
+    g_free(store);
+}
+
+static Body *find(BodyStore *store, const char *key)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->index_lock);
+    return g_hash_table_lookup(store->bodies, key);
+}
+
+/* An empty body with room to grow. The file is sparse, so room that stays unused costs nothing. */
+static Body *reserve(BodyStore *store, uint64_t most_bytes)
+{
+    Body *body = g_new0(Body, 1);
+    body->recency.data = body;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->index_lock);
+    uint64_t page_bytes = (uint64_t)getpagesize();
+    body->offset_bytes = (store->end_bytes + page_bytes - 1) / page_bytes * page_bytes;
+    store->end_bytes = body->offset_bytes + most_bytes;
+    return body;
+}
+
+/* Takes `body`. Returns it, or its twin if that was there first. */
+static Body *publish(BodyStore *store, Body *body)
+{
+    g_mutex_lock(&store->index_lock);
+    Body *twin = g_hash_table_lookup(store->bodies, body->key);
+    if (!twin)
+        g_hash_table_insert(store->bodies, body->key, body);
+    g_mutex_unlock(&store->index_lock);
+    if (!twin)
+        return body;
+    fallocate(store->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)body->offset_bytes,
+              (off_t)body->size_bytes);
+    body_free(body);
+    return twin;
+}
+
+static bool append(BodyStore *store, Body *body, const uint8_t *data, size_t size, GError **error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(store->fd, data + done, size - done, (off_t)(body->offset_bytes + body->size_bytes));
+        if (written < 0)
+            return fail_on_disk(error);
+        done += (size_t)written;
+        body->size_bytes += (size_t)written;
+    }
+    return true;
+}
+
+static bool read_part(BodyStore *store, const Body *body, uint64_t from, uint8_t *data, size_t size, GError **error)
+{
+    return pread(store->fd, data, size, (off_t)(body->offset_bytes + from)) == (ssize_t)size || fail_on_disk(error);
+}
+
+static bool may_continue(const Job *job, bool must_yield, GError **error)
+{
+    if (!job->stop || !(must_yield || g_atomic_int_get(job->stop)))
+        return true;
+    g_set_error_literal(error, REPRISE_ERROR, ERROR_INTERRUPTED, "stopped");
+    return false;
+}
+
+/* OpenSSL's SHA-256 is several times as fast as GLib's, and a first request waits for it. */
+static EVP_MD_CTX *digest_new(void)
+{
+    EVP_MD_CTX *digest = EVP_MD_CTX_new();
+    EVP_DigestInit_ex(digest, EVP_sha256(), NULL);
+    return digest;
+}
+
+static Body *publish_plain(BodyStore *store, Body *body, EVP_MD_CTX *digest, Job *job)
+{
+    uint8_t hash[EVP_MAX_MD_SIZE];
+    unsigned length = 0;
+    EVP_DigestFinal_ex(digest, hash, &length);
+    GString *key = g_string_new(NULL);
+    for (unsigned i = 0; i < length; i++)
+        g_string_append_printf(key, "%02x", hash[i]);
+    body->key = g_string_free(key, false);
+    job->was_slow |= body->size_bytes > SLOW_COPY_BYTES;
+    return publish(store, body);
+}
+
+static Body *copy_file(BodyStore *store, int fd, const char *path, Job *job, GError **error)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > BODY_MAX_BYTES) {
+        error_set(error, "%s is not a file of at most 1 GB; take it out of the dist", path);
+        return NULL;
+    }
+    uint64_t size_bytes = (uint64_t)status.st_size;
+    g_autoptr(Body) body = reserve(store, size_bytes);
+    g_autoptr(EVP_MD_CTX) digest = digest_new();
+    while (body->size_bytes < size_bytes) {
+        uint8_t chunk[CHUNK_BYTES];
+        ssize_t got = read(fd, chunk, MIN(sizeof chunk, size_bytes - body->size_bytes));
+        if (got <= 0) {
+            error_set(error, "%s changed while it was read; let the build finish, then run again", path);
+            return NULL;
+        }
+        if (!may_continue(job, false, error) || !append(store, body, chunk, (size_t)got, error))
+            return NULL;
+        EVP_DigestUpdate(digest, chunk, (size_t)got);
+    }
+    return publish_plain(store, g_steal_pointer(&body), digest, job);
+}
+
+Body *body_store_add_file(BodyStore *store, const char *path, Job *job, GError **error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
+        error_set(error, "cannot read %s: %s; leave the dist as it is while it is served", path, g_strerror(errno));
+        return NULL;
+    }
+    Body *body = copy_file(store, fd, path, job, error);
+    close(fd);
+    return body;
+}
+
+Body *body_store_add_bytes(BodyStore *store, GBytes *bytes, Job *job, GError **error)
+{
+    size_t size;
+    const uint8_t *data = g_bytes_get_data(bytes, &size);
+    g_autoptr(Body) body = reserve(store, size);
+    if (!append(store, body, data, size, error))
+        return NULL;
+    g_autoptr(EVP_MD_CTX) digest = digest_new();
+    EVP_DigestUpdate(digest, data, size);
+    return publish_plain(store, g_steal_pointer(&body), digest, job);
+}
+
+Body *body_store_add_recorded(BodyStore *store, const Archive *archive, const char *hash, Job *job, GError **error)
+{
+    Body *known = find(store, hash);
+    if (known)
+        return known;
+    g_autoptr(GBytes) bytes = archive_read_body(archive, hash, error);
+    return bytes ? body_store_add_bytes(store, bytes, job, error) : NULL;
+}
+
+static char *encoded_key(const Body *plain, Codec codec, const GArray *pauses)
+{
+    GString *key = g_string_new(plain->key);
+    g_string_append_printf(key, " %d %d", codec.encoding, codec.level);
+    for (guint i = 0; pauses && i < pauses->len; i++) {
+        const Pause *pause = &g_array_index(pauses, Pause, i);
+        g_string_append_printf(key, " %" PRIu64 "@%a", pause->offset_bytes, pause->at_ms);
+    }
+    return g_string_free(key, false);
+}
+
+typedef struct {
+    BodyStore *store;
+    const Body *plain;
+    Body *encoded;
+    Encoder *encoder;
+    const Job *job;
+    uint64_t done_bytes;
+} Pass;
+
+static bool encode_until(Pass *pass, uint64_t end_bytes, EncoderStep last_step, GError **error)
+{
+    g_autoptr(GByteArray) output = g_byte_array_new();
+    do {
+        uint8_t chunk[CHUNK_BYTES];
+        size_t size = MIN(sizeof chunk, end_bytes - pass->done_bytes);
+        bool must_yield = pass->plain->size_bytes >= HEAVY_BYTES && g_atomic_int_get(&pass->store->heavy_requests);
+        if (!may_continue(pass->job, must_yield, error) ||
+            !read_part(pass->store, pass->plain, pass->done_bytes, chunk, size, error))
+            return false;
+        pass->done_bytes += size;
+        g_byte_array_set_size(output, 0);
+        encoder_write(pass->encoder, chunk, size, pass->done_bytes == end_bytes ? last_step : ENCODER_MORE, output);
+        if (!append(pass->store, pass->encoded, output->data, output->len, error))
+            return false;
+    } while (pass->done_bytes < end_bytes);
+    return true;
+}
+
+static Body *encode(BodyStore *store, const Body *plain, Codec codec, const GArray *pauses, const Job *job,
+                    GError **error)
+{
+    guint pause_count = pauses ? pauses->len : 0;
+    g_autoptr(Body) body = reserve(store, plain->size_bytes * 2 + (pause_count + 1ULL) * 64);
+    body->pauses = g_array_new(false, false, sizeof(Pause));
+    g_autoptr(Encoder) encoder = encoder_new(codec, plain->size_bytes);
+    Pass pass = {store, plain, body, encoder, job, 0};
+    for (guint i = 0; i < pause_count; i++) {
+        Pause pause = g_array_index(pauses, Pause, i);
+        uint64_t end_bytes = MIN(pause.offset_bytes, plain->size_bytes);
+        if (end_bytes > pass.done_bytes && !encode_until(&pass, end_bytes, ENCODER_FLUSH, error))
+            return NULL;
+        pause.offset_bytes = body->size_bytes;
+        g_array_append_val(body->pauses, pause);
+    }
+    return encode_until(&pass, plain->size_bytes, ENCODER_FINISH, error) ? g_steal_pointer(&body) : NULL;
+}
+
+Body *body_store_encode(BodyStore *store, const Body *plain, Codec codec, const GArray *pauses, Job *job,
+                        GError **error)
+{
+    g_autofree char *key = encoded_key(plain, codec, pauses);
+    Body *body = find(store, key);
+    if (body)
+        return body;
+    job->was_slow = true;
+    int heavy = !job->stop && plain->size_bytes >= HEAVY_BYTES;
+    g_atomic_int_add(&store->heavy_requests, heavy);
+    body = encode(store, plain, codec, pauses, job, error);
+    g_atomic_int_add(&store->heavy_requests, -heavy);
+    if (!body)
+        return NULL;
+    body->key = g_steal_pointer(&key);
+    return publish(store, body);
+}
+
+typedef struct {
+    void *address;
+    size_t size;
+} Mapping;
+
+static void unmap(void *data)
+{
+    Mapping *mapping = data;
+    munmap(mapping->address, mapping->size);
+    g_free(mapping);
+}
+
+static GBytes *load(BodyStore *store, const Body *body, GError **error)
+{
+    size_t size = body->size_bytes;
+    if (size < MAPPED_BYTES) {
+        g_autofree uint8_t *data = g_malloc(size);
+        return read_part(store, body, 0, data, size, error) ? g_bytes_new_take(g_steal_pointer(&data), size) : NULL;
+    }
+    Mapping mapping = {mmap(NULL, size, PROT_READ, MAP_SHARED, store->fd, (off_t)body->offset_bytes), size};
+    if (mapping.address == MAP_FAILED) {
+        fail_on_disk(error);
+        return NULL;
+    }
+    return g_bytes_new_with_free_func(mapping.address, size, unmap, g_memdup2(&mapping, sizeof mapping));
+}
+
+static void make_room(BodyStore *store, uint64_t size_bytes)
+{
+    while (store->recent.tail && store->resident_bytes + size_bytes > RESIDENT_BYTES) {
+        Body *oldest = g_queue_pop_tail_link(&store->recent)->data;
+        store->resident_bytes -= oldest->size_bytes;
+        g_clear_pointer(&oldest->resident, g_bytes_unref);
+    }
+}
+
+GBytes *body_store_read(BodyStore *store, Body *body, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->memory_lock);
+    if (body->resident) {
+        g_queue_unlink(&store->recent, &body->recency);
+    } else {
+        make_room(store, body->size_bytes);
+        body->resident = load(store, body, error);
+        if (!body->resident)
+            return NULL;
+        store->resident_bytes += body->size_bytes;
+    }
+    g_queue_push_head_link(&store->recent, &body->recency);
+    return g_bytes_ref(body->resident);
+}

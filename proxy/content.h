@@ -1,0 +1,31 @@
+/* Something to send, read and encoded when it is first needed, at the level that gives the recorded sizes. */
+#pragma once
+
+#include "proxy/body_store.h"
+
+enum { RECIPE_MAX_SAMPLES = 4 };
+
+/* How the real server would encode a body. */
+typedef struct {
+    Encoding encoding;
+    const Entry *samples[RECIPE_MAX_SAMPLES]; /* responses in that encoding to fit the level on; none: the usual one */
+    guint sample_count;
+} Recipe;
+
+/* The recipe that reproduces one recorded response. */
+Recipe recipe_of_entry(const Entry *entry);
+
+/* It borrows all that it points to. */
+typedef struct {
+    const char *file; /* the source is one of these three */
+    GBytes *bytes;
+    const char *recorded_hash;
+
+    Recipe recipe;
+    const GArray *pauses;         /* Pause, or NULL */
+    Body *bodies[ENCODING_COUNT]; /* those made so far */
+} Content;
+
+/* Any thread may call it. `archive` may be NULL if neither the source nor the recipe needs one. */
+Body *content_body(Content *content, Encoding encoding, BodyStore *store, const Archive *archive, Job *job,
+                   GError **error);

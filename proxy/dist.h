@@ -1,0 +1,54 @@
+/* A build's output folder, and the URLs at which its files are found. Only what was listed on opening can be found,
+ * so no path leads outside it. A Dist owns all that it returns, unless said otherwise. */
+#pragma once
+
+#include "archives/archive.h"
+#include "proxy/mime.h"
+
+typedef struct {
+    guint index;      /* in Dist.files */
+    char *location;   /* on disk */
+    const char *path; /* within the dist */
+    char *stem;       /* dist_unhashed(path) */
+    const Mime *mime;
+    uint64_t size_bytes;
+    uint64_t identity; /* the same in two builds for files that differ only in their content hash */
+} DistFile;
+
+typedef struct {
+    guint index;              /* in Dist.mounts */
+    char *scheme, *authority; /* NULL: any */
+    char *prefix;             /* of the path; it ends in '/' */
+} Mount;
+
+typedef struct {
+    GPtrArray *files;  /* DistFile *, by path */
+    GPtrArray *mounts; /* Mount *, the longest prefix first */
+    GHashTable *by_path;
+    GHashTable *by_stem; /* to a GPtrArray of DistFile *, the largest first */
+    GHashTable *folders; /* those below the top that hold a file */
+} Dist;
+
+/* Mounted where `archive` says; at every host if it is NULL. A folder with no files is an error. */
+Dist *dist_open(const char *folder, const Archive *archive, GError **error);
+void dist_free(Dist *dist);
+
+/* Where a URL leads. */
+typedef struct {
+    const Mount *mount;   /* NULL if the URL is under none */
+    const DistFile *file; /* NULL if there is none */
+    char path[4096];      /* within the dist, decoded; empty if the URL is under no mount */
+} Place;
+
+/* `path` may have a query. Does not allocate. */
+void dist_locate(const Dist *dist, const char *scheme, const char *authority, const char *path, Place *place);
+void dist_locate_url(const Dist *dist, const char *url, Place *place);
+
+/* The file at `path` within the dist, or NULL. */
+const DistFile *dist_file(const Dist *dist, const char *path);
+
+/* The HTML file PATH, PATH.html or PATH/index.html, or NULL. */
+const DistFile *dist_html(const Dist *dist, const char *path);
+
+/* `path` without the content hashes that bundlers put in names. The caller frees it. */
+char *dist_unhashed(const char *path);

@@ -1,0 +1,25 @@
+/* Which recorded entry answers a request. Among the entries with its request_key, the first rule that has any wins:
+ *
+ *   1. the same body, byte for byte (or no body, like the request)
+ *   2. the same body once normalised
+ *   3. a body that the recorder could not see            } never for a body that names an operation,
+ *   4. the endpoint's only body, whatever it was         } unless the URL names it too
+ *
+ * The entries of a rule answer in recorded order, and the last repeats.
+ */
+#pragma once
+
+#include "proxy/site.h"
+
+typedef struct Matcher Matcher;
+
+/* `archive` must outlive it. */
+Matcher *matcher_new(const Archive *archive);
+void matcher_free(Matcher *matcher);
+
+/* Starts call order again. */
+void matcher_rewind(Matcher *matcher);
+
+/* False for a miss; else `index` is the entry's place in the archive. A HEAD that was not recorded gets the entry
+ * that a GET would, and does not use it up. */
+bool matcher_match(Matcher *matcher, const SiteRequest *request, guint *index);
