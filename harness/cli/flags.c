@@ -10,7 +10,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_URL] = {"--url", "URL", .help = "the deployed page"},
     [FLAG_BUILD] = {"--build", "DIST", .help = "the local copy of the deployed build"},
     [FLAG_OUT] = {"--out", "DIR", .help = "where the archive goes (default: a private temporary folder)"},
-    [FLAG_RECORD_RUNS] = {"--runs", "N", "timing runs (default 5)", VALUE_WHOLE, .least = 1, .most = 50},
+    [FLAG_RECORD_RUNS] = {"--runs", "N", "timing runs (default 5)", VALUE_WHOLE, .least = 1, .most = ARCHIVE_MAX_RUNS},
     [FLAG_COOKIE] = {"--cookie", "NAME=VALUE", "a cookie for the page's host; no value is ever stored",
                      .repeats = true},
     [FLAG_BLOCK] = {"--block", "TEXT", "block a host, or URLs that contain this", .repeats = true},

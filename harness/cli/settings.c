@@ -95,8 +95,7 @@ bool settings_conditions(const Arguments *arguments, Conditions *conditions, Lin
     conditions->wire_kb = arguments_number(arguments, FLAG_WIRE, NAN);
     conditions->loss_percent = arguments_number(arguments, FLAG_LOSS, NAN);
     const char *preset = arguments_text(arguments, FLAG_NETWORK), *path = arguments_text(arguments, FLAG_LINK_TRACE);
-    g_autofree char *name = preset ? g_ascii_strdown(preset, -1) : NULL;
-    if (name && !conditions_apply_preset(conditions, name, error))
+    if (preset && !conditions_apply_preset(conditions, preset, error))
         return false;
     if (path)
         conditions->trace = *trace = link_trace_read(path, error);

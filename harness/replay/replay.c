@@ -71,7 +71,7 @@ bool replay_overrides_network(const Replay *replay)
     bool other_rating = options->rating && (!recorded || g_ascii_strcasecmp(options->rating, recorded) != 0);
     return other_rating || given->unthrottled || given->trace || !isnan(given->bandwidth_mbps) ||
            !isnan(given->uplink_mbps) || !isnan(given->rtt_ms) || !isnan(given->queue_ms) || !isnan(given->wire_kb) ||
-           given->loss_percent > 0;
+           !isnan(given->loss_percent);
 }
 
 static void add_disturbance(Disturbance *total, const Variant *variant)

@@ -138,6 +138,8 @@ static Sample *load_variant(void *data, guint index, uint64_t seed, bool warm_up
     if (!load) {
         if (log && g_error_matches(failure, REPRISE_ERROR, ERROR_INVALID_LOAD))
             add_servers_view(failure, log);
+        else if (g_error_matches(failure, REPRISE_ERROR, ERROR_FAILED))
+            g_prefix_error(&failure, "in the replay of %s: ", variant->name);
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }

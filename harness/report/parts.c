@@ -27,10 +27,7 @@ static Conditions in_force(const Conditions *given, const Archive *archive)
         return none;
     }
     g_autoptr(Network) guesses = network_new();
-    Conditions conditions = conditions_resolve(given, archive ? archive->network : guesses);
-    if (given->trace)
-        conditions.bandwidth_mbps = link_trace_mean_mbps(given->trace);
-    return conditions;
+    return conditions_resolve(given, archive ? archive->network : guesses);
 }
 
 json_t *conditions_to_json(const Conditions *given, const Archive *archive, const char *rating)

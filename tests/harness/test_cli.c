@@ -1,0 +1,164 @@
+#include "base/json.h"
+#include "check.h"
+#include "harness/cli/cli.h"
+#include "harness/cli/command.h"
+#include "harness/cli/settings.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Runs a command line and returns its stdout. */
+static char *run(const char *line, int expected_status)
+{
+    g_auto(GStrv) words = NULL;
+    assert_true(g_shell_parse_argv(line, NULL, &words, NULL));
+    fflush(stdout);
+    int saved = dup(STDOUT_FILENO), capture = memfd_create("stdout", 0);
+    dup2(capture, STDOUT_FILENO);
+    int status = cli_run((const char *const *)words);
+    dup2(saved, STDOUT_FILENO);
+    close(saved);
+    size_t length = (size_t)lseek(capture, 0, SEEK_END);
+    char *out = g_malloc0(length + 1);
+    assert_int_equal(pread(capture, out, length, 0), length);
+    close(capture);
+    assert_int_equal(status, expected_status);
+    return out;
+}
+
+static void bad_input_names_cause_and_cure(G_GNUC_UNUSED void **state)
+{
+    const char *const rows[][2] = {
+        {"", "the command is missing"},
+        {"repaly", "did you mean 'replay'"},
+        {"help serv", "did you mean 'serve'"},
+        {"replay --calbrate", "did you mean --calibrate"},
+        {"replay --band=5", "did you mean --bandwidth"},
+        {"replay -runs 5", "did you mean --runs"},
+        {"record https://site.test/", "such as --url"},
+        {"record", "record needs --url URL"},
+        {"record --url site.test", "not an http or https URL"},
+        {"record --url https://site.test/ --cookie 'a=1; b=2'", "its own --cookie"},
+        {"record --url https://site.test/ --settle 5000 --timeout 5", "raise --timeout"},
+        {"inspect --archive", "--archive has no value"},
+        {"inspect --archive ''", "--archive has no value"},
+        {"inspect --archive a --archive b", "given twice"},
+        {"replay --archive a", "needs --dist"},
+        {"replay --calibrate=no", "takes no value"},
+        {"replay --runs 10x", "whole number from 1 to 100"},
+        {"replay --runs 2.5", "whole number"},
+        {"replay --runs 0", "whole number"},
+        {"replay --seed 4294967296", "0 to 4294967295"},
+        {"replay --rtt nan", "cannot be 'nan'"},
+        {"replay --rtt -1", "from 0 to"},
+        {"replay --rtt 0x10", "cannot be"},
+        {"replay --rtt 1e999", "cannot be"},
+        {"replay --bandwidth 1,5", "cannot be"},
+        {"replay --storage hot", "one of warm, empty"},
+        {"replay --network 5g", "fiber"},
+        {"replay --tolerance 5", "add --calibrate"},
+        {"replay --calibrate --tolerance 5,", "PERCENT,MS"},
+        {"replay --no-throttle --loss 1%", "--no-throttle and --loss contradict"},
+        {"replay --queue 10 --wire 10", "contradict"},
+        {"replay --link-trace t --bandwidth 1", "contradict"},
+        {"replay --archive a --dist x/dist --dist y/dist/", "two builds are named 'dist'"},
+        {"replay --archive a --dist base=", "lacks a name or a folder"},
+        {"serve", "nothing to serve"},
+        {"serve --dist d --document recorded", "add --archive"},
+        {"serve --archive a --document local", "add --dist"},
+        {"serve --port 65536", "0 to 65535"},
+        {"'\xff\n\033'", "there is no command"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *line = g_strconcat(rows[i][0], " --json", NULL);
+        g_autofree char *out = run(line, STATUS_ERROR);
+        g_autoptr(json_t) json = json_loads(out, 0, NULL);
+        assert_contains(json_text_at(json, "error"), rows[i][1]);
+        assert_null(strchr(json_text_at(json, "error"), '\n'));
+    }
+    g_autofree char *quiet = run("repaly", STATUS_ERROR);
+    assert_string_equal(quiet, "");
+}
+
+static void help_and_manual_name_every_flag(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *manual = NULL;
+    assert_true(g_file_get_contents(TESTS_DIR "/../docs/commands.md", &manual, NULL, NULL));
+    const Command *const commands[] = {&record_command, &inspect_command, &replay_command, &serve_command};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autofree char *by_command = g_strconcat("help ", commands[i]->name, NULL);
+        g_autofree char *by_flag = g_strconcat(commands[i]->name, " --help", NULL);
+        g_autofree char *help = run(by_command, STATUS_DONE);
+        g_autofree char *same = run(by_flag, STATUS_DONE);
+        assert_string_equal(help, same);
+        for (const FlagId *id = commands[i]->flags; *id; id++) {
+            assert_contains(help, flags[*id].name);
+            assert_contains(manual, flags[*id].name);
+        }
+        for (const char *const *example = commands[i]->examples; *example; example++) {
+            g_auto(GStrv) words = g_strsplit(*example, " ", -1);
+            g_autoptr(Arguments) parsed =
+                arguments_parse(words[1], commands[i]->flags, (const char *const *)words + 2, NULL);
+            assert_non_null(parsed);
+        }
+    }
+    g_autofree char *version = run("--version", STATUS_DONE);
+    assert_string_equal(version, "reprise " REPRISE_VERSION "\n");
+}
+
+static void values_come_as_people_type_them(G_GNUC_UNUSED void **state)
+{
+    const char *const words[] = {
+        "--chrome-arg", "--a=1",    "--chrome-arg=--b", "--ect",  "3G", "--rtt=.5", "--network",
+        "Cable",        "--cookie", "id=s3cr=t",        "--runs", "7",  NULL};
+    g_autoptr(Arguments) arguments = arguments_parse("replay", replay_command.flags, words, NULL);
+    assert_non_null(arguments);
+    assert_string_equal(settings_browser(arguments).flags[0], "--a=1");
+    assert_string_equal(settings_browser(arguments).flags[1], "--b");
+    assert_true(settings_check_cookies(arguments, NULL));
+    Conditions conditions;
+    g_autoptr(LinkTrace) trace = NULL;
+    assert_true(settings_conditions(arguments, &conditions, &trace, NULL));
+    assert_near(conditions.rtt_ms, 0.5, 0);
+    assert_true(conditions.bandwidth_mbps > 0);
+    g_autofree char *again = arguments_repeat(arguments, FLAG_PAIRS);
+    assert_string_equal(again, "reprise replay --cookie id=VALUE --network Cable --rtt .5 --ect 3g "
+                               "--chrome-arg --a=1 --chrome-arg --b");
+}
+
+static void tolerance_scales_its_floor(G_GNUC_UNUSED void **state)
+{
+    const struct {
+        const char *text;
+        double percent, ms;
+    } rows[] = {{"5", 5, 50}, {"5%", 5, 50}, {"5,20", 5, 20}, {"2.5%, 0", 2.5, 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        Tolerance tolerance;
+        assert_true(settings_tolerance(rows[i].text, &tolerance, NULL));
+        assert_near(tolerance.percent, rows[i].percent, 0);
+        assert_near(tolerance.ms, rows[i].ms, 1e-9);
+    }
+}
+
+static void dists_are_named_or_bare(G_GNUC_UNUSED void **state)
+{
+    const char *const values[] = {"base=/none/a=b/", "/none/x=y/site/", "home=~/no-such-dist", NULL};
+    g_autoptr(GArray) dists = settings_dists(values, NULL);
+    const NamedDist *dist = &g_array_index(dists, NamedDist, 0);
+    assert_string_equal(dist[0].name, "base");
+    assert_string_equal(dist[0].folder, "/none/a=b");
+    assert_string_equal(dist[1].name, "site");
+    assert_string_equal(dist[1].folder, "/none/x=y/site");
+    assert_null(strchr(dist[2].folder, '~'));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bad_input_names_cause_and_cure),  cmocka_unit_test(help_and_manual_name_every_flag),
+        cmocka_unit_test(values_come_as_people_type_them), cmocka_unit_test(tolerance_scales_its_floor),
+        cmocka_unit_test(dists_are_named_or_bare),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,223 @@
+#include "check.h"
+#include "fixtures.h"
+#include "harness/cli/command.h"
+#include "harness/replay/rounds.h"
+#include "harness/replay/stage.h"
+#include "harness/replay/usage.h"
+
+#include <math.h>
+
+static void rounds_alternate_and_share_a_seed(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(3);
+    play->replay->options.runs = 3;
+    assert_true(play_run(play, script_b_slower));
+    assert_string_equal(play->order->str, "abcABCCBAABC");
+    for (guint i = 1; i < play->seeds->len; i++)
+        assert_int_equal(g_array_index(play->seeds, uint64_t, i) == g_array_index(play->seeds, uint64_t, i - 1),
+                         i % 3 != 0);
+    assert_near(play_variant(play, 0)->metrics[METRIC_LCP_P75], 1000, 0);
+    assert_int_equal(play_variant(play, 1)->comparison.verdict, VERDICT_SLOWER);
+    assert_int_equal(play_variant(play, 2)->comparison.verdict, VERDICT_SAME);
+    assert_int_equal(play->replay->warnings->len, 0);
+    assert_int_equal(command_judge(play->replay), STATUS_FAILED);
+}
+
+static void script_void_thrice(Load *load, ServerLog *log, G_GNUC_UNUSED guint variant, guint count)
+{
+    if (count < 3)
+        load->lcp_ms = count == 0 ? NAN : 5000;
+    log->compressed = count == 1;
+    log->worst_late_us = count == 2 ? 40000 : 2000;
+}
+
+static void void_loads_are_retried_and_left_out(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(1);
+    play->replay->options.runs = 1;
+    assert_true(play_run(play, script_void_thrice));
+    assert_true(replay_is_valid(play->replay));
+    assert_near(play_variant(play, 0)->metrics[METRIC_LCP], 1000, 0);
+    assert_int_equal(play->replay->disturbance.worst_late_us, 2000);
+    const char *const reasons[] = {"never painted", "compression", "40 ms late"};
+    assert_int_equal(play->replay->void_loads->len, 3);
+    for (guint i = 0; i < 3; i++)
+        assert_contains(((VoidLoad *)play->replay->void_loads->pdata[i])->reason, reasons[i]);
+}
+
+static void script_b_blank(Load *load, G_GNUC_UNUSED ServerLog *log, guint variant, G_GNUC_UNUSED guint count)
+{
+    load->lcp_ms = variant ? NAN : 1000;
+}
+
+static void a_build_that_never_paints_is_an_error(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(2);
+    assert_false(play_run(play, script_b_blank));
+    assert_string_equal(play->order->str, "abABBB");
+    assert_string_equal(play->error->message, "3 loads of B could not be measured: the page never painted");
+}
+
+static void a_busy_machine_gives_no_verdict(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(2);
+    play->replay->options.calibrate = true;
+    assert_true(play_run(play, script_busy));
+    assert_int_equal(play->count, 10 + ROUNDS_DISTURBED_ATTEMPTS - 1);
+    assert_false(replay_is_valid(play->replay));
+    assert_int_equal(play_variant(play, 1)->comparison.verdict, VERDICT_INCONCLUSIVE);
+    assert_int_equal(play->replay->calibration->verdict, CALIBRATION_INVALID);
+    assert_int_equal(command_judge(play->replay), STATUS_ERROR);
+}
+
+static void allow_busy_keeps_loads_and_warns(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(2);
+    play->replay->options.allow_busy = true;
+    assert_true(play_run(play, script_busy));
+    assert_int_equal(play->count, 10);
+    assert_int_equal(play_variant(play, 1)->comparison.verdict, VERDICT_SLOWER);
+    g_autofree char *warnings = play_warnings(play);
+    assert_contains(warnings, "kept 10 disturbed loads");
+}
+
+static void disturbance_scales_with_the_machine(G_GNUC_UNUSED void **state)
+{
+    assert_null(disturbance_reason(&(Disturbance){.spare_cores = 0.9}, 1));
+    assert_null(disturbance_reason(&(Disturbance){.spare_cores = 2}, 64));
+    assert_null(disturbance_reason(&(Disturbance){.spare_cores = NAN}, 2));
+    g_autofree char *reason = disturbance_reason(&(Disturbance){.spare_cores = 0.9}, 2);
+    assert_contains(reason, "0.90 of 2 cores");
+}
+
+static void exit_codes_follow_calibration(G_GNUC_UNUSED void **state)
+{
+    const Status expected[] = {STATUS_DONE, STATUS_FAILED, STATUS_RECORD_AGAIN};
+    for (int i = 0; i < 3; i++) {
+        g_autoptr(Play) play = play_new(1);
+        play->replay->options.calibrate = true;
+        play->archive->field_ms[ROW_LCP] = i ? 2000 : 1000;
+        if (i == 2)
+            fixture_gap(play->archive);
+        assert_true(play_run(play, script_quiet));
+        assert_int_equal(command_judge(play->replay), expected[i]);
+    }
+}
+
+static void script_b_broken(Load *load, ServerLog *log, guint variant, guint count)
+{
+    g_ptr_array_add(load->errors, g_strdup("old trouble"));
+    fixture_miss(log, PAGE "favicon.ico");
+    if (variant == 0)
+        return;
+    g_ptr_array_add(load->errors, g_strdup("x is not a function"));
+    fixture_request(load, PAGE "api/new", "Fetch", count == 2 ? 300 : 1200);
+    fixture_request(load, PAGE "beacon", "Ping", 2000);
+    fixture_miss(log, PAGE "beacon");
+    fixture_miss(log, PAGE "api/new");
+    g_free(load->final_url);
+    load->final_url = g_strdup(PAGE "login");
+    g_free(load->lcp_element);
+    load->lcp_element = g_strdup("p.error");
+}
+
+static void a_broken_candidate_is_warned_of(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(2);
+    assert_true(play_run(play, script_b_broken));
+    g_autofree char *warnings = play_warnings(play);
+    assert_contains(warnings, "B: 2 unrecorded requests got a 404; GET " PAGE "api/new started before the LCP");
+    assert_contains(warnings, "B: 1 page error that A lacks, so the page may be broken: x is not a function");
+    assert_contains(warnings, "B: the page ended at " PAGE "login");
+    assert_contains(warnings, "B: the LCP element is p.error, but h1 in A");
+    assert_int_equal(play->replay->warnings->len, 4);
+}
+
+static void another_cpu_is_warned_of(G_GNUC_UNUSED void **state)
+{
+    const struct {
+        double score, slowdown;
+        const char *warning;
+    } rows[] = {{110, 1, NULL}, {200, 1, "--cpu 2.00"}, {200, 2, NULL}, {60, 1, "40% slower"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(Play) play = play_new(1);
+        play->archive->cpu_score = 100;
+        play->replay->cpu_score = rows[i].score;
+        play->replay->options.cpu_slowdown = rows[i].slowdown;
+        assert_true(play_run(play, script_quiet));
+        g_autofree char *warnings = play_warnings(play);
+        if (rows[i].warning)
+            assert_contains(warnings, rows[i].warning);
+        else
+            assert_string_equal(warnings, "");
+    }
+}
+
+static void a_calibration_of_something_else_is_warned_of(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(1);
+    archive_add_entry(play->archive)->build_path = g_strdup("assets/app-1234.js");
+    play->replay->options.calibrate = true;
+    play->replay->options.conditions.rtt_ms = 10;
+    play->replay->options.cpu_slowdown = 4;
+    assert_true(play_run(play, script_quiet));
+    g_autofree char *warnings = play_warnings(play);
+    assert_contains(warnings, "A is not the recorded build (assets/app-1234.js is missing)");
+    assert_contains(warnings, "overridden network");
+    assert_contains(warnings, "--cpu 4");
+}
+
+static void an_unused_dist_is_a_fault(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Load) load = fixture_load();
+    g_autoptr(ServerLog) log = fixture_log();
+    g_autoptr(GHashTable) code = g_hash_table_new(g_str_hash, g_str_equal);
+    assert_contains(usage_fault(code, DOCUMENT_MERGED, load, log), "no file was served");
+    log->answers[SOURCE_DOCUMENT] = 1;
+    assert_null(usage_fault(code, DOCUMENT_MERGED, load, log));
+    assert_contains(usage_fault(code, DOCUMENT_RECORDED, load, log), "--document recorded");
+
+    g_hash_table_add(code, "my app.js");
+    log->answers[SOURCE_DIST] = 1;
+    fixture_request(load, PAGE "logo.png", "Image", 200);
+    fixture_request(load, PAGE "old.js", "Script", 200);
+    assert_contains(usage_fault(code, DOCUMENT_MERGED, load, log), "none of its scripts");
+    fixture_request(load, PAGE "assets/my%20app.js?v=2", "Script", 200);
+    assert_null(usage_fault(code, DOCUMENT_MERGED, load, log));
+}
+
+static void defaults_come_from_the_archive(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Archive) archive = archive_new();
+    archive->storage_was_warm = true;
+    assert_false(replay_options_recorded(archive).warm_storage);
+    archive->local_storage_keys = 1;
+    assert_true(replay_options_recorded(archive).warm_storage);
+    archive->storage_was_warm = false;
+    assert_false(replay_options_recorded(archive).warm_storage);
+
+    g_ptr_array_add(archive->cookie_names, g_strdup("session"));
+    g_ptr_array_add(archive->cookie_names, g_strdup("theme"));
+    g_auto(GStrv) cookies = stage_cookies(archive, (const char *[]){"theme=dark", NULL});
+    g_autofree char *joined = g_strjoinv(";", cookies);
+    assert_string_equal(joined, "theme=dark;session=reprise");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rounds_alternate_and_share_a_seed),
+        cmocka_unit_test(void_loads_are_retried_and_left_out),
+        cmocka_unit_test(a_build_that_never_paints_is_an_error),
+        cmocka_unit_test(a_busy_machine_gives_no_verdict),
+        cmocka_unit_test(allow_busy_keeps_loads_and_warns),
+        cmocka_unit_test(disturbance_scales_with_the_machine),
+        cmocka_unit_test(exit_codes_follow_calibration),
+        cmocka_unit_test(a_broken_candidate_is_warned_of),
+        cmocka_unit_test(another_cpu_is_warned_of),
+        cmocka_unit_test(a_calibration_of_something_else_is_warned_of),
+        cmocka_unit_test(an_unused_dist_is_a_fault),
+        cmocka_unit_test(defaults_come_from_the_archive),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,115 @@
+#include "check.h"
+#include "fixtures.h"
+#include "harness/report/next.h"
+#include "harness/report/report.h"
+
+/* The member at a path such as "a/b". */
+static json_t *at(json_t *json, const char *path)
+{
+    g_auto(GStrv) keys = g_strsplit(path, "/", -1);
+    for (char **key = keys; *key; key++)
+        json = json_is_array(json) ? json_array_get(json, (size_t)(**key - '0')) : json_object_get(json, *key);
+    if (!json)
+        fail_msg("there is no %s", path);
+    return json;
+}
+
+static void tables_align_by_what_is_seen(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Table) table = table_new("lr");
+    table_cell(table, TONE_GOOD, "日本");
+    table_number(table, TONE_PLAIN, -0.2, 0, true, " ms");
+    table_cell(table, TONE_PLAIN, "é\033b");
+    table_number(table, TONE_PLAIN, 120, 0, true, " ms");
+    g_autoptr(Text) plain = text_new(false);
+    g_autoptr(Text) coloured = text_new(true);
+    text_table(plain, table);
+    text_table(coloured, table);
+    assert_string_equal(plain->out->str, "  日本     0 ms\n  é b   +120 ms\n");
+    assert_string_equal(coloured->out->str, "  \033[32m日本\033[0m     0 ms\n  é b   +120 ms\n");
+}
+
+static void a_replay_keeps_the_contract(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(2);
+    play->replay->options.calibrate = true;
+    assert_true(play_run(play, script_b_slower));
+    g_autoptr(json_t) next = next_for_replay(play->replay, "again");
+    g_autoptr(json_t) json = report_replay_json(play->replay, next);
+    assert_true(json_is_true(at(json, "valid")));
+    assert_near(json_number_value(at(json, "variants/B/metrics/runtime.lcp_ms")), 1400, 0);
+    assert_near(json_number_value(at(json, "variants/B/samples/4/runtime.transfer_bytes")), 1000, 0);
+    assert_true(json_is_array(at(json, "variants/B/unrecorded")));
+    assert_true(json_is_null(at(json, "variants/B/criticalPath/gateStart")));
+    assert_string_equal(json_string_value(at(json, "comparisons/B/verdict")), "slower");
+    assert_near(json_number_value(at(json, "comparisons/B/metrics/runtime.lcp_ms/delta")), 400, 0);
+    assert_near(json_number_value(at(json, "comparisons/B/metrics/runtime.lcp_ms/low")), 392, 0.5);
+    assert_near(json_number_value(at(json, "comparisons/B/metrics/runtime.lcp_ms/high")), 408, 0.5);
+    assert_int_equal(json_object_size(at(json, "comparisons")), 1);
+    assert_string_equal(json_string_value(at(json, "calibration/verdict")), "pass");
+    assert_near(json_number_value(at(json, "calibration/rows/1/fieldMs")), 500, 0);
+    assert_near(json_number_value(at(json, "conditions/bandwidthMbps")), 9, 0);
+    assert_int_equal(json_integer_value(at(json, "machine/timers")), 100);
+
+    g_autoptr(Text) text = text_new(false);
+    report_replay_text(text, play->replay, next);
+    assert_contains(text->out->str, "Verdict on B against A: slower (LCP +400 ms, +40.0%; FCP +0 ms)");
+    assert_contains(text->out->str, "+392 to +408");
+    assert_null(strstr(text->out->str, "nan"));
+}
+
+static void an_invalid_replay_says_so(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(2);
+    assert_true(play_run(play, script_busy));
+    g_autoptr(json_t) next = next_for_replay(play->replay, "again");
+    g_autoptr(json_t) json = report_replay_json(play->replay, next);
+    assert_true(json_is_false(at(json, "valid")));
+    assert_contains(json_string_value(at(json, "invalidReasons/0")), "--allow-busy");
+    assert_contains(json_string_value(at(json, "voidLoads/0/reason")), "0.50 of 4 cores");
+    assert_string_equal(json_string_value(at(json, "next/replay")), "again --runs 5");
+    g_autoptr(Text) text = text_new(false);
+    report_replay_text(text, play->replay, next);
+    assert_contains(text->out->str, "not valid: the machine stayed busy");
+}
+
+static void an_archive_shows_its_evidence_as_text(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(1);
+    Archive *archive = play->archive;
+    HostGroup *group = network_add_group(archive->network);
+    g_ptr_array_add(group->hosts, g_strdup("site.test"));
+    fitted_set(&group->rtt_ms, 61.5, BASIS_LOWER_BOUND, "three\033[2J handshakes");
+    archive->gate = g_strdup("$(it's)");
+    fixture_gap(archive);
+    int64_t now_s = archive->recorded_at_s + 3 * 3600;
+
+    g_autoptr(json_t) next = next_for_archive(archive);
+    g_autoptr(json_t) json = report_archive_json(archive, now_s, next);
+    assert_true(json_is_false(at(json, "complete")));
+    assert_near(json_number_value(at(json, "network/rttMs")), 61.5, 0);
+    assert_near(json_number_value(at(json, "ageHours")), 3, 0);
+    assert_string_equal(json_string_value(at(json, "gaps/0/url")), PAGE "late");
+    g_auto(GStrv) words = NULL;
+    assert_true(g_shell_parse_argv(json_string_value(at(json, "next/record")), NULL, &words, NULL));
+    assert_true(g_strv_contains((const char *const *)words, "$(it's)"));
+    assert_true(g_strv_contains((const char *const *)words, "/archives/my site"));
+
+    g_autoptr(Text) text = text_new(false);
+    report_archive_text(text, archive, now_s, next);
+    assert_true(g_regex_match_simple("round trip +61.5 ms +lower-bound +three .2J handshakes", text->out->str, 0, 0));
+    assert_null(strchr(text->out->str, '\033'));
+    for (const FittedField *field = host_group_fields; field->key; field++)
+        assert_contains(text->out->str, field->label);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tables_align_by_what_is_seen),
+        cmocka_unit_test(a_replay_keeps_the_contract),
+        cmocka_unit_test(an_invalid_replay_says_so),
+        cmocka_unit_test(an_archive_shows_its_evidence_as_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
