@@ -70,17 +70,17 @@ static void add_row(Table *table, const Format *format, double base, double cand
 /* `candidate` is `base` for a build that stands alone. */
 static void show_table(Text *text, const Variant *base, const Variant *candidate)
 {
-    const Comparison *comparison = candidate == base ? NULL : &candidate->comparison;
-    g_autoptr(Table) table = table_new(comparison ? "lrrrr" : "lr");
+    bool compared = candidate != base;
+    g_autoptr(Table) table = table_new(compared ? "lrrrr" : "lr");
     table_headings(table, "", base->name, NULL);
-    if (comparison)
+    if (compared)
         table_headings(table, candidate->name, "mean change", "95% interval", NULL);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         add_row(table, &metric_formats[metric], base->metrics[metric], candidate->metrics[metric],
-                comparison ? &comparison->metrics[metric] : NULL);
+                compared ? &candidate->comparison.metrics[metric] : NULL);
     for (Row row = ROW_DOCUMENT_END; row < ROW_COUNT; row++)
         add_row(table, &(Format){row_label(row), " ms", 1, 0}, base->rows_ms[row], candidate->rows_ms[row],
-                comparison ? &comparison->rows[row] : NULL);
+                compared ? &candidate->comparison.rows[row] : NULL);
     text_break(text);
     text_table(text, table);
 }
