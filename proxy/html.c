@@ -82,13 +82,19 @@ static HtmlNode *build_text(const Builder *builder, const GumboNode *source)
     return node;
 }
 
-static char *tag_of(const Builder *builder, const GumboElement *element, bool is_written)
+/* Gumbo counts an ignored "</>" as part of the tag after it. */
+static GumboStringPiece trim_tag(GumboStringPiece tag)
 {
-    if (!is_written)
-        return g_strdup(gumbo_normalized_tagname(element->tag));
-    const char *name = builder->html->source + offset_of(builder, element->original_tag.data) + 1;
+    while (tag.length >= 3 && memcmp(tag.data, "</>", 3) == 0)
+        tag = (GumboStringPiece){tag.data + 3, tag.length - 3};
+    return tag;
+}
+
+static char *tag_of(const Builder *builder, GumboStringPiece open)
+{
+    const char *name = builder->html->source + offset_of(builder, open.data) + 1;
     size_t length = 0;
-    while (length + 2 < element->original_tag.length && !g_ascii_isspace(name[length]) && name[length] != '/')
+    while (length + 2 < open.length && !g_ascii_isspace(name[length]) && name[length] != '/')
         length++;
     return g_ascii_strdown(name, (gssize)length);
 }
@@ -118,10 +124,10 @@ static HtmlNode *build(const Builder *builder, const GumboNode *source, size_t p
         return build_text(builder, source);
 
     const GumboElement *element = &source->v.element;
-    GumboStringPiece open = element->original_tag, close = element->original_end_tag;
+    GumboStringPiece open = trim_tag(element->original_tag), close = element->original_end_tag;
     bool is_written = open.length >= 3 && !(source->parse_flags & GUMBO_INSERTION_BY_PARSER);
-    HtmlNode *node = add_node(builder->html, tag_of(builder, element, is_written),
-                              is_written ? offset_of(builder, open.data) : position,
+    char *tag = is_written ? tag_of(builder, open) : g_strdup(gumbo_normalized_tagname(element->tag));
+    HtmlNode *node = add_node(builder->html, tag, is_written ? offset_of(builder, open.data) : position,
                               is_written ? offset_of(builder, open.data + open.length) : position);
     add_attributes(builder, node, &element->attributes);
     for (unsigned i = 0; i < element->children.length && depth < MAX_DEPTH; i++) {
