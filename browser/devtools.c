@@ -35,7 +35,7 @@ void devtools_abort(Devtools *devtools, ErrorCode code, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     if (!devtools->abort)
-        devtools->abort = g_error_new_valist(REPRISE_ERROR, code, format, arguments);
+        devtools->abort = g_error_new_valist(REPRISE_ERROR, (int)code, format, arguments);
     va_end(arguments);
 }
 

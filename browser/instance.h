@@ -10,6 +10,7 @@ struct Browser {
     char *program;
     GPtrArray *flags;
     char *version;
+    bool intercepts_frames; /* see block.h */
 
     /* These change with each launch, and are NULL after one that failed. */
     Process *process;

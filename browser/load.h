@@ -1,7 +1,8 @@
 /* Load a page and observe it. A load ends when the page has settled: its load event has fired, it has painted, no
  * request that could still change the picture is in flight, and nothing has happened for `settle_ms`.
  *
- * Times are in ms from the start of navigation, and NAN for what did not happen. A Load owns all that it points to.
+ * Times are in ms from the start of navigation, and NAN for what did not happen. After a redirect by script or meta
+ * refresh, they still count from the first navigation. A Load owns all that it points to.
  */
 #pragma once
 

@@ -21,7 +21,6 @@ static const struct {
     {"TOO_MANY_REDIRECTS", "if the site needs a login, give its --cookie", ERROR_FAILED},
     {"AUTH", "the site needs a login, so give its --cookie", ERROR_FAILED},
     {"RESPONSE_CODE_FAILURE", "the server answered with an error, so check the URL", ERROR_FAILED},
-    {"BLOCKED_BY_CLIENT", "check that no --block matches it", ERROR_FAILED},
     {NAVIGATION_DOWNLOAD, "give the URL of a page", ERROR_FAILED},
     {"", "check that the URL opens in a browser on this machine", ERROR_FAILED},
 };
@@ -34,6 +33,7 @@ bool navigation_fail(const char *url, const char *failure, GError **error)
     /* A query may hold a token. */
     g_autofree char *page = g_strndup(url, strcspn(url, "?#"));
     g_autofree char *printable = log_printable(page);
-    g_set_error(error, REPRISE_ERROR, cures[row].code, "cannot load %s: %s; %s", printable, failure, cures[row].cure);
+    g_set_error(error, REPRISE_ERROR, (int)cures[row].code, "cannot load %s: %s; %s", printable, failure,
+                cures[row].cure);
     return false;
 }

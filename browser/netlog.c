@@ -63,6 +63,7 @@ WireLog *netlog_finish(Netlog *netlog, GError **error)
 
 void netlog_free(Netlog *netlog)
 {
-    g_autoptr(WireLog) unwanted = netlog->reader ? netlog_finish(netlog, NULL) : NULL;
+    WireLog *unwanted = netlog->reader ? netlog_finish(netlog, NULL) : NULL;
+    g_clear_pointer(&unwanted, wire_log_free);
     g_free(netlog);
 }

@@ -1,6 +1,7 @@
 #include "browser/tab.h"
 
 #include "base/log.h"
+#include "browser/block.h"
 #include "browser/navigation.h"
 
 #include <stdlib.h>
@@ -27,25 +28,10 @@ double tab_timeout_ms(const Tab *tab)
     return tab->options->timeout_ms > 0 ? tab->options->timeout_ms : LOAD_TIMEOUT_MS;
 }
 
-static json_t *block_patterns(const char *const *parts)
-{
-    json_t *patterns = json_array();
-    for (; parts && *parts; parts++) {
-        g_autofree char *part = g_strstrip(g_strdup(*parts));
-        g_autofree char *pattern = g_strconcat("*", part, "*", NULL);
-        /* Chrome writes hosts in lower case, whatever the user did. */
-        g_autofree char *lower = g_ascii_strdown(pattern, -1);
-        if (*part)
-            json_array_append_new(patterns, json_from_text(pattern));
-        if (!g_str_equal(lower, pattern))
-            json_array_append_new(patterns, json_from_text(lower));
-    }
-    return patterns;
-}
-
 /* The commands, as an object of method and params in order, that make a target of that type report its requests. */
-static json_t *network_commands(const LoadOptions *options, const char *type)
+static json_t *network_commands(const Tab *tab, const char *type)
 {
+    const LoadOptions *options = tab->options;
     bool has_document = g_str_equal(type, "page") || g_str_equal(type, "iframe");
     if (!has_document && !g_str_has_suffix(type, "worker"))
         return json_object();
@@ -54,9 +40,7 @@ static json_t *network_commands(const LoadOptions *options, const char *type)
         json_object_set_new(
             commands, "Network.configureDurableMessages",
             json_pack("{si si}", "maxTotalBufferSize", TAB_BODIES_MAX, "maxResourceBufferSize", TAB_BODY_MAX));
-    if (options->block && *options->block)
-        json_object_set_new(commands, "Network.setBlockedURLs",
-                            json_pack("{so}", "urls", block_patterns(options->block)));
+    block_add_commands(tab, has_document, commands);
     json_object_set_new(commands, "Network.setBypassServiceWorker", json_pack("{sb}", "bypass", true));
     json_object_set_new(commands, "Target.setAutoAttach",
                         json_pack("{sb sb sb}", "autoAttach", true, "waitForDebuggerOnStart", true, "flatten", true));
@@ -68,7 +52,7 @@ static json_t *network_commands(const LoadOptions *options, const char *type)
 
 bool tab_watch_network(Tab *tab, GError **error)
 {
-    g_autoptr(json_t) commands = network_commands(tab->options, "page");
+    g_autoptr(json_t) commands = network_commands(tab, "page");
     for (void *at = json_object_iter(commands); at; at = json_object_iter_next(commands, at))
         if (!tab_run(tab, json_object_iter_key(at), json_incref(json_object_iter_value(at)), error))
             return false;
@@ -80,8 +64,7 @@ static void adopt(Tab *tab, const json_t *attached)
 {
     const char *session = message_text(attached, "sessionId");
     g_hash_table_add(tab->sessions, g_strdup(session));
-    g_autoptr(json_t) commands =
-        network_commands(tab->options, message_text(json_object_get(attached, "targetInfo"), "type"));
+    g_autoptr(json_t) commands = network_commands(tab, message_text(json_object_get(attached, "targetInfo"), "type"));
     for (void *at = json_object_iter(commands); at; at = json_object_iter_next(commands, at))
         devtools_post(tab->devtools, session, json_object_iter_key(at), json_incref(json_object_iter_value(at)));
     devtools_post(tab->devtools, session, "Runtime.runIfWaitingForDebugger", NULL);

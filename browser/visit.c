@@ -1,6 +1,7 @@
 #include "browser/visit.h"
 
 #include "base/log.h"
+#include "browser/block.h"
 #include "browser/bodies.h"
 #include "browser/navigation.h"
 #include "browser/netlog.h"
@@ -32,6 +33,7 @@ static void on_event(void *data, const DevtoolsEvent *event)
     Visit *visit = data;
     if (!tab_owns(visit->tab, event))
         return;
+    block_note_event(visit->tab, event);
     settle_note_event(visit->settle, event, devtools_now_ms());
     requests_note_event(visit->requests, event);
     observer_note_event(visit->observer, event);

@@ -1,0 +1,57 @@
+#include "browser/block.h"
+
+static GPtrArray *patterns_of(const Tab *tab)
+{
+    GPtrArray *patterns = g_ptr_array_new_with_free_func(g_free);
+    for (const char *const *given = tab->options->block; given && *given; given++) {
+        g_autofree char *part = g_strstrip(g_utf8_make_valid(*given, -1));
+        if (!*part)
+            continue;
+        char *pattern = g_strconcat("*", part, "*", NULL);
+        g_ptr_array_add(patterns, pattern);
+        /* Chrome writes hosts in lower case, whatever the user did. */
+        g_ptr_array_add(patterns, g_ascii_strdown(pattern, -1));
+    }
+    return patterns;
+}
+
+static bool intercepts(const Tab *tab)
+{
+    return tab->options->bodies || tab->context->browser->intercepts_frames;
+}
+
+void block_add_commands(const Tab *tab, bool has_document, json_t *commands)
+{
+    g_autoptr(GPtrArray) patterns = patterns_of(tab);
+    if (!patterns->len)
+        return;
+    json_object_set_new(commands, "Network.setBlockedURLs", json_pack("{so}", "urls", json_from_texts(patterns)));
+    if (has_document && intercepts(tab))
+        json_object_set_new(commands, "Fetch.enable", json_pack("{s[{ss}]}", "patterns", "resourceType", "Document"));
+}
+
+static bool is_blocked_frame(const Tab *tab, const json_t *params)
+{
+    if (message_says(params, "frameId", tab->id))
+        return false;
+    g_autoptr(GPtrArray) patterns = patterns_of(tab);
+    for (guint i = 0; i < patterns->len; i++)
+        if (g_pattern_match_simple(patterns->pdata[i], message_text(json_object_get(params, "request"), "url")))
+            return true;
+    return false;
+}
+
+void block_note_event(Tab *tab, const DevtoolsEvent *event)
+{
+    if (devtools_event_is(event, "Fetch.requestPaused")) {
+        bool blocked = is_blocked_frame(tab, event->params);
+        devtools_post(tab->devtools, event->session, blocked ? "Fetch.failRequest" : "Fetch.continueRequest",
+                      json_pack("{ss ss*}", "requestId", message_text(event->params, "requestId"), "errorReason",
+                                blocked ? "BlockedByClient" : NULL));
+    } else if (!intercepts(tab) && devtools_event_is(event, "Network.requestWillBeSent") &&
+               message_says(event->params, "type", "Document") && is_blocked_frame(tab, event->params)) {
+        tab->context->browser->intercepts_frames = true;
+        devtools_abort(tab->devtools, ERROR_INVALID_LOAD,
+                       "a frame matches --block, which is now applied to frames too");
+    }
+}
