@@ -3,17 +3,18 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { MAX_GROUPS = 2000, MAX_GROUP_HOSTS = 200 };
+enum { MAX_GROUPS = 2000, MAX_GROUP_HOSTS = 200, USUAL_QUEUE_MS = 200 };
 
 static const char *const bases[] = {"guess", "lower-bound", "measured", NULL};
-static const char *const orders[] = {"priority", "arrival", "interleaved", NULL};
+static const char *const orders[] = {"priority", "first-priority", "arrival", "interleaved", NULL};
 static const char *const congestions[] = {"cubic", "bbr", NULL};
 static const char *const answers[] = {"no", "yes", NULL};
 
 const FittedField network_fields[] = {
     {"bandwidthMbps", "bandwidth", "Mbit/s", offsetof(Network, bandwidth_mbps), 0.01, 20, 100000, NULL},
     {"uplinkMbps", "uplink", "Mbit/s", offsetof(Network, uplink_mbps), 0.01, 10, 100000, NULL},
-    {"queueMs", "queue", "ms", offsetof(Network, queue_ms), 1, 200, 60000, NULL},
+    {"queueMs", "queue", "ms", offsetof(Network, queue_ms), 1, USUAL_QUEUE_MS, 60000, NULL},
+    {"lossPercent", "random loss", "%", offsetof(Network, loss_percent), 0, 0, 50, NULL},
     {0},
 };
 
@@ -26,9 +27,13 @@ const FittedField host_group_fields[] = {
     {"alreadyOpen", "already open", "", offsetof(HostGroup, already_open), 0, 0, 1, answers},
     {"initialWindow", "initial window", "segments", offsetof(HostGroup, initial_window), 1, 10, 1000, NULL},
     {"congestionControl", "congestion control", "", offsetof(HostGroup, congestion), 0, 0, 1, congestions},
-    {"order", "sends in order of", "", offsetof(HostGroup, order), 0, 0, 2, orders},
+    {"order", "sends in order of", "", offsetof(HostGroup, order), 0, 0, 3, orders},
     {"sendBufferBytes", "send buffer", "bytes", offsetof(HostGroup, send_buffer_bytes), 1, 16384, 1 << 24, NULL},
+    {"sendBufferGrowsAt", "buffer grows at", "segments", offsetof(HostGroup, buffer_grows_at), 0, GROWS_NEVER,
+     GROWS_NEVER, NULL},
     {"recordBytes", "TLS record", "bytes", offsetof(HostGroup, record_bytes), 512, 16384, 16384, NULL},
+    {"recordsGrowAtBytes", "records grow at", "bytes", offsetof(HostGroup, records_grow_at_bytes), 0, 0, GROWS_NEVER,
+     NULL},
     {"maxStreams", "streams at once", "", offsetof(HostGroup, max_streams), 1, 100, 1000, NULL},
     {0},
 };
@@ -120,6 +125,12 @@ double network_rtt_ms(const Network *network)
 {
     const HostGroup *first = network->groups->len ? network->groups->pdata[0] : NULL;
     return first ? first->rtt_ms.value : host_group_fields[0].usual;
+}
+
+double network_queue_ms(const Network *network)
+{
+    const Fitted *queue = &network->queue_ms;
+    return queue->basis == BASIS_LOWER_BOUND ? MAX(2 * queue->value, USUAL_QUEUE_MS) : queue->value;
 }
 
 static void clamp_fields(void *owner, const FittedField *fields)

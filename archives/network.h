@@ -13,8 +13,11 @@ typedef struct {
 } Fitted;
 
 /* The order in which a server sends the bodies that are ready on one connection. */
-typedef enum { SERVER_ORDER_PRIORITY, SERVER_ORDER_ARRIVAL, SERVER_ORDER_INTERLEAVED } ServerOrder;
+typedef enum { SERVER_PRIORITY, SERVER_FIRST_PRIORITY, SERVER_ARRIVAL, SERVER_INTERLEAVED } ServerOrder;
 typedef enum { SERVER_CUBIC, SERVER_BBR } ServerCongestion;
+
+/* The value of buffer_grows_at and records_grow_at_bytes for a server that never does. */
+enum { GROWS_NEVER = 1000000000 };
 
 /* Hosts that shared a connection, and the server behind them. */
 typedef struct {
@@ -22,15 +25,17 @@ typedef struct {
     char *protocol;   /* "h2", "http/1.1" or "h3" */
     Fitted rtt_ms;
     Fitted dns_ms;
-    Fitted tls_version;     /* 1.2 or 1.3 */
-    Fitted handshake_bytes; /* the server's first flight, mostly certificates */
-    Fitted handshake_ms;    /* what the handshake took beyond the network: signing, checking the certificate */
-    Fitted already_open;    /* 1 if the load found its connection open */
-    Fitted initial_window;  /* segments */
-    Fitted congestion;      /* ServerCongestion */
-    Fitted order;           /* ServerOrder */
-    Fitted send_buffer_bytes;
-    Fitted record_bytes; /* plaintext in a TLS record */
+    Fitted tls_version;           /* 1.2 or 1.3 */
+    Fitted handshake_bytes;       /* the server's first flight, mostly certificates */
+    Fitted handshake_ms;          /* what the handshake took beyond the network: signing, checking the certificate */
+    Fitted already_open;          /* 1 if the load found its connection open */
+    Fitted initial_window;        /* segments */
+    Fitted congestion;            /* ServerCongestion */
+    Fitted order;                 /* ServerOrder */
+    Fitted send_buffer_bytes;     /* what the server commits to beyond its window... */
+    Fitted buffer_grows_at;       /* ...until the window has this many segments; then the kernel's growing buffer */
+    Fitted record_bytes;          /* plaintext in a TLS record... */
+    Fitted records_grow_at_bytes; /* ...until this much is sent; then 16 kB */
     Fitted max_streams;
 } HostGroup;
 
@@ -38,6 +43,7 @@ typedef struct {
     Fitted bandwidth_mbps;
     Fitted uplink_mbps;
     Fitted queue_ms;
+    Fitted loss_percent;
     GPtrArray *groups; /* HostGroup *; the document's comes first */
 } Network;
 
@@ -76,6 +82,9 @@ HostGroup *network_find_group(const Network *network, const char *host);
 
 /* The round trip to the document's host. */
 double network_rtt_ms(const Network *network);
+
+/* The queue to model. One that was never seen to overflow is taken to be well above what was seen. */
+double network_queue_ms(const Network *network);
 
 /* Brings every value into the range that network_from_json accepts. */
 void network_clamp(Network *network);

@@ -1,0 +1,321 @@
+#include "proxy/connection.h"
+
+#include "proxy/http2.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+    READ_BYTES = 16384,
+    MOST_TRAVELLING_BYTES = 4 << 20, /* past it the socket is not read */
+    MOST_DUE_BYTES = 128 << 10,      /* past it nothing more is produced for a client that does not read */
+    MOST_ROUNDS = 8,                 /* of producing and writing, before other connections get their turn */
+};
+
+/* Where a record ends: on the link, which also counts padding, and in the bytes that there really are. */
+typedef struct {
+    uint64_t link_end;
+    size_t length;
+} Mark;
+
+typedef struct {
+    GList place, stirred_place;
+    Connections *all;
+    int socket;
+    struct event *readable, *writable;
+    struct evbuffer *travelling, *arrived, *sealed, *due;
+    GQueue marks;          /* Mark *, of what is in `sealed` */
+    size_t marked_bytes;   /* how much of `sealed` they cover */
+    uint64_t arrived_upto; /* the flow's count of what has left `travelling` */
+    Tls *tls;
+    Http2 *http2; /* NULL until the handshake is done */
+    Route route;
+    uint64_t hello_bytes;
+    bool routed, greeted, stirred, reading, starved, over;
+} Connection;
+
+/* Whether bytes cross the link at present, rather than pass at once. */
+static bool is_shaped(const Connection *connection)
+{
+    return connection->route.flow && (connection->http2 || !connection->route.free_handshake);
+}
+
+static void stir(Connection *connection)
+{
+    if (!connection->stirred)
+        g_queue_push_tail_link(&connection->all->stirred, &connection->stirred_place);
+    connection->stirred = true;
+}
+
+static void end(Connection *connection)
+{
+    connection->over = true;
+    stir(connection);
+}
+
+/* Sends on what TLS has written since the last call. */
+static void dispatch(Connection *connection, size_t padding_bytes)
+{
+    size_t length = evbuffer_get_length(connection->sealed) - connection->marked_bytes;
+    if (!length)
+        return;
+    if (!is_shaped(connection)) {
+        evbuffer_add_buffer(connection->due, connection->sealed);
+        stir(connection);
+        return;
+    }
+    flow_write(connection->route.flow, DOWN, length + padding_bytes);
+    Mark mark = {flow_written_bytes(connection->route.flow, DOWN), length};
+    g_queue_push_tail(&connection->marks, g_memdup2(&mark, sizeof mark));
+    connection->marked_bytes += length;
+}
+
+static void produce(void *owner)
+{
+    Connection *connection = owner;
+    Flow *flow = connection->route.flow;
+    uint8_t record[RECORD_MOST_BYTES];
+    while (connection->http2 && !connection->over && (!flow || flow_has_room(flow))) {
+        connection->starved = evbuffer_get_length(connection->due) >= (flow ? MOST_TRAVELLING_BYTES : MOST_DUE_BYTES);
+        if (connection->starved)
+            return;
+        size_t padding_bytes = 0;
+        size_t length =
+            http2_fill(connection->http2, record, flow ? flow_record_bytes(flow) : sizeof record, &padding_bytes);
+        if (length ? !tls_write(connection->tls, record, length)
+                   : http2_is_over(connection->http2) && !connection->marks.length)
+            end(connection);
+        if (!length)
+            return;
+        dispatch(connection, padding_bytes);
+    }
+}
+
+static void answer(void *owner, const SiteRequest *request, SiteResponse *response)
+{
+    const Connections *all = ((Connection *)owner)->all;
+    all->answer(all->server, request, response);
+}
+
+static void set_alarm(void *owner, int64_t delay_us, int32_t stream)
+{
+    Connection *connection = owner;
+    flow_set_alarm(connection->route.flow, link_now_ns(routes_link(connection->all->routes)) + delay_us * NS_PER_US,
+                   (uint64_t)stream);
+}
+
+static void on_alarm(void *owner, uint64_t stream)
+{
+    Connection *connection = owner;
+    http2_wake(connection->http2, (int32_t)stream);
+    produce(connection);
+}
+
+/* The first flight is padded to the size of the real server's, whose certificates were longer. */
+static bool shake_hands(Connection *connection)
+{
+    TlsStep step = tls_shake_hands(connection->tls);
+    size_t length = evbuffer_get_length(connection->sealed);
+    bool padded = !connection->greeted && connection->route.handshake_bytes > length;
+    dispatch(connection, padded ? connection->route.handshake_bytes - length : 0);
+    connection->greeted = true;
+    if (step != TLS_DONE)
+        return step == TLS_WAITING;
+    connection->http2 = http2_new(&(Http2Options){connection->route.order, connection->route.max_streams, answer,
+                                                  connection->route.flow ? set_alarm : NULL, connection});
+    return connection->http2;
+}
+
+static void consume(Connection *connection)
+{
+    if (!connection->http2 && !shake_hands(connection))
+        end(connection);
+    if (!connection->http2 || connection->over)
+        return;
+    uint8_t plain[RECORD_MOST_BYTES];
+    ssize_t length;
+    while ((length = tls_read(connection->tls, plain, sizeof plain)) > 0)
+        if (!http2_receive(connection->http2, plain, (size_t)length))
+            break;
+    if (length != 0)
+        end(connection);
+    produce(connection);
+}
+
+static void on_delivered_up(void *owner)
+{
+    Connection *connection = owner;
+    uint64_t delivered = flow_delivered_bytes(connection->route.flow, UP);
+    if (delivered < connection->arrived_upto || connection->over)
+        return;
+    evbuffer_remove_buffer(connection->travelling, connection->arrived, delivered - connection->arrived_upto);
+    connection->arrived_upto = delivered;
+    consume(connection);
+    if (!connection->reading)
+        stir(connection);
+}
+
+static void on_delivered_down(void *owner)
+{
+    Connection *connection = owner;
+    uint64_t delivered = flow_delivered_bytes(connection->route.flow, DOWN);
+    for (Mark *mark; (mark = g_queue_peek_head(&connection->marks)) && mark->link_end <= delivered;) {
+        evbuffer_remove_buffer(connection->sealed, connection->due, mark->length);
+        connection->marked_bytes -= mark->length;
+        g_free(g_queue_pop_head(&connection->marks));
+        stir(connection);
+    }
+}
+
+static const FlowEvents flow_events = {on_delivered_down, on_delivered_up, produce, on_alarm};
+
+/* The ClientHello is read at once, for the host that decides the route, and is then charged to that route. */
+static void find_route(Connection *connection, size_t length, int64_t now_ns)
+{
+    connection->hello_bytes += length;
+    const char *host = NULL;
+    TlsStep step = tls_read_hello(connection->tls, &host);
+    if (step == TLS_FAILED)
+        end(connection);
+    if (step != TLS_DONE)
+        return;
+    connection->route = routes_open(connection->all->routes, host, now_ns, &flow_events, connection);
+    connection->routed = true;
+    if (is_shaped(connection))
+        flow_write(connection->route.flow, UP, connection->arrived_upto = connection->hello_bytes);
+    else
+        consume(connection);
+}
+
+/* A free handshake ends in the middle of a read: what follows it has to cross the link. */
+static void finish_free_handshake(Connection *connection)
+{
+    if (!shake_hands(connection))
+        end(connection);
+    size_t rest = evbuffer_get_length(connection->arrived);
+    if (connection->http2 && rest) {
+        evbuffer_add_buffer(connection->travelling, connection->arrived);
+        flow_write(connection->route.flow, UP, rest);
+    }
+}
+
+static void receive(Connection *connection, int64_t now_ns)
+{
+    uint8_t bytes[READ_BYTES];
+    ssize_t length = read(connection->socket, bytes, sizeof bytes);
+    if (length == 0 || (length < 0 && errno != EAGAIN && errno != EINTR))
+        end(connection);
+    if (length <= 0)
+        return;
+    evbuffer_add(is_shaped(connection) ? connection->travelling : connection->arrived, bytes, (size_t)length);
+    if (!connection->routed)
+        find_route(connection, (size_t)length, now_ns);
+    else if (is_shaped(connection))
+        flow_write(connection->route.flow, UP, (uint64_t)length);
+    else if (connection->route.flow)
+        finish_free_handshake(connection);
+    else
+        consume(connection);
+    if (evbuffer_get_length(connection->travelling) >= MOST_TRAVELLING_BYTES)
+        stir(connection);
+}
+
+static void on_socket(G_GNUC_UNUSED int socket, short what, void *data)
+{
+    Connection *connection = data;
+    Connections *all = connection->all;
+    int64_t now_ns = all->begin_turn(all->server);
+    if (what & EV_WRITE)
+        stir(connection);
+    else if (!connection->over)
+        receive(connection, now_ns);
+    all->end_turn(all->server);
+}
+
+static void free_connection(Connection *connection)
+{
+    if (connection->stirred)
+        g_queue_unlink(&connection->all->stirred, &connection->stirred_place);
+    g_queue_unlink(&connection->all->open, &connection->place);
+    g_clear_pointer(&connection->route.flow, flow_close);
+    http2_free(connection->http2);
+    tls_free(connection->tls);
+    g_queue_clear_full(&connection->marks, g_free);
+    evbuffer_free(connection->travelling);
+    evbuffer_free(connection->arrived);
+    evbuffer_free(connection->sealed);
+    evbuffer_free(connection->due);
+    event_free(connection->readable);
+    event_free(connection->writable);
+    close(connection->socket);
+    g_free(connection);
+}
+
+static void write_due(Connection *connection)
+{
+    for (int round = 0; round < MOST_ROUNDS && evbuffer_get_length(connection->due); round++) {
+        if (evbuffer_write(connection->due, connection->socket) < 0 && errno != EAGAIN && errno != EINTR)
+            connection->over = true;
+        if (evbuffer_get_length(connection->due))
+            break;
+        if (connection->starved)
+            produce(connection);
+    }
+    if (evbuffer_get_length(connection->due))
+        event_add(connection->writable, NULL);
+}
+
+static void update_reading(Connection *connection)
+{
+    bool wanted = evbuffer_get_length(connection->travelling) < MOST_TRAVELLING_BYTES;
+    if (wanted && !connection->reading)
+        event_add(connection->readable, NULL);
+    else if (!wanted && connection->reading)
+        event_del(connection->readable);
+    connection->reading = wanted;
+}
+
+bool connections_flush(Connections *connections)
+{
+    bool any_due = false;
+    while (connections->stirred.head) {
+        Connection *connection = connections->stirred.head->data;
+        any_due |= evbuffer_get_length(connection->due) > 0;
+        write_due(connection);
+        update_reading(connection);
+        g_queue_unlink(&connections->stirred, &connection->stirred_place);
+        connection->stirred = false;
+        if (connection->over)
+            free_connection(connection);
+    }
+    return any_due;
+}
+
+void connections_accept(Connections *connections, int socket)
+{
+    Connection *connection = g_new(Connection, 1);
+    *connection = (Connection){
+        .place.data = connection,
+        .stirred_place.data = connection,
+        .all = connections,
+        .socket = socket,
+        .readable = event_new(connections->events, socket, EV_READ | EV_PERSIST, on_socket, connection),
+        .writable = event_new(connections->events, socket, EV_WRITE, on_socket, connection),
+        .travelling = evbuffer_new(),
+        .arrived = evbuffer_new(),
+        .sealed = evbuffer_new(),
+        .due = evbuffer_new(),
+    };
+    g_queue_push_tail_link(&connections->open, &connection->place);
+    connection->tls = tls_new(connections->tls, connection->arrived, connection->sealed);
+    if (connection->tls)
+        update_reading(connection);
+    else
+        free_connection(connection);
+}
+
+void connections_close_all(Connections *connections)
+{
+    while (connections->open.head)
+        free_connection(connections->open.head->data);
+}

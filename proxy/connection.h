@@ -1,0 +1,34 @@
+/* One client's socket, with the link between it and TLS. The link carries only counts; the bytes wait here.
+ *
+ *   socket --> travelling --(flow up)----> arrived --> TLS --> HTTP/2
+ *   socket <-- due <--------(flow down)--- sealed <--- TLS <-- HTTP/2, a record whenever the flow has room
+ *
+ * A record falls due when its last byte has crossed the link: a browser can use no part of one. */
+#pragma once
+
+#include "proxy/route.h"
+#include "proxy/site.h"
+#include "proxy/tls.h"
+
+#include <event2/event.h>
+
+/* What the connections of one server share. */
+typedef struct {
+    struct event_base *events;
+    TlsServer *tls;
+    Routes *routes;
+    GQueue open;    /* Connection */
+    GQueue stirred; /* those with bytes due, or to be closed */
+    void (*answer)(void *server, const SiteRequest *request, SiteResponse *response);
+    int64_t (*begin_turn)(void *server); /* brings the link up to now, and returns the time */
+    void (*end_turn)(void *server);      /* calls connections_flush, and sets the timer */
+    void *server;
+} Connections;
+
+/* Takes over the socket. */
+void connections_accept(Connections *connections, int socket);
+
+/* Writes what is due and closes what is over. Returns whether anything was due. */
+bool connections_flush(Connections *connections);
+
+void connections_close_all(Connections *connections);

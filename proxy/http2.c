@@ -1,0 +1,411 @@
+#include "proxy/http2.h"
+
+#include "shaper/link.h"
+
+#include <nghttp2/nghttp2.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { UPLOAD_WINDOW_BYTES = 16 << 20, LEAST_FRAME_BYTES = 64 };
+
+typedef enum {
+    METHOD,
+    SCHEME,
+    AUTHORITY,
+    PATH,
+    ACCEPT_ENCODING,
+    CONTENT_TYPE,
+    FETCH_DEST,
+    PRIORITY,
+    FIELD_COUNT
+} Field;
+
+#define NAME(text)             \
+    {                          \
+        text, sizeof(text) - 1 \
+    }
+static const struct {
+    const char *text;
+    size_t length;
+} field_names[FIELD_COUNT] = {NAME(":method"),         NAME(":scheme"),      NAME(":authority"),     NAME(":path"),
+                              NAME("accept-encoding"), NAME("content-type"), NAME("sec-fetch-dest"), NAME("priority")};
+
+typedef struct {
+    int32_t id;
+    GList place; /* in Http2.streams */
+    Turn turn;
+    bool has_turn;
+    nghttp2_rcbuf *fields[FIELD_COUNT];
+    GByteArray *request_body;
+    bool refused;
+
+    SiteResponse response;
+    bool responded;
+    const uint8_t *body;
+    size_t body_bytes, sent_bytes;
+    size_t pauses_over;
+    bool deferred; /* nghttp2 will not ask for its data until told */
+} Stream;
+
+struct Http2 {
+    Http2Options options;
+    nghttp2_session *session;
+    Scheduler scheduler;
+    GQueue streams;
+    size_t request_bytes;
+    bool failed;
+
+    /* The record being filled. */
+    uint8_t *record;
+    size_t room_bytes;
+    size_t padding_bytes;
+    const uint8_t *rest; /* of a frame that did not fit in the last one; nghttp2 owns it */
+    size_t rest_bytes;
+};
+
+static Stream *stream_of(const Http2 *http2, int32_t id)
+{
+    return id ? nghttp2_session_get_stream_user_data(http2->session, id) : NULL;
+}
+
+static const char *field(const Stream *stream, Field name)
+{
+    return stream->fields[name] ? (const char *)nghttp2_rcbuf_get_buf(stream->fields[name]).base : NULL;
+}
+
+static void drop_request_body(Http2 *http2, Stream *stream)
+{
+    if (stream->request_body)
+        http2->request_bytes -= stream->request_body->len;
+    g_clear_pointer(&stream->request_body, g_byte_array_unref);
+}
+
+static void free_stream(Http2 *http2, Stream *stream)
+{
+    if (stream->has_turn)
+        scheduler_remove(&http2->scheduler, &stream->turn);
+    g_queue_unlink(&http2->streams, &stream->place);
+    for (Field name = 0; name < FIELD_COUNT; name++)
+        nghttp2_rcbuf_decref(stream->fields[name]);
+    drop_request_body(http2, stream);
+    g_clear_pointer(&stream->response.body, g_bytes_unref);
+    g_free(stream);
+}
+
+/* What the server has produced of the body and not yet sent. */
+static size_t available_bytes(const Stream *stream)
+{
+    const SiteResponse *response = &stream->response;
+    bool paused = stream->pauses_over < response->pause_count;
+    size_t end =
+        paused ? MIN(response->pauses[stream->pauses_over].offset_bytes, stream->body_bytes) : stream->body_bytes;
+    return end > stream->sent_bytes ? end - stream->sent_bytes : 0;
+}
+
+static void update_readiness(Http2 *http2, Stream *stream)
+{
+    if (stream && stream->has_turn)
+        scheduler_set_ready(&http2->scheduler, &stream->turn,
+                            stream->responded && available_bytes(stream) &&
+                                nghttp2_session_get_stream_remote_window_size(http2->session, stream->id) > 0);
+}
+
+static ssize_t offer_data(G_GNUC_UNUSED nghttp2_session *session, G_GNUC_UNUSED int32_t id,
+                          G_GNUC_UNUSED uint8_t *buffer, size_t most_bytes, uint32_t *flags,
+                          nghttp2_data_source *source, void *data)
+{
+    Http2 *http2 = data;
+    Stream *stream = source->ptr;
+    if (scheduler_next(&http2->scheduler) != stream || http2->room_bytes <= FRAME_HEADER_BYTES) {
+        stream->deferred = true;
+        return NGHTTP2_ERR_DEFERRED;
+    }
+    size_t length = MIN(MIN(most_bytes, available_bytes(stream)), http2->room_bytes - FRAME_HEADER_BYTES);
+    *flags =
+        NGHTTP2_DATA_FLAG_NO_COPY | (stream->sent_bytes + length == stream->body_bytes ? NGHTTP2_DATA_FLAG_EOF : 0);
+    return (ssize_t)length;
+}
+
+static void put(Http2 *http2, const uint8_t *bytes, size_t length)
+{
+    memcpy(http2->record, bytes, length);
+    http2->record += length;
+    http2->room_bytes -= length;
+}
+
+static int put_data(G_GNUC_UNUSED nghttp2_session *session, G_GNUC_UNUSED nghttp2_frame *frame, const uint8_t *header,
+                    size_t length, nghttp2_data_source *source, void *data)
+{
+    Http2 *http2 = data;
+    Stream *stream = source->ptr;
+    put(http2, header, FRAME_HEADER_BYTES);
+    put(http2, stream->body + stream->sent_bytes, length);
+    stream->sent_bytes += length;
+    scheduler_sent(&http2->scheduler, &stream->turn);
+    return NGHTTP2_ERR_PAUSE; /* so that http2_fill decides anew who is next */
+}
+
+static nghttp2_nv name_value(const char *name, const char *value, uint8_t flags)
+{
+    return (nghttp2_nv){(uint8_t *)name, (uint8_t *)value, strlen(name), strlen(value), flags};
+}
+
+static void wait_for_next_pause(Http2 *http2, Stream *stream)
+{
+    const SiteResponse *response = &stream->response;
+    if (!http2->options.set_alarm)
+        stream->pauses_over = response->pause_count;
+    if (stream->pauses_over == response->pause_count)
+        return;
+    double last_ms = stream->pauses_over ? response->pauses[stream->pauses_over - 1].at_ms : 0;
+    http2->options.set_alarm(http2->options.owner,
+                             (int64_t)((response->pauses[stream->pauses_over].at_ms - last_ms) * 1000), stream->id);
+}
+
+static void respond(Http2 *http2, Stream *stream)
+{
+    const SiteResponse *response = &stream->response;
+    if (!response->status) {
+        http2->failed |= nghttp2_submit_rst_stream(http2->session, 0, stream->id, NGHTTP2_INTERNAL_ERROR) != 0;
+        return;
+    }
+    const char status[] = {(char)('0' + response->status / 100 % 10), (char)('0' + response->status / 10 % 10),
+                           (char)('0' + response->status % 10), '\0'};
+    nghttp2_nv few[16];
+    g_autofree nghttp2_nv *many =
+        response->header_count < G_N_ELEMENTS(few) ? NULL : g_new(nghttp2_nv, response->header_count + 1);
+    nghttp2_nv *headers = many ? many : few;
+    headers[0] = name_value(":status", status, NGHTTP2_NV_FLAG_NO_COPY_NAME);
+    for (size_t i = 0; i < response->header_count; i++)
+        headers[i + 1] = name_value(response->headers[i].name, response->headers[i].value,
+                                    NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE);
+    if (response->body)
+        stream->body = g_bytes_get_data(response->body, &stream->body_bytes);
+    nghttp2_data_provider provider = {{.ptr = stream}, offer_data};
+    http2->failed |= nghttp2_submit_response(http2->session, stream->id, headers, response->header_count + 1,
+                                             stream->body_bytes ? &provider : NULL) != 0;
+    stream->responded = true;
+    wait_for_next_pause(http2, stream);
+    update_readiness(http2, stream);
+}
+
+static void answer(Http2 *http2, Stream *stream)
+{
+    GByteArray *received = stream->request_body;
+    g_autoptr(GBytes) body = received ? g_bytes_new_static(received->data, received->len) : NULL;
+    SiteRequest request = {
+        field(stream, METHOD),          field(stream, SCHEME),       field(stream, AUTHORITY),  field(stream, PATH),
+        field(stream, ACCEPT_ENCODING), field(stream, CONTENT_TYPE), field(stream, FETCH_DEST), body};
+    if (request.scheme && request.authority && request.path) /* otherwise it is a CONNECT, or names no host */
+        http2->options.answer(http2->options.owner, &request, &stream->response);
+    drop_request_body(http2, stream);
+    if (http2->options.set_alarm && stream->response.server_us > 0)
+        http2->options.set_alarm(http2->options.owner, stream->response.server_us, stream->id);
+    else
+        respond(http2, stream);
+}
+
+void http2_wake(Http2 *http2, int32_t id)
+{
+    Stream *stream = stream_of(http2, id);
+    if (stream && !stream->responded) {
+        respond(http2, stream);
+    } else if (stream) {
+        stream->pauses_over++;
+        wait_for_next_pause(http2, stream);
+        update_readiness(http2, stream);
+    }
+}
+
+static Turn *parent_turn(const Http2 *http2, const nghttp2_priority_spec *priority)
+{
+    Stream *parent = priority->exclusive ? stream_of(http2, priority->stream_id) : NULL;
+    return parent && parent->has_turn ? &parent->turn : NULL;
+}
+
+static void take_turn(Http2 *http2, Stream *stream, const nghttp2_headers *frame)
+{
+    const char *stated = field(stream, PRIORITY) ? strstr(field(stream, PRIORITY), "u=") : NULL;
+    int urgency = stated && g_ascii_isdigit(stated[2])      ? stated[2] - '0'
+                  : frame->hd.flags & NGHTTP2_FLAG_PRIORITY ? scheduler_urgency_of_weight(frame->pri_spec.weight)
+                                                            : URGENCY_USUAL;
+    scheduler_add(&http2->scheduler, &stream->turn, stream, urgency, parent_turn(http2, &frame->pri_spec));
+    stream->has_turn = true;
+}
+
+static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame, void *data)
+{
+    Http2 *http2 = data;
+    if (frame->headers.cat != NGHTTP2_HCAT_REQUEST)
+        return 0;
+    Stream *stream = g_new(Stream, 1);
+    *stream = (Stream){.id = frame->hd.stream_id, .place.data = stream};
+    g_queue_push_tail_link(&http2->streams, &stream->place);
+    return nghttp2_session_set_stream_user_data(session, stream->id, stream);
+}
+
+static int on_header(G_GNUC_UNUSED nghttp2_session *session, const nghttp2_frame *frame, nghttp2_rcbuf *name,
+                     nghttp2_rcbuf *value, G_GNUC_UNUSED uint8_t flags, void *data)
+{
+    nghttp2_vec text = nghttp2_rcbuf_get_buf(name);
+    for (Field known = 0; known < FIELD_COUNT; known++) {
+        if (text.len != field_names[known].length || memcmp(text.base, field_names[known].text, text.len) != 0)
+            continue;
+        Stream *stream = stream_of(data, frame->hd.stream_id);
+        if (stream && !stream->fields[known])
+            nghttp2_rcbuf_incref(stream->fields[known] = value);
+        break;
+    }
+    return 0;
+}
+
+static int on_request_data(nghttp2_session *session, G_GNUC_UNUSED uint8_t flags, int32_t id, const uint8_t *bytes,
+                           size_t length, void *data)
+{
+    Http2 *http2 = data;
+    Stream *stream = stream_of(http2, id);
+    if (!stream || stream->refused)
+        return 0;
+    if (http2->request_bytes + length > HTTP2_MOST_REQUEST_BYTES) {
+        stream->refused = true;
+        drop_request_body(http2, stream);
+        return nghttp2_submit_rst_stream(session, 0, id, NGHTTP2_ENHANCE_YOUR_CALM);
+    }
+    if (!stream->request_body)
+        stream->request_body = g_byte_array_new();
+    g_byte_array_append(stream->request_body, bytes, (guint)length);
+    http2->request_bytes += length;
+    return 0;
+}
+
+static int on_frame(G_GNUC_UNUSED nghttp2_session *session, const nghttp2_frame *frame, void *data)
+{
+    Http2 *http2 = data;
+    Stream *stream = stream_of(http2, frame->hd.stream_id);
+    uint8_t type = frame->hd.type;
+    if (type == NGHTTP2_SETTINGS) /* it may have changed every stream's window */
+        for (GList *place = http2->streams.head; place; place = place->next)
+            update_readiness(http2, place->data);
+    if (!stream || stream->refused)
+        return 0;
+    if (type == NGHTTP2_WINDOW_UPDATE)
+        update_readiness(http2, stream);
+    if (type == NGHTTP2_PRIORITY && stream->has_turn)
+        scheduler_change(&http2->scheduler, &stream->turn, scheduler_urgency_of_weight(frame->priority.pri_spec.weight),
+                         parent_turn(http2, &frame->priority.pri_spec));
+    if (type == NGHTTP2_HEADERS && !stream->has_turn)
+        take_turn(http2, stream, &frame->headers);
+    if ((type == NGHTTP2_HEADERS || type == NGHTTP2_DATA) && frame->hd.flags & NGHTTP2_FLAG_END_STREAM)
+        answer(http2, stream);
+    return 0;
+}
+
+static int on_frame_sent(G_GNUC_UNUSED nghttp2_session *session, const nghttp2_frame *frame, void *data)
+{
+    Http2 *http2 = data;
+    Stream *stream = stream_of(http2, frame->hd.stream_id);
+    size_t frame_bytes = FRAME_HEADER_BYTES + frame->hd.length;
+    if (stream && frame->hd.type == NGHTTP2_HEADERS && stream->response.header_bytes > frame_bytes)
+        http2->padding_bytes += stream->response.header_bytes - frame_bytes;
+    if (frame->hd.type == NGHTTP2_DATA)
+        update_readiness(http2, stream);
+    return 0;
+}
+
+static int on_stream_closed(G_GNUC_UNUSED nghttp2_session *session, int32_t id, G_GNUC_UNUSED uint32_t reason,
+                            void *data)
+{
+    Stream *stream = stream_of(data, id);
+    if (stream)
+        free_stream(data, stream);
+    return 0;
+}
+
+static bool open_session(Http2 *http2)
+{
+    nghttp2_session_callbacks *callbacks = NULL;
+    nghttp2_option *option = NULL;
+    if (nghttp2_session_callbacks_new(&callbacks) == 0 && nghttp2_option_new(&option) == 0) {
+        nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks, on_begin_headers);
+        nghttp2_session_callbacks_set_on_header_callback2(callbacks, on_header);
+        nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, on_request_data);
+        nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, on_frame);
+        nghttp2_session_callbacks_set_on_frame_send_callback(callbacks, on_frame_sent);
+        nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_stream_closed);
+        nghttp2_session_callbacks_set_send_data_callback(callbacks, put_data);
+        nghttp2_option_set_no_closed_streams(option, 1);
+        nghttp2_session_server_new2(&http2->session, callbacks, http2, option);
+    }
+    nghttp2_option_del(option);
+    nghttp2_session_callbacks_del(callbacks);
+    nghttp2_settings_entry settings[] = {{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, http2->options.max_streams},
+                                         {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, UPLOAD_WINDOW_BYTES}};
+    return http2->session && nghttp2_submit_settings(http2->session, 0, settings, G_N_ELEMENTS(settings)) == 0 &&
+           nghttp2_session_set_local_window_size(http2->session, 0, 0, UPLOAD_WINDOW_BYTES) == 0;
+}
+
+Http2 *http2_new(const Http2Options *options)
+{
+    Http2 *http2 = g_new(Http2, 1);
+    *http2 = (Http2){.options = *options, .scheduler.order = options->order};
+    if (!open_session(http2))
+        g_clear_pointer(&http2, http2_free);
+    return http2;
+}
+
+void http2_free(Http2 *http2)
+{
+    if (!http2)
+        return;
+    while (http2->streams.head)
+        free_stream(http2, http2->streams.head->data);
+    nghttp2_session_del(http2->session);
+    g_free(http2);
+}
+
+bool http2_receive(Http2 *http2, const uint8_t *plain, size_t length)
+{
+    http2->failed |= nghttp2_session_mem_recv(http2->session, plain, length) < 0;
+    return !http2->failed;
+}
+
+/* Lets nghttp2 send its next frame: a control frame or headers if it has any, else data of the stream whose turn it is.
+ */
+static bool put_frame(Http2 *http2)
+{
+    size_t room_before = http2->room_bytes;
+    if (!http2->rest_bytes) {
+        Stream *next = scheduler_next(&http2->scheduler);
+        if (next && next->deferred) {
+            next->deferred = false;
+            nghttp2_session_resume_data(http2->session, next->id);
+        }
+        ssize_t length = nghttp2_session_mem_send(http2->session, &http2->rest);
+        http2->failed |= length < 0;
+        http2->rest_bytes = (size_t)MAX(length, 0);
+    }
+    size_t part = MIN(http2->rest_bytes, http2->room_bytes);
+    if (part) {
+        put(http2, http2->rest, part);
+        http2->rest += part;
+        http2->rest_bytes -= part;
+    }
+    return http2->room_bytes < room_before;
+}
+
+size_t http2_fill(Http2 *http2, uint8_t *record, size_t capacity, size_t *padding_bytes)
+{
+    http2->record = record;
+    http2->room_bytes = capacity;
+    http2->padding_bytes = 0;
+    while (http2->room_bytes >= LEAST_FRAME_BYTES && !http2->failed && put_frame(http2))
+        ;
+    *padding_bytes = http2->padding_bytes;
+    return capacity - http2->room_bytes;
+}
+
+bool http2_is_over(const Http2 *http2)
+{
+    return http2->failed || (!http2->rest_bytes && !nghttp2_session_want_read(http2->session) &&
+                             !nghttp2_session_want_write(http2->session));
+}

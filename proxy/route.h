@@ -1,0 +1,26 @@
+/* The way to each host during one load: the link that all share, and what a connection to a host costs. */
+#pragma once
+
+#include "proxy/conditions.h"
+#include "shaper/link.h"
+#include "shaper/scheduler.h"
+
+typedef struct Routes Routes;
+
+typedef struct {
+    Flow *flow;          /* NULL if unthrottled */
+    bool free_handshake; /* the recorded load found this connection open */
+    uint64_t handshake_bytes;
+    Order order;
+    uint32_t max_streams;
+} Route;
+
+/* `conditions` are resolved. Both they and `network` must outlive the routes. */
+Routes *routes_new(const Network *network, const Conditions *conditions, uint64_t seed);
+void routes_free(Routes *routes);
+
+/* NULL until the first connection, whose start is the start of a link trace, and always if unthrottled. */
+Link *routes_link(const Routes *routes);
+
+/* Opens a connection to `host`. The first one to each host pays for the lookup of its name. */
+Route routes_open(Routes *routes, const char *host, int64_t now_ns, const FlowEvents *events, void *owner);

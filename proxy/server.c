@@ -1,0 +1,266 @@
+#include "proxy/server.h"
+
+#include "proxy/connection.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MOST_CONNECTIONS = 4096, MOST_MISSES = 1000 };
+
+/* The link keeps its own exact time, so waking less often than it has events delays only the hand-over to the socket.
+ */
+#define LEAST_SLEEP_NS NS_PER_MS
+
+struct Server {
+    ServerOptions options;
+    Network *guesses;
+    int listener, port, stop_fd;
+    struct event *acceptable, *stoppable, *timer;
+    Connections connections;
+
+    /* Between start and stop. */
+    GThread *thread;
+    Site *site;
+    ServerLog *log;
+    GHashTable *missed;
+    int64_t timer_ns, last_timer_ns;
+};
+
+static int64_t clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+static void note_miss(Server *server, const SiteRequest *request, const char *problem)
+{
+    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    if (server->options.on_miss)
+        server->options.on_miss(request->method, url, problem);
+    if (problem && !server->log->problem)
+        server->log->problem = g_strdup(problem);
+    if (!problem && server->log->misses->len < MOST_MISSES &&
+        g_hash_table_add(server->missed, g_strconcat(request->method, " ", url, NULL))) {
+        Miss miss = {g_strdup(request->method), g_steal_pointer(&url)};
+        g_ptr_array_add(server->log->misses, g_memdup2(&miss, sizeof miss));
+    }
+}
+
+static void answer(void *data, const SiteRequest *request, SiteResponse *response)
+{
+    Server *server = data;
+    site_answer(server->site, request, response);
+    server->log->answers[response->source]++;
+    server->log->compressed |= response->compressed_now;
+    if (response->source == SOURCE_MISS || response->problem)
+        note_miss(server, request, response->problem);
+}
+
+static int64_t begin_turn(void *data)
+{
+    Server *server = data;
+    int64_t now_ns = clock_ns();
+    Link *link = routes_link(server->connections.routes);
+    if (link)
+        link_advance(link, now_ns);
+    return now_ns;
+}
+
+static void set_timer(Server *server)
+{
+    Link *link = routes_link(server->connections.routes);
+    int64_t deadline_ns = link ? link_deadline_ns(link) : TIME_NEVER;
+    int64_t wake_ns = MAX(deadline_ns, server->last_timer_ns + LEAST_SLEEP_NS);
+    if (wake_ns >= server->timer_ns)
+        return;
+    server->timer_ns = wake_ns;
+    int64_t wait_us = MAX(wake_ns - clock_ns(), 0) / NS_PER_US + 1;
+    event_add(server->timer, &(struct timeval){wait_us / G_USEC_PER_SEC, wait_us % G_USEC_PER_SEC});
+}
+
+/* Lateness counts only where it kept bytes from the browser. It is taken after the work, which may be the cause. */
+static void end_turn(void *data)
+{
+    Server *server = data;
+    if (connections_flush(&server->connections) && server->timer_ns != TIME_NEVER) {
+        int64_t late_us = (clock_ns() - server->timer_ns) / NS_PER_US;
+        server->log->timers += late_us >= 0;
+        server->log->late_timers += late_us > SERVER_LATE_US;
+        server->log->worst_late_us = MAX(server->log->worst_late_us, late_us);
+    }
+    Link *link = routes_link(server->connections.routes);
+    if (link && server->timer_ns <= link_now_ns(link)) {
+        server->last_timer_ns = link_now_ns(link);
+        server->timer_ns = TIME_NEVER;
+    }
+    set_timer(server);
+}
+
+static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
+{
+    Server *server = data;
+    int64_t now_ns = begin_turn(server);
+    server->timer_ns = MIN(server->timer_ns, now_ns);
+    end_turn(server);
+}
+
+static void on_acceptable(int listener, G_GNUC_UNUSED short what, void *data)
+{
+    Server *server = data;
+    int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (socket >= 0 && server->connections.open.length < MOST_CONNECTIONS)
+        connections_accept(&server->connections, socket);
+    else if (socket >= 0)
+        close(socket);
+    else if (errno == EMFILE || errno == ENFILE)
+        g_usleep(1000); /* the listener stays readable until a connection closes */
+}
+
+static void on_stop(int fd, G_GNUC_UNUSED short what, void *data)
+{
+    eventfd_t count;
+    eventfd_read(fd, &count);
+    event_base_loopbreak(data);
+}
+
+static bool listen_on_loopback(Server *server, GError **error)
+{
+    struct sockaddr_in address = {AF_INET, htons((uint16_t)server->options.port), {htonl(INADDR_LOOPBACK)}, {0}};
+    socklen_t size = sizeof address;
+    int on = 1;
+    server->listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (server->listener < 0 || setsockopt(server->listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) ||
+        setsockopt(server->listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) ||
+        bind(server->listener, (struct sockaddr *)&address, size) || listen(server->listener, SOMAXCONN) ||
+        getsockname(server->listener, (struct sockaddr *)&address, &size))
+        return errno == EADDRINUSE
+                   ? error_set(error, "port %d is in use; stop what listens there, or choose another --port",
+                               server->options.port)
+                   : error_set(error,
+                               "cannot listen on port %d of 127.0.0.1: %s; choose another --port, or bring the "
+                               "loopback interface up",
+                               server->options.port, g_strerror(errno));
+    server->port = ntohs(address.sin_port);
+    return true;
+}
+
+static bool make_events(Server *server, GError **error)
+{
+    struct event_config *config = event_config_new();
+    event_config_set_flag(config,
+                          EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NO_CACHE_TIME | EVENT_BASE_FLAG_NOLOCK);
+    struct event_base *events = server->connections.events = event_base_new_with_config(config);
+    event_config_free(config);
+    server->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (!events || server->stop_fd < 0)
+        return error_set(error, "cannot set up the server's event loop: %s", g_strerror(errno));
+    server->acceptable = event_new(events, server->listener, EV_READ | EV_PERSIST, on_acceptable, server);
+    server->stoppable = event_new(events, server->stop_fd, EV_READ | EV_PERSIST, on_stop, events);
+    server->timer = evtimer_new(events, on_timer, server);
+    event_add(server->acceptable, NULL);
+    event_add(server->stoppable, NULL);
+    return true;
+}
+
+Server *server_new(const ServerOptions *options, GError **error)
+{
+    g_autoptr(Server) server = g_new(Server, 1);
+    *server =
+        (Server){.options = *options,
+                 .guesses = network_new(),
+                 .listener = -1,
+                 .stop_fd = -1,
+                 .connections = {.answer = answer, .begin_turn = begin_turn, .end_turn = end_turn, .server = server}};
+    if (!options->network)
+        server->options.network = server->guesses;
+    server->options.conditions = conditions_resolve(&options->conditions, server->options.network);
+    if (!listen_on_loopback(server, error) || !make_events(server, error))
+        return NULL;
+    server->connections.tls = tls_server_new(server->options.network, error);
+    return server->connections.tls ? g_steal_pointer(&server) : NULL;
+}
+
+void server_free(Server *server)
+{
+    if (!server)
+        return;
+    server_log_free(server_stop(server));
+    tls_server_free(server->connections.tls);
+    g_clear_pointer(&server->acceptable, event_free);
+    g_clear_pointer(&server->stoppable, event_free);
+    g_clear_pointer(&server->timer, event_free);
+    g_clear_pointer(&server->connections.events, event_base_free);
+    if (server->listener >= 0)
+        close(server->listener);
+    if (server->stop_fd >= 0)
+        close(server->stop_fd);
+    network_free(server->guesses);
+    g_free(server);
+}
+
+int server_port(const Server *server)
+{
+    return server->port;
+}
+
+const char *server_spki(const Server *server)
+{
+    return tls_server_spki(server->connections.tls);
+}
+
+static void *serve(void *data)
+{
+    Server *server = data;
+    prctl(PR_SET_TIMERSLACK, 1);
+    event_base_dispatch(server->connections.events);
+    return NULL;
+}
+
+static void free_miss(void *data)
+{
+    Miss *miss = data;
+    g_free(miss->method);
+    g_free(miss->url);
+    g_free(miss);
+}
+
+void server_start(Server *server, Site *site, uint64_t seed)
+{
+    site_begin_load(site, seed);
+    server->site = site;
+    server->connections.routes = routes_new(server->options.network, &server->options.conditions, seed);
+    server->log = g_new0(ServerLog, 1);
+    server->log->misses = g_ptr_array_new_with_free_func(free_miss);
+    server->missed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    server->timer_ns = TIME_NEVER;
+    server->thread = g_thread_new("server", serve, server);
+}
+
+ServerLog *server_stop(Server *server)
+{
+    if (!server->thread)
+        return NULL;
+    eventfd_write(server->stop_fd, 1);
+    g_thread_join(g_steal_pointer(&server->thread));
+    event_del(server->timer);
+    connections_close_all(&server->connections);
+    g_clear_pointer(&server->connections.routes, routes_free);
+    g_clear_pointer(&server->missed, g_hash_table_unref);
+    return g_steal_pointer(&server->log);
+}
+
+void server_log_free(ServerLog *log)
+{
+    if (!log)
+        return;
+    g_ptr_array_unref(log->misses);
+    g_free(log->problem);
+    g_free(log);
+}

@@ -1,0 +1,35 @@
+/* The server's end of TLS, between two buffers. It never touches a socket. */
+#pragma once
+
+#include "archives/network.h"
+
+#include <event2/buffer.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef struct TlsServer TlsServer;
+typedef struct Tls Tls;
+
+/* `network`, which says what hosts share a certificate, must outlive the server. */
+TlsServer *tls_server_new(const Network *network, GError **error);
+void tls_server_free(TlsServer *server);
+const char *tls_server_spki(const TlsServer *server);
+
+/* Reads ciphertext from `in` and appends it to `out`; both must outlive it. NULL if OpenSSL fails. */
+Tls *tls_new(TlsServer *server, struct evbuffer *in, struct evbuffer *out);
+void tls_free(Tls *tls);
+
+typedef enum { TLS_FAILED = -1, TLS_WAITING, TLS_DONE } TlsStep;
+
+/* Reads the ClientHello and answers nothing yet. When done, `*host` is the name asked for, which `tls` owns; "" for
+ * an address, which has none. */
+TlsStep tls_read_hello(Tls *tls, const char **host);
+
+/* Goes on with the handshake, after tls_read_hello is done. Every handshake is a full one, as on a first visit. */
+TlsStep tls_shake_hands(Tls *tls);
+
+/* The number of plaintext bytes read; 0 if more input is needed, -1 at the end or on failure. */
+ssize_t tls_read(Tls *tls, uint8_t *plain, size_t capacity);
+
+/* Writes one record of at most 16 kB. */
+bool tls_write(Tls *tls, const uint8_t *plain, size_t length);
