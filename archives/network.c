@@ -24,6 +24,7 @@ const FittedField host_group_fields[] = {
     {"tlsVersion", "TLS version", "", offsetof(HostGroup, tls_version), 1.2, 1.3, 1.3, NULL},
     {"handshakeBytes", "handshake size", "bytes", offsetof(HostGroup, handshake_bytes), 0, 3000, 200000, NULL},
     {"handshakeMs", "handshake work", "ms", offsetof(HostGroup, handshake_ms), 0, 0, 60000, NULL},
+    {"greetingSegments", "greeting", "segments", offsetof(HostGroup, greeting_segments), 0, 2, 100, NULL},
     {"alreadyOpen", "already open", "", offsetof(HostGroup, already_open), 0, 0, 1, answers},
     {"initialWindow", "initial window", "segments", offsetof(HostGroup, initial_window), 1, 10, 1000, NULL},
     {"congestionControl", "congestion control", "", offsetof(HostGroup, congestion), 0, 0, 1, congestions},
@@ -119,6 +120,20 @@ HostGroup *network_find_group(const Network *network, const char *host)
             return group;
     }
     return NULL;
+}
+
+Peer host_group_peer(const HostGroup *group)
+{
+    return (Peer){
+        .rtt_ns = (int64_t)(group->rtt_ms.value * 1e6),
+        .initial_window = (uint32_t)group->initial_window.value,
+        .congestion = (CongestionKind)group->congestion.value,
+        .order = (Order)group->order.value,
+        .send_buffer_bytes = (uint64_t)group->send_buffer_bytes.value,
+        .buffer_grows_at = (uint32_t)group->buffer_grows_at.value,
+        .record_bytes = (uint32_t)group->record_bytes.value,
+        .records_grow_at_bytes = (uint64_t)group->records_grow_at_bytes.value,
+    };
 }
 
 double network_rtt_ms(const Network *network)

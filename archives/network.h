@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/peer.h"
 
 typedef enum { BASIS_GUESS, BASIS_LOWER_BOUND, BASIS_MEASURED } Basis;
 
@@ -11,10 +12,6 @@ typedef struct {
     Basis basis;
     char *evidence; /* owned; NULL for an untouched default */
 } Fitted;
-
-/* The order in which a server sends the bodies that are ready on one connection. */
-typedef enum { SERVER_PRIORITY, SERVER_FIRST_PRIORITY, SERVER_ARRIVAL, SERVER_INTERLEAVED } ServerOrder;
-typedef enum { SERVER_CUBIC, SERVER_BBR } ServerCongestion;
 
 /* The value of buffer_grows_at and records_grow_at_bytes for a server that never does. */
 enum { GROWS_NEVER = 1000000000 };
@@ -28,10 +25,11 @@ typedef struct {
     Fitted tls_version;           /* 1.2 or 1.3 */
     Fitted handshake_bytes;       /* the server's first flight, mostly certificates */
     Fitted handshake_ms;          /* what the handshake took beyond the network: signing, checking the certificate */
+    Fitted greeting_segments;     /* small packets after the handshake: session tickets, settings */
     Fitted already_open;          /* 1 if the load found its connection open */
     Fitted initial_window;        /* segments */
-    Fitted congestion;            /* ServerCongestion */
-    Fitted order;                 /* ServerOrder */
+    Fitted congestion;            /* CongestionKind */
+    Fitted order;                 /* Order */
     Fitted send_buffer_bytes;     /* what the server commits to beyond its window... */
     Fitted buffer_grows_at;       /* ...until the window has this many segments; then the kernel's growing buffer */
     Fitted record_bytes;          /* plaintext in a TLS record... */
@@ -79,6 +77,8 @@ HostGroup *network_add_group(Network *network);
 
 /* The group of `host`, or NULL. */
 HostGroup *network_find_group(const Network *network, const char *host);
+
+Peer host_group_peer(const HostGroup *group);
 
 /* The round trip to the document's host. */
 double network_rtt_ms(const Network *network);

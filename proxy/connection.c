@@ -7,6 +7,7 @@
 
 enum {
     READ_BYTES = 16384,
+    OWN_GREETING_SEGMENTS = 1,       /* our settings, with the answer to the client's */
     MOST_TRAVELLING_BYTES = 4 << 20, /* past it the socket is not read */
     MOST_DUE_BYTES = 128 << 10,      /* past it nothing more is produced for a client that does not read */
     MOST_ROUNDS = 8,                 /* of producing and writing, before other connections get their turn */
@@ -121,6 +122,8 @@ static bool shake_hands(Connection *connection)
     connection->greeted = true;
     if (step != TLS_DONE)
         return step == TLS_WAITING;
+    for (guint i = OWN_GREETING_SEGMENTS; is_shaped(connection) && i < connection->route.greeting_segments; i++)
+        flow_write(connection->route.flow, DOWN, GREETING_SEGMENT_BYTES);
     connection->http2 = http2_new(&(Http2Options){connection->route.order, connection->route.max_streams, answer,
                                                   connection->route.flow ? set_alarm : NULL, connection});
     return connection->http2;
@@ -134,12 +137,14 @@ static void consume(Connection *connection)
         return;
     uint8_t plain[RECORD_MOST_BYTES];
     ssize_t length;
-    while ((length = tls_read(connection->tls, plain, sizeof plain)) > 0)
-        if (!http2_receive(connection->http2, plain, (size_t)length))
-            break;
+    bool spoke = false;
+    while ((length = tls_read(connection->tls, plain, sizeof plain)) > 0 &&
+           http2_receive(connection->http2, plain, (size_t)length))
+        spoke = true;
     if (length != 0)
         end(connection);
-    produce(connection);
+    if (spoke)
+        produce(connection);
 }
 
 static void on_delivered_up(void *owner)

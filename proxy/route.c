@@ -1,7 +1,5 @@
 #include "proxy/route.h"
 
-#include <math.h>
-
 enum { MOST_HOSTS = 10000 };
 
 struct Routes {
@@ -81,28 +79,18 @@ static Visits *visit(Routes *routes, const char *host, int64_t resolved_ns)
 
 Route routes_open(Routes *routes, const char *host, int64_t now_ns, const FlowEvents *events, void *owner)
 {
-    static const Order orders[] = {[SERVER_PRIORITY] = ORDER_PRIORITY,
-                                   [SERVER_FIRST_PRIORITY] = ORDER_FIRST_PRIORITY,
-                                   [SERVER_ARRIVAL] = ORDER_ARRIVAL,
-                                   [SERVER_INTERLEAVED] = ORDER_INTERLEAVED};
     const HostGroup *group = group_of(routes, host);
-    Route route = {.order = orders[(int)group->order.value],
+    Peer peer = host_group_peer(group);
+    Route route = {.order = peer.order,
                    .max_streams = (uint32_t)group->max_streams.value,
-                   .handshake_bytes = (uint64_t)group->handshake_bytes.value};
+                   .handshake_bytes = (uint64_t)group->handshake_bytes.value,
+                   .greeting_segments = (guint)group->greeting_segments.value};
     if (routes->conditions->unthrottled)
         return route;
     if (!routes->link)
         routes->link = open_link(routes->conditions, routes->seed, now_ns);
 
-    Peer peer = {
-        .rtt_ns = ns_of_ms(fmax(group->rtt_ms.value + routes->conditions->rtt_ms - network_rtt_ms(routes->network), 0)),
-        .initial_window = (uint32_t)group->initial_window.value,
-        .congestion = (int)group->congestion.value == SERVER_BBR ? CONGESTION_BBR : CONGESTION_CUBIC,
-        .send_buffer_bytes = (uint64_t)group->send_buffer_bytes.value,
-        .buffer_grows_at = (uint32_t)group->buffer_grows_at.value,
-        .record_bytes = (uint32_t)group->record_bytes.value,
-        .records_grow_at_bytes = (uint64_t)group->records_grow_at_bytes.value,
-    };
+    peer.rtt_ns = MAX(peer.rtt_ns + ns_of_ms(routes->conditions->rtt_ms - network_rtt_ms(routes->network)), 0);
     const Visits *visits = visit(routes, host, now_ns + ns_of_ms(group->dns_ms.value));
     route.free_handshake = group->already_open.value > 0 && visits->connections == 1;
     int64_t lookup_ns = MAX(visits->resolved_ns - now_ns, 0);

@@ -11,6 +11,7 @@ typedef struct {
     Flow *flow;          /* NULL if unthrottled */
     bool free_handshake; /* the recorded load found this connection open */
     uint64_t handshake_bytes;
+    guint greeting_segments;
     Order order;
     uint32_t max_streams;
 } Route;

@@ -7,8 +7,6 @@
 
 #include <stdbool.h>
 
-typedef enum { CONGESTION_CUBIC, CONGESTION_BBR } CongestionKind;
-
 /* What one acknowledgement tells the sender. Counts are segments. */
 typedef struct {
     int64_t now_ns;

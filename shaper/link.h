@@ -8,26 +8,15 @@
  * in that flow's send buffer, nor what any flow has in the queue. So a server asks flow_has_room before each record. */
 #pragma once
 
+#include "base/peer.h"
 #include "shaper/bottleneck.h"
-#include "shaper/congestion.h"
 
 typedef struct Link Link;
 typedef struct Flow Flow;
 
 typedef enum { DOWN, UP } Direction;
 
-enum { RECORD_MOST_BYTES = 16384, RECORD_OVERHEAD_BYTES = 22, FRAME_HEADER_BYTES = 9 };
-
-/* The server's end of a flow. */
-typedef struct {
-    int64_t rtt_ns;
-    uint32_t initial_window;
-    CongestionKind congestion;
-    uint64_t send_buffer_bytes;     /* unsent bytes that it commits to... */
-    uint32_t buffer_grows_at;       /* ...until its window has this many segments; then Linux's growing buffer */
-    uint32_t record_bytes;          /* plaintext in a TLS record... */
-    uint64_t records_grow_at_bytes; /* ...until it has written this much; then RECORD_MOST_BYTES */
-} Peer;
+enum { RECORD_MOST_BYTES = 16384, RECORD_OVERHEAD_BYTES = 22, FRAME_HEADER_BYTES = 9, GREETING_SEGMENT_BYTES = 160 };
 
 /* Called only from link_advance, at the link's time of the event. Each may write to any flow, or close one. */
 typedef struct {

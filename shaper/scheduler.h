@@ -2,15 +2,10 @@
  * urgent ones the one that has been so for longest. */
 #pragma once
 
+#include "base/peer.h"
+
 #include <glib.h>
 #include <stdbool.h>
-
-typedef enum {
-    ORDER_PRIORITY,
-    ORDER_FIRST_PRIORITY, /* by the priority of the request; later changes come too late, as they do for nginx */
-    ORDER_ARRIVAL,        /* whole bodies, as they become ready */
-    ORDER_INTERLEAVED,    /* a frame of each in turn */
-} Order;
 
 enum { URGENCY_USUAL = 3 }; /* 0 is the most urgent, as in RFC 9218 */
 

@@ -10,6 +10,7 @@
  * acknowledged. The hard case is the loss of the last packets, which nothing follows: a timer sends one again. */
 #pragma once
 
+#include "base/peer.h"
 #include "shaper/agenda.h"
 #include "shaper/bottleneck.h"
 #include "shaper/congestion.h"

@@ -1,0 +1,56 @@
+#include "recorder/fit.h"
+
+#include "recorder/fit/steps.h"
+
+#include <math.h>
+
+struct Fit {
+    GPtrArray *observations; /* one for each load, then the probe's */
+    Network *network;
+};
+
+Fit *fit_new(const GPtrArray *loads, const WireLog *probe)
+{
+    GPtrArray *observations = g_ptr_array_new_with_free_func((GDestroyNotify)observation_free);
+    for (guint i = 0; i < loads->len; i++)
+        g_ptr_array_add(observations, observation_of_load(loads->pdata[i]));
+    if (probe)
+        g_ptr_array_add(observations, observation_of_probe(probe));
+
+    Network *network = network_new();
+    fit_hosts(network, observations);
+    fit_link(network, observations);
+    network_clamp(network);
+    fit_handshakes(network, observations);
+    fit_times(network, observations);
+    fit_senders(network, observations);
+    fit_times(network, observations);
+    network_clamp(network);
+    return g_memdup2(&(Fit){observations, network}, sizeof(Fit));
+}
+
+void fit_free(Fit *fit)
+{
+    if (!fit)
+        return;
+    g_ptr_array_unref(fit->observations);
+    network_free(fit->network);
+    g_free(fit);
+}
+
+Network *fit_steal_network(Fit *fit)
+{
+    return g_steal_pointer(&fit->network);
+}
+
+ServerTimes fit_server_times(const Fit *fit, guint run, const LoadRequest *request)
+{
+    const Observation *observation = fit->observations->pdata[run];
+    const Exchange *exchange = g_hash_table_lookup(observation->by_request, request);
+    if (exchange && !isnan(exchange->wire->headers_us))
+        return (ServerTimes){exchange->server_us / 1000, exchange->idle, exchange->pauses,
+                             exchange->wire->complete ? (int64_t)exchange->body_bytes : -1};
+    /* The wire log missed it, so DevTools' wait is all that there is. */
+    double wait_ms = request->first_byte_ms - request->sent_ms;
+    return (ServerTimes){isnan(wait_ms) ? NAN : fmax(wait_ms - network_rtt_ms(fit->network), 0), false, NULL, -1};
+}

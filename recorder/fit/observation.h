@@ -1,0 +1,67 @@
+/* One timing run, or the probe, arranged for fitting. Times are microseconds on the wire log's clock. */
+#pragma once
+
+#include "archives/archive.h"
+#include "browser/load.h"
+
+/* A request that went over the network. */
+typedef struct {
+    const WireRequest *wire;
+    const LoadRequest *page; /* NULL in the probe */
+    char *host;
+    bool is_static;       /* a file, which a server has whole before it answers */
+    uint64_t body_bytes;  /* that arrived */
+    uint64_t whole_bytes; /* that the server meant to send */
+    double first_byte_us; /* of the TLS record with its headers, which Chrome reports only when it is whole */
+
+    /* Fitted. */
+    HostGroup *group;
+    double server_us;
+    double usual_server_us; /* of its group's files */
+    bool idle;
+    GArray *pauses; /* Pause, or NULL */
+
+    /* From the last rehearsal. */
+    double model_first_byte_us;
+    GArray *model_data; /* WireChunk */
+} Exchange;
+
+/* A read of any of the run's sockets. */
+typedef struct {
+    double at_us;
+    double link_bytes, link_bytes_so_far; /* with packet headers */
+    const WireConnection *connection;
+} Arrival;
+
+typedef struct {
+    bool is_probe;
+    GPtrArray *exchanges;   /* Exchange *, in the order sent; owned */
+    GHashTable *by_request; /* LoadRequest * -> Exchange * */
+    GPtrArray *openers;     /* Exchange *: the first on each connection */
+    GArray *arrivals;       /* Arrival, in order */
+} Observation;
+
+/* Leaves out Chrome's own requests. `load`, or `probe`, must outlive the result. */
+Observation *observation_of_load(const Load *load);
+Observation *observation_of_probe(const WireLog *probe);
+void observation_free(Observation *observation);
+
+/* The bytes that the link had delivered by then. */
+double observation_link_bytes(const Observation *observation, double at_us);
+
+/* The size of `bytes` of TCP payload on the link. */
+double link_bytes_of(double bytes);
+
+/* How many of `chunks` (WireChunk) came at or before `at_us`. */
+guint chunks_until(const GArray *chunks, double at_us);
+
+/* When the first `bytes` of `chunks` were in; NAN if they never were. */
+double chunks_time_us(const GArray *chunks, uint64_t bytes);
+
+static inline const WireChunk *chunk_at(const GArray *chunks, guint index)
+{
+    return &g_array_index(chunks, WireChunk, index);
+}
+
+/* Whether DevTools' resource type is that of a file rather than of something computed. */
+bool is_static_type(const char *type);
