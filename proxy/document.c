@@ -91,7 +91,7 @@ static void append_link(GString *links, const char *link, const MergeInput *inpu
     g_autofree char *url = reference ? bundles_resolve(input->page_url, reference) : NULL;
     bool loads = close && (strcasestr(close, "preload") || strcasestr(close, "prefetch") || strcasestr(close, "style"));
     const char *separator = links->len ? ", " : "";
-    if (!loads || !bundles_is_of_build(input->bundles, url)) {
+    if (!url || !loads || !bundles_is_of_build(input->bundles, url)) {
         g_string_append_printf(links, "%s%s", separator, link);
         return;
     }
