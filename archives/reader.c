@@ -147,13 +147,28 @@ static char *find_folder(const char *given, GError **error)
     return NULL;
 }
 
+/* Fills only the runs. Returns the error, if any. */
+static void *read_timing(void *archive)
+{
+    GError *error = NULL;
+    read_document(archive, FORMAT_TIMING_FILE, format_read_timing, &error);
+    return error;
+}
+
 Archive *archive_open(const char *folder, GError **error)
 {
     g_autoptr(Archive) archive = archive_new();
     archive->folder = find_folder(folder, error);
-    if (archive->folder && read_document(archive, FORMAT_ARCHIVE_FILE, format_read_archive, error) &&
-        check_bodies(archive, error) && read_document(archive, FORMAT_TIMING_FILE, format_read_timing, error))
+    if (!archive->folder)
+        return NULL;
+    /* With every request once for each run, timing.json takes as long as all the rest. */
+    GThread *timing = g_thread_new("timing", read_timing, archive);
+    bool read = read_document(archive, FORMAT_ARCHIVE_FILE, format_read_archive, error) && check_bodies(archive, error);
+    g_autoptr(GError) timing_error = g_thread_join(timing);
+    if (read && !timing_error)
         return g_steal_pointer(&archive);
+    if (read)
+        g_propagate_error(error, g_steal_pointer(&timing_error));
     return NULL;
 }
 

@@ -1,0 +1,45 @@
+/* Loads of https://shop.test/ that no browser made: three timing runs and a body load, each with its page. */
+#pragma once
+
+#include "base/scratch.h"
+#include "recorder/capture.h"
+
+#define SHOP "https://shop.test"
+
+enum { SCENE_RUNS = 3, SCENE_BODIES = SCENE_RUNS, SCENE_LOADS };
+
+typedef struct {
+    Load *loads[SCENE_LOADS];
+    GPtrArray *server_times; /* a GArray of ServerTimes for each load */
+    LoadOptions options;
+    GPtrArray *texts; /* what the loads point to */
+} Scene;
+
+Scene *scene_new(const char *page_url, const char *page_body);
+void scene_free(Scene *scene);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scene, scene_free)
+
+/* A GET that was answered 200 after 10 ms on a busy link. Only the body load keeps `body`. */
+LoadRequest *scene_add(Scene *scene, int load, const char *type, const char *url, const char *body);
+
+/* The same in every load. Returns the body load's. */
+LoadRequest *scene_add_to_all(Scene *scene, const char *type, const char *url, const char *body);
+
+/* The times of the request last added to a load. */
+ServerTimes *scene_last_times(Scene *scene, int load);
+
+void scene_add_header(Scene *scene, LoadRequest *request, const char *name, const char *value);
+
+Capture scene_capture(const Scene *scene, GPtrArray *empty_runs);
+
+/* Writes the archive to the folder "out", and opens it. `build` may be NULL. */
+Archive *scene_record(Scene *scene, const char *build);
+
+/* The nth entry with this URL, or NULL. */
+const Entry *scene_entry(const Archive *archive, const char *url, int nth);
+
+char *scene_read_body(const Archive *archive, const char *hash);
+
+/* The notes, or the gaps' URLs, with a space between them. */
+char *scene_notes(const Archive *archive);
+char *scene_gaps(const Archive *archive);
