@@ -58,14 +58,15 @@ describe('a recording of a logged-in page', () => {
     const earlier = snapshot(archive);
     await assertNothingLeft(await attempt());
     assert.deepEqual(snapshot(archive), earlier);
-    assert.deepEqual(readdirSync(dirname(archive)), ['archive']);
   }
+  const assertNothingBeside = () => assert.deepEqual(readdirSync(dirname(archive)), ['archive']);
 
   it('stays whole when the next recording fails', () => assertWholeAfter(async () => {
     const origin = await startOrigin({});
     await origin.stop();
     const { code, temp } = await run(['record', '--url', SITE, '--out', archive, ...origin.chromeArgs]);
     assert.equal(code, 2);
+    assertNothingBeside();
     return temp;
   }));
 
@@ -87,17 +88,19 @@ describe('a recording of a logged-in page', () => {
     it(`stays whole when the next recording gets ${sent}`, () => assertWholeAfter(async () => {
       const { signal, temp } = await recordUntilDisturbed(({ child }) => child.kill(sent));
       assert.equal(signal, sent);
+      if (sent !== 'SIGKILL') assertNothingBeside();
       return temp;
     }));
   }
 
-  it('is replaced by a recording that succeeds', async () => {
+  it('is replaced by a recording that succeeds, which clears up after the killed one', async () => {
     const origin = await startOrigin(deploy({ 'index.html': page('', '<h1>Logged out</h1>') }));
     const { code, stderr, temp } = await run(['record', '--url', SITE, '--out', archive, ...QUICKLY, ...origin.chromeArgs]);
     await origin.stop();
     assert.equal(code, 0, stderr);
     assert.ok(unpack(archive).includes('Logged out') && !unpack(archive).includes('Welcome back'));
     assert.equal((await runJson(['inspect', '--archive', archive])).complete, true);
+    assertNothingBeside();
     await assertNothingLeft(temp);
   });
 });
