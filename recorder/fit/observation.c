@@ -54,20 +54,26 @@ double observation_link_bytes(const Observation *observation, double at_us)
     return count ? g_array_index(observation->arrivals, Arrival, count - 1).link_bytes_so_far : 0;
 }
 
+double observation_rate_mbps(const Observation *observation, double from_us, double to_us)
+{
+    return 8 * (observation_link_bytes(observation, to_us) - observation_link_bytes(observation, from_us)) /
+           (to_us - from_us);
+}
+
 /* Goes back from the read that completed the headers, over the full packets that gave no plaintext. */
-static double first_byte_us(const WireRequest *request)
+static WireChunk first_read(const WireRequest *request)
 {
     const GArray *reads = request->connection->reads, *records = request->connection->records;
     guint count = chunks_until(reads, request->headers_us);
     if (!count)
-        return request->headers_us;
+        return (WireChunk){request->headers_us, 0};
     guint first = count - 1;
     guint earlier_records = chunks_until(records, chunk_at(reads, first)->at_us);
     double since_us = fmax(request->sent_us, earlier_records ? chunk_at(records, earlier_records - 1)->at_us : 0);
     while (records->len && first > 0 && chunk_at(reads, first - 1)->at_us > since_us &&
            chunk_at(reads, first - 1)->bytes >= FULL_READ_BYTES)
         first--;
-    return chunk_at(reads, first)->at_us;
+    return *chunk_at(reads, first);
 }
 
 static void free_exchange(void *data)
@@ -84,12 +90,14 @@ static void add_exchange(Observation *observation, const WireRequest *request, c
     char *host = request->connection ? url_host(request->url) : NULL;
     if (!host)
         return;
+    WireChunk first = first_read(request);
     Exchange *exchange = g_new(Exchange, 1);
     *exchange = (Exchange){.wire = request,
                            .page = page,
                            .host = host,
                            .is_static = !page || (is_static_type(page->type) && g_str_equal(request->method, "GET")),
-                           .first_byte_us = first_byte_us(request),
+                           .first_byte_us = first.at_us,
+                           .first_packet_bytes = MIN(first.bytes, SEGMENT_BYTES),
                            .model_data = g_array_new(FALSE, FALSE, sizeof(WireChunk))};
     for (guint i = 0; i < request->data->len; i++)
         exchange->body_bytes += chunk_at(request->data, i)->bytes;

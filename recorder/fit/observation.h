@@ -13,6 +13,7 @@ typedef struct {
     uint64_t body_bytes;  /* that arrived */
     uint64_t whole_bytes; /* that the server meant to send */
     double first_byte_us; /* of the TLS record with its headers, which Chrome reports only when it is whole */
+    uint32_t first_packet_bytes;
 
     /* Fitted. */
     HostGroup *group;
@@ -48,6 +49,8 @@ void observation_free(Observation *observation);
 
 /* The bytes that the link had delivered by then. */
 double observation_link_bytes(const Observation *observation, double at_us);
+
+double observation_rate_mbps(const Observation *observation, double from_us, double to_us);
 
 /* The size of `bytes` of TCP payload on the link. */
 double link_bytes_of(double bytes);

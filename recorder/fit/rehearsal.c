@@ -36,7 +36,7 @@ typedef struct {
 struct Line {
     Link *link;
     Flow *flow;
-    double origin_us;
+    double origin_us, mbps;
     const HostGroup *group;
     Scheduler scheduler;
     GPtrArray *streams;  /* owned */
@@ -46,6 +46,7 @@ struct Line {
     GQueue answered;     /* Stream * whose headers are to go */
     GArray *frames;
     guint frames_arrived;
+    uint64_t arrived_bytes;
 };
 
 static int64_t ns_of(const Line *line, double at_us)
@@ -148,23 +149,27 @@ static void on_delivered_down(void *owner)
 {
     Line *line = owner;
     double now_us = line->origin_us + (double)link_now_ns(line->link) / 1000;
+    double packet_bytes = (double)MIN(flow_delivered_bytes(line->flow, DOWN) - line->arrived_bytes, SEGMENT_BYTES);
+    line->arrived_bytes = flow_delivered_bytes(line->flow, DOWN);
     for (; line->frames_arrived < line->frames->len; line->frames_arrived++) {
         const Frame *frame = &g_array_index(line->frames, Frame, line->frames_arrived);
         if (frame->link_offset > flow_delivered_bytes(line->flow, DOWN))
             break;
         if (frame->data_bytes)
             g_array_append_val(frame->exchange->model_data, ((WireChunk){now_us, frame->data_bytes}));
-        else
-            frame->exchange->model_first_byte_us = now_us;
+        else /* as if its packet had been as long as the real one */
+            frame->exchange->model_first_byte_us =
+                now_us + 8 * (frame->exchange->first_packet_bytes - packet_bytes) / line->mbps;
     }
 }
 
-static Line *open_line(Link *link, double origin_us, const Exchange *opener)
+static Line *open_line(Link *link, double origin_us, double mbps, const Exchange *opener)
 {
     static const FlowEvents events = {on_delivered_down, on_delivered_up, produce, on_alarm};
     Line *line = g_new(Line, 1);
     *line = (Line){.link = link,
                    .origin_us = origin_us,
+                   .mbps = mbps,
                    .group = opener->group,
                    .streams = g_ptr_array_new_with_free_func(g_free),
                    .by_id = g_hash_table_new(NULL, NULL),
@@ -227,7 +232,8 @@ void rehearse(const Network *network, const Observation *observation, double unt
         Exchange *exchange = observation->exchanges->pdata[i];
         Line *line = g_hash_table_lookup(lines, exchange->wire->connection);
         if (!line)
-            g_hash_table_insert(lines, exchange->wire->connection, line = open_line(link, origin_us, exchange));
+            g_hash_table_insert(lines, exchange->wire->connection,
+                                line = open_line(link, origin_us, network->bandwidth_mbps.value, exchange));
         add_stream(line, exchange);
     }
     link_advance(link, (int64_t)CLAMP((until_us - origin_us) * 1000, 0, 3600e9));

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { REFINEMENTS = 4, LEAST_PAUSE_US = 15000, MOST_PAUSES = 200 };
+enum { REFINEMENTS = 10, LEAST_PAUSE_US = 15000, MOST_PAUSES = 200 };
 
 static double rtt_us(const Exchange *exchange)
 {
@@ -65,8 +65,10 @@ static void fit_run(const Network *network, const Observation *observation, GHas
         for (guint i = 0; i < open->len; i++) {
             Exchange *exchange = open->pdata[i];
             double early_us = exchange->first_byte_us - exchange->model_first_byte_us;
-            if (!isnan(early_us))
-                exchange->server_us = fmin(fmax(exchange->server_us + early_us, 0), most_server_us(exchange));
+            /* While a queue grows, a later response also waits longer, and whole steps would overshoot. */
+            double step_us = exchange->idle ? early_us : early_us / 2;
+            if (!isnan(step_us))
+                exchange->server_us = fmin(fmax(exchange->server_us + step_us, 0), most_server_us(exchange));
         }
     }
 }
