@@ -1,5 +1,6 @@
 #include "archives/network.h"
 
+#include <math.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -23,7 +24,7 @@ const FittedField host_group_fields[] = {
     {"dnsMs", "DNS", "ms", offsetof(HostGroup, dns_ms), 0, 0, 60000, NULL},
     {"tlsVersion", "TLS version", "", offsetof(HostGroup, tls_version), 1.2, 1.3, 1.3, NULL},
     {"handshakeBytes", "handshake size", "bytes", offsetof(HostGroup, handshake_bytes), 0, 3000, 200000, NULL},
-    {"handshakeMs", "handshake work", "ms", offsetof(HostGroup, handshake_ms), 0, 0, 60000, NULL},
+    {"handshakeMs", "handshake work", "ms", offsetof(HostGroup, handshake_ms), -60000, 0, 60000, NULL},
     {"greetingSegments", "greeting", "segments", offsetof(HostGroup, greeting_segments), 0, 2, 100, NULL},
     {"alreadyOpen", "already open", "", offsetof(HostGroup, already_open), 0, 0, 1, answers},
     {"initialWindow", "initial window", "segments", offsetof(HostGroup, initial_window), 1, 10, 1000, NULL},
@@ -212,7 +213,7 @@ static bool read_fields(const json_t *json, void *owner, const FittedField *fiel
             continue;
         double value = field->choices == answers ? (json_is_boolean(given) ? json_is_true(given) : -1)
                        : field->choices          ? index_of(field->choices, json_string_value(given))
-                                                 : json_number_at(json, field->key, -1);
+                                                 : json_number_at(json, field->key, -INFINITY);
         if (value < field->least || value > field->most)
             return error_set(error, "the network's %s is not a possible value", field->key);
         const json_t *evidence = json_object_get(json_object_get(json, "evidence"), field->key);

@@ -8,7 +8,7 @@ typedef enum { CONGESTION_CUBIC, CONGESTION_BBR } CongestionKind;
 /* The order in which a server sends the bodies that are ready on one connection. */
 typedef enum {
     ORDER_PRIORITY,
-    ORDER_FIRST_PRIORITY, /* by the priority of the request; later changes come too late, as they do for nginx */
+    ORDER_FIRST_PRIORITY, /* as nginx: by the priority of the request, in shares, deaf to later changes */
     ORDER_ARRIVAL,        /* whole bodies, as they become ready */
     ORDER_INTERLEAVED,    /* a frame of each in turn */
 } Order;

@@ -47,6 +47,13 @@ void load_free(Load *load)
     g_free(load);
 }
 
+char *load_starvation(double spare_cores, guint cores)
+{
+    if (spare_cores < MIN(1.3, 0.65 * cores))
+        return g_strdup_printf("other programs left only %.2f of %u cores", spare_cores, cores);
+    return NULL;
+}
+
 /* DevTools has no command that closes a context's sockets, but Chrome's own network page has a button for it. */
 static bool cool_network(Context *context, const LoadOptions *options, GError **error)
 {

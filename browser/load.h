@@ -68,7 +68,7 @@ typedef struct {
     char *rating; /* navigator.connection.effectiveType, or NULL */
     int local_storage_keys;
     GPtrArray *cookie_names; /* char * */
-    GPtrArray *secrets;      /* char *, with LoadOptions.bodies: cookie values and authorization headers seen */
+    GPtrArray *secrets;      /* char *: cookie values and authorization headers seen */
 
     double spare_cores; /* the cores that other programs left to Chrome and us, on average, up to the LCP */
     WireLog *wire;      /* with LoadOptions.wire */
@@ -104,6 +104,9 @@ Load *load_page_valid(Browser *browser, const LoadOptions *options, GError **err
  * `function` called with `argument`. Returns what the network stack saw meanwhile. Heeds cookies and timeout_ms. */
 WireLog *load_script(Browser *browser, const LoadOptions *options, const char *function, const json_t *argument,
                      GError **error);
+
+/* Why a load with these `spare_cores` was slowed by other programs, or NULL if it was not. The caller frees it. */
+char *load_starvation(double spare_cores, guint cores);
 
 void load_free(Load *load);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Load, load_free)

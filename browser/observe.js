@@ -1,8 +1,8 @@
 /* exported observe */
 
 /**
- * Watches one document from a world that the page cannot see. It tells `repriseNotify` of each sign of life as it
- * comes, and keeps the measurements until `repriseReport` is called.
+ * Watches one document from a world that the page cannot see, and keeps the measurements until `repriseReport` is
+ * called.
  *
  * @param {string | null} ignored a CSS selector for what is not the LCP
  */
@@ -10,7 +10,7 @@ function observe(ignored) {
   /**
    * @typedef {PerformanceEntry & {element: Element | null, url: string, size: number}} Paint
    * @typedef {PerformanceEntry & {value: number, hadRecentInput: boolean}} Shift
-   * @typedef {{repriseNotify: (news: string) => void, repriseReport: () => Promise<object>}} Bridge
+   * @typedef {{repriseReport: () => Promise<object>}} Bridge
    */
   if (window !== window.top) return;
 
@@ -20,12 +20,13 @@ function observe(ignored) {
   const SHIFT_WINDOW_MS = 5000;
 
   const bridge = /** @type {Bridge} */ (/** @type {unknown} */ (globalThis));
-  const notify = (/** @type {object} */ news) => bridge.repriseNotify(JSON.stringify(news));
 
   /** @type {{start: number, size: number, url: string | null, element: string | null} | null} */
   let lcp = null;
   let ignoredPaints = 0;
   let hidden = document.hidden;
+  /** @type {PerformanceEntry | null} */
+  let lastTask = null;
   let cls = 0;
   let shifts = { first: -Infinity, last: -Infinity, sum: 0 };
   /** @type {PerformanceEntry[]} */
@@ -60,7 +61,6 @@ function observe(ignored) {
     }
     const address = /^https?:/.test(url) ? url : null;
     lcp = { start: startTime, size, url: address, element: element && describe(element) };
-    notify({ lcp: true });
   }
 
   /** @param {PerformanceEntry} entry */
@@ -78,7 +78,7 @@ function observe(ignored) {
   /** @param {PerformanceEntry} entry */
   function onLongTask(entry) {
     if (longTasks.length < SPANS_MAX) longTasks.push(entry);
-    notify({ busyMs: entry.duration });
+    lastTask = entry;
   }
 
   /** @param {PerformanceEntry} entry */
@@ -121,7 +121,8 @@ function observe(ignored) {
       busy: idle.didTimeout,
       hidden,
       url: location.href,
-      timeOrigin: performance.timeOrigin,
+      now: performance.now(),
+      lastTask: lastTask && toSpan(lastTask),
       ttfb: navigation?.responseStart,
       load: navigation?.loadEventStart || null,
       fcp: performance.getEntriesByName('first-contentful-paint', 'paint')[0]?.startTime,
@@ -134,6 +135,4 @@ function observe(ignored) {
       storageKeys: countStorageKeys(),
     };
   };
-
-  notify({ timeOrigin: performance.timeOrigin });
 }

@@ -27,14 +27,14 @@ Observer *observer_install(Tab *tab, Load *load, Settle *settle, GError **error)
 {
     g_autoptr(json_t) selector = json_from_text(tab->options->ignore_lcp);
     g_autofree char *source = tab_call_text(browser_observe_js, selector);
-    if (!check_selector(tab, selector, error) || !tab_run(tab, "Runtime.enable", NULL, error) ||
-        !tab_run(tab, "Runtime.addBinding",
-                 json_pack("{ss ss}", "name", "repriseNotify", "executionContextName", WORLD), error) ||
+    if (!check_selector(tab, selector, error) ||
+        !tab_run(tab, "PerformanceTimeline.enable", json_pack("{s[s]}", "eventTypes", "largest-contentful-paint"),
+                 error) ||
         !tab_run(tab, "Page.addScriptToEvaluateOnNewDocument",
                  json_pack("{ss ss}", "source", source, "worldName", WORLD), error))
         return NULL;
     Observer *observer = g_new(Observer, 1);
-    *observer = (Observer){.tab = tab, .load = load, .settle = settle, .first_origin_ms = NAN, .painted_ms = NAN};
+    *observer = (Observer){.tab = tab, .load = load, .settle = settle, .painted_ms = NAN};
     return observer;
 }
 
@@ -42,23 +42,6 @@ void observer_free(Observer *observer)
 {
     json_decref(observer->report);
     g_free(observer);
-}
-
-static void on_news(Observer *observer, const json_t *params)
-{
-    g_autofree char *payload = g_strdup(message_text(params, "payload"));
-    g_autoptr(json_t) news = message_parse(payload);
-    double now_ms = devtools_now_ms();
-    if (json_object_get(news, "timeOrigin")) {
-        observer->world = json_integer_value(json_object_get(params, "executionContextId"));
-        if (isnan(observer->first_origin_ms))
-            observer->first_origin_ms = json_number_at(news, "timeOrigin", NAN);
-    } else if (message_flag(news, "lcp")) {
-        observer->painted_ms = now_ms;
-        settle_note_lcp(observer->settle, now_ms);
-    } else {
-        settle_note_busy(observer->settle, now_ms - json_number_at(news, "busyMs", 0), now_ms);
-    }
 }
 
 static char *describe_console_call(const json_t *arguments)
@@ -76,8 +59,10 @@ void observer_note_event(Observer *observer, const DevtoolsEvent *event)
 {
     const json_t *params = event->params;
     g_autofree char *problem = NULL;
-    if (devtools_event_is(event, "Runtime.bindingCalled"))
-        on_news(observer, params);
+    if (devtools_event_is(event, "PerformanceTimeline.timelineEventAdded"))
+        settle_note_lcp(observer->settle, observer->painted_ms = devtools_now_ms());
+    else if (devtools_event_is(event, "Page.frameNavigated"))
+        observer->documents += message_says(json_object_get(params, "frame"), "id", observer->tab->id);
     else if (devtools_event_is(event, "Runtime.exceptionThrown"))
         problem = tab_describe_exception(json_object_get(params, "exceptionDetails"));
     else if (devtools_event_is(event, "Runtime.consoleAPICalled") && message_says(params, "type", "error"))
@@ -88,19 +73,46 @@ void observer_note_event(Observer *observer, const DevtoolsEvent *event)
     }
 }
 
+static void pass_on_to_settle(Observer *observer, double asked_ms)
+{
+    const json_t *report = observer->report, *task = json_object_get(report, "lastTask");
+    double now_ms = devtools_now_ms();
+    double task_ms = now_ms - json_number_at(report, "now", NAN) + json_number_at(task, "start", NAN);
+    if (!isnan(task_ms))
+        settle_note_busy(observer->settle, task_ms, task_ms + json_number_at(task, "duration", 0));
+    if (message_flag(report, "busy"))
+        settle_note_busy(observer->settle, asked_ms, now_ms);
+    if (report && !json_is_object(json_object_get(report, "lcp")))
+        settle_disregard_lcp(observer->settle);
+}
+
+/* A refusal means that the document has just gone, and the next one is asked later. */
 bool observer_ask(Observer *observer, double timeout_ms, GError **error)
 {
-    json_t *params = json_pack("{ss sI sb sb}", "expression", "repriseReport()", "contextId", observer->world,
-                               "awaitPromise", true, "returnByValue", true);
-    g_autofree char *refusal = NULL;
-    DevtoolsCommand evaluate = {observer->tab->session, "Runtime.evaluate", params, timeout_ms, &refusal};
+    Tab *tab = observer->tab;
     double asked_ms = devtools_now_ms();
-    g_autoptr(json_t) result = devtools_call(observer->tab->devtools, evaluate, error);
-    json_decref(observer->report);
+    g_clear_pointer(&observer->report, json_decref);
+    g_autofree char *refusal = NULL;
+    DevtoolsCommand find = {tab->session, "Page.createIsolatedWorld",
+                            json_pack("{ss ss}", "frameId", tab->id, "worldName", WORLD), timeout_ms, &refusal};
+    g_autoptr(json_t) world = devtools_call(tab->devtools, find, error);
+    if (!world)
+        return refusal;
+    json_t *params =
+        json_pack("{ss sO? sb sb}", "expression", "repriseReport()", "contextId",
+                  json_object_get(world, "executionContextId"), "awaitPromise", true, "returnByValue", true);
+    DevtoolsCommand evaluate = {tab->session, "Runtime.evaluate", params, timeout_ms, &refusal};
+    g_autoptr(json_t) result = devtools_call(tab->devtools, evaluate, error);
     observer->report = json_incref(json_object_get(json_object_get(result, "result"), "value"));
-    if (message_flag(observer->report, "busy"))
-        settle_note_busy(observer->settle, asked_ms, devtools_now_ms());
+    pass_on_to_settle(observer, asked_ms);
     return result || refusal;
+}
+
+/* The Runtime domain slows a page's scripts by tens of milliseconds, so it stays off during the load. Chrome keeps the
+ * errors meanwhile. */
+bool observer_collect_errors(Observer *observer, GError **error)
+{
+    return tab_run(observer->tab, "Runtime.enable", NULL, error);
 }
 
 static bool check_report(const json_t *report, GError **error)
@@ -152,8 +164,10 @@ bool observer_finish(Observer *observer, GError **error)
     if (!check_report(report, error) || !read_navigation_start(observer->tab, &start_us, error))
         return false;
     Load *load = observer->load;
-    double offset_ms = json_number_at(report, "timeOrigin", NAN) - observer->first_origin_ms;
-    load->origin_us = start_us - offset_ms * 1000;
+    /* After a redirect by the page itself, time counts from the first document's request. */
+    const LoadRequest *first = load->requests->len ? load->requests->pdata[0] : NULL;
+    load->origin_us = observer->documents > 1 && first ? first->start_ms * 1000 : start_us;
+    double offset_ms = (start_us - load->origin_us) / 1000;
     load->final_url = g_strdup(message_text(report, "url"));
     load->ttfb_ms = json_number_at(report, "ttfb", NAN) + offset_ms;
     load->fcp_ms = json_number_at(report, "fcp", NAN) + offset_ms;

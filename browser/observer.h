@@ -8,10 +8,9 @@ typedef struct {
     Tab *tab;
     Load *load;
     Settle *settle;
-    json_int_t world;       /* of the present document; 0 before the first */
-    double first_origin_ms; /* the wall clock as the first document's navigation began */
-    double painted_ms;      /* when we heard of the last LCP; NAN before */
-    json_t *report;         /* the last that the page gave */
+    guint documents;   /* that the main frame has had */
+    double painted_ms; /* when we heard of the last LCP; NAN before */
+    json_t *report;    /* the last that the page gave */
 } Observer;
 
 /* Call before navigating. Checks the options' ignore_lcp. The arguments must outlive it. */
@@ -23,6 +22,9 @@ void observer_note_event(Observer *observer, const DevtoolsEvent *event);
 /* Asks the page for its report, which waits for its main thread, and tells `settle` if that was busy. The report is
  * NULL afterwards if the document went away meanwhile. */
 bool observer_ask(Observer *observer, double timeout_ms, GError **error);
+
+/* Call once the load is over, while its events are still being passed on. */
+bool observer_collect_errors(Observer *observer, GError **error);
 
 /* Fills in the load from the report. After a redirect by script or meta refresh, times still count from the first
  * navigation, as the user has been waiting since then. */

@@ -4,10 +4,12 @@
  * Times a fixed piece of the work that a page's start-up does: objects, strings, maps, sorting and JSON. The quickest
  * round counts, as a disturbance can only slow one.
  *
- * @returns {number} the quickest round, in ms
+ * @returns {Promise<number>} the quickest round, in ms
  */
-function score() {
-  const ROUNDS = 20;
+async function score() {
+  const ROUNDS = 50;
+  const ROUNDS_AT_ONCE = 5;
+  const REST_MS = 50;
   const ITEMS = 10000;
 
   function work() {
@@ -25,6 +27,7 @@ function score() {
 
   let quickest = Infinity;
   for (let round = 0; round < ROUNDS; round++) {
+    if (round % ROUNDS_AT_ONCE === 0) await new Promise((resolve) => setTimeout(resolve, REST_MS));
     const start = performance.now();
     // Using the result keeps the compiler from dropping the work.
     if (work() > 0) quickest = Math.min(quickest, performance.now() - start);

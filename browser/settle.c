@@ -80,10 +80,15 @@ void settle_note_lcp(Settle *settle, double now_ms)
     note_milestone(settle, now_ms);
 }
 
+void settle_disregard_lcp(Settle *settle)
+{
+    settle->painted = false;
+}
+
 void settle_note_busy(Settle *settle, double from_ms, double to_ms)
 {
     if (from_ms <= settle->progress_ms + patience_ms(settle))
-        settle->active_ms = to_ms;
+        settle->active_ms = fmax(settle->active_ms, to_ms);
 }
 
 /* Rounds of a poll differ in counters and timestamps; calls to one endpoint for different things differ in words. */

@@ -27,6 +27,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settle, settle_free)
 
 void settle_note_event(Settle *settle, const DevtoolsEvent *event, double now_ms);
 void settle_note_lcp(Settle *settle, double now_ms);
+void settle_disregard_lcp(Settle *settle); /* what was painted so far does not count */
 void settle_note_busy(Settle *settle, double from_ms, double to_ms);
 
 bool settle_is_done(const Settle *settle, double now_ms);

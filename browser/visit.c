@@ -23,8 +23,8 @@ typedef struct {
     Settle *settle;
     Requests *requests;
     Observer *observer;
-    GHashTable *secrets; /* NULL without bodies */
-    bool unreachable;    /* the main frame shows Chrome's error page */
+    GHashTable *secrets;
+    bool unreachable; /* the main frame shows Chrome's error page */
     CpuReading at_start, at_lcp;
 } Visit;
 
@@ -37,8 +37,7 @@ static void on_event(void *data, const DevtoolsEvent *event)
     settle_note_event(visit->settle, event, devtools_now_ms());
     requests_note_event(visit->requests, event);
     observer_note_event(visit->observer, event);
-    if (visit->secrets)
-        secrets_note_event(visit->secrets, event);
+    secrets_note_event(visit->secrets, event);
     const json_t *frame = json_object_get(event->params, "frame");
     if (devtools_event_is(event, "Page.frameNavigated") && message_says(frame, "id", visit->tab->id))
         visit->unreachable = json_text_at(frame, "unreachableUrl") != NULL;
@@ -63,8 +62,7 @@ static bool prepare(Visit *visit, GError **error)
     const LoadOptions *options = tab->options;
     visit->settle = settle_new(tab->id, options->settle_ms > 0 ? options->settle_ms : LOAD_SETTLE_MS, options->gate);
     visit->requests = requests_new(visit->load, tab->id, options->bodies);
-    if (options->bodies)
-        visit->secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    visit->secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (!tab_watch_network(tab, error) ||
         !(visit->observer = observer_install(tab, visit->load, visit->settle, error)) ||
         (options->wire && !(visit->netlog = netlog_start(tab->devtools, error))) ||
@@ -138,11 +136,14 @@ static bool read_secrets(Visit *visit, GError **error)
 static bool finish(Visit *visit, GError **error)
 {
     Load *load = visit->load;
+    if (!observer_collect_errors(visit->observer, error))
+        return false;
     /* The load is what had happened when it settled. */
     devtools_unlisten(visit->tab->devtools, visit);
     if (!observer_finish(visit->observer, error) || !read_cookie_names(visit, error))
         return false;
-    if (visit->secrets && !(bodies_fetch_rest(visit->tab, visit->requests, error) && read_secrets(visit, error)))
+    if ((visit->tab->options->bodies && !bodies_fetch_rest(visit->tab, visit->requests, error)) ||
+        !read_secrets(visit, error))
         return false;
     requests_finish(visit->requests);
     if (visit->observer->painted_ms > visit->at_lcp.at_ms)

@@ -44,6 +44,7 @@ WireConnection *wire_log_add_connection(WireLog *log)
                                    .verify_us = NAN,
                                    .secure_us = NAN,
                                    .tls_version = NAN,
+                                   .settings_trip_us = NAN,
                                    .reads = new_chunks(),
                                    .records = new_chunks()};
     g_ptr_array_add(log->connections, connection);

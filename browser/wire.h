@@ -20,9 +20,10 @@ typedef struct {
     double connect_start_us, connect_end_us; /* NAN if it was already open */
     double hello_us;                         /* when the ClientHello left */
     uint32_t hello_bytes;
-    double verify_us;   /* how long the certificate check took */
-    double secure_us;   /* when the handshake ended */
-    double tls_version; /* 1.2 or 1.3; NAN if there was no handshake */
+    double verify_us;        /* how long the certificate check took */
+    double secure_us;        /* when the handshake ended */
+    double tls_version;      /* 1.2 or 1.3; NAN if there was no handshake */
+    double settings_trip_us; /* from our HTTP/2 settings to their acknowledgement, which no application delays */
     bool resumed;
     bool http2;
     uint32_t max_streams; /* 0 if the server named no limit */

@@ -1,5 +1,5 @@
-/* A trace does not carry the ids by which the net log's sources name each other. It does keep the order of events, and
- * the network stack has one thread, so sources are joined by what happens next:
+/* A trace does not carry the ids by which the net log's sources name each other. But the network stack has one
+ * thread, so with the events in order of time, sources are joined by what happens next:
  *
  *   connect job --its next TCP_CONNECT--> socket <--the TLS read just before its frames-- HTTP/2 session
  *   request --the next HEADERS with its method and URL--> session      (HTTP/2)
@@ -16,7 +16,7 @@ typedef struct {
     char *identity; /* its type and start time; a later source may take over its track */
     double first_us;
     WireConnection *connection; /* a socket's own, or a session's */
-    double verify_start_us;
+    double verify_start_us, settings_sent_us;
     GHashTable *streams; /* a session's: stream id -> WireRequest * */
     char *method, *url;  /* a request's current hop */
     WireRequest *request;
@@ -25,6 +25,7 @@ typedef struct {
 
 struct WireReader {
     WireLog *log;
+    GArray *events; /* a trace is in order only within each track */
     GPtrArray *sources;
     GHashTable *tracks; /* track id -> its current Source */
     GHashTable *unsent; /* "METHOD URL" -> GQueue of WireRequest * that wait for their HEADERS frame */
@@ -33,11 +34,16 @@ struct WireReader {
     WireRequest *writing; /* an HTTP/1.1 request that waits for its write */
 };
 
-typedef struct {
+typedef struct Event Event;
+typedef void Handler(WireReader *reader, const Event *event);
+
+struct Event {
+    Handler *handle;
     Source *source;
-    const json_t *params;
     double at_us;
-} Event;
+    double bytes;   /* if it is only a count of bytes, as most are */
+    json_t *params; /* otherwise; owned */
+};
 
 static void add_chunk(GArray *chunks, const Event *event, double bytes)
 {
@@ -45,16 +51,16 @@ static void add_chunk(GArray *chunks, const Event *event, double bytes)
         g_array_append_val(chunks, ((WireChunk){event->at_us, (uint32_t)bytes}));
 }
 
-static double byte_count(const Event *event)
-{
-    return json_number_at(event->params, "byte_count", 0);
-}
-
 static WireConnection *socket_of(WireReader *reader, const Event *event)
 {
     if (!event->source->connection)
         event->source->connection = wire_log_add_connection(reader->log);
     return event->source->connection;
+}
+
+static void on_job(WireReader *reader, const Event *event)
+{
+    reader->last_job = event->source;
 }
 
 static void on_connect(WireReader *reader, const Event *event)
@@ -101,7 +107,7 @@ static void on_write(WireReader *reader, const Event *event)
     WireConnection *connection = socket_of(reader, event);
     if (!isnan(connection->tls_version) && isnan(connection->hello_us)) {
         connection->hello_us = event->at_us;
-        connection->hello_bytes = (uint32_t)byte_count(event);
+        connection->hello_bytes = (uint32_t)event->bytes;
     }
     if (reader->writing)
         reader->writing->connection = connection;
@@ -110,18 +116,18 @@ static void on_write(WireReader *reader, const Event *event)
 
 static void on_read(WireReader *reader, const Event *event)
 {
-    add_chunk(socket_of(reader, event)->reads, event, byte_count(event));
+    add_chunk(socket_of(reader, event)->reads, event, event->bytes);
 }
 
 static void on_decrypted(WireReader *reader, const Event *event)
 {
     reader->last_decrypted = socket_of(reader, event);
-    add_chunk(reader->last_decrypted->records, event, byte_count(event));
+    add_chunk(reader->last_decrypted->records, event, event->bytes);
 }
 
 static void on_session_frame(WireReader *reader, const Event *event)
 {
-    if (!event->source->connection && reader->last_decrypted) {
+    if (!event->source->connection && reader->last_decrypted && !reader->last_decrypted->http2) {
         event->source->connection = reader->last_decrypted;
         reader->last_decrypted->http2 = true;
     }
@@ -133,6 +139,18 @@ static void on_setting(WireReader *reader, const Event *event)
     const char *id = json_text_at(event->params, "id");
     if (event->source->connection && id && strstr(id, "MAX_CONCURRENT_STREAMS"))
         event->source->connection->max_streams = (uint32_t)MIN(json_number_at(event->params, "value", 0), G_MAXINT32);
+}
+
+static void on_settings_sent(G_GNUC_UNUSED WireReader *reader, const Event *event)
+{
+    event->source->settings_sent_us = event->at_us;
+}
+
+static void on_settings_acknowledged(WireReader *reader, const Event *event)
+{
+    on_session_frame(reader, event);
+    if (event->source->connection && event->source->settings_sent_us > 0)
+        event->source->connection->settings_trip_us = event->at_us - event->source->settings_sent_us;
 }
 
 static void on_hop(G_GNUC_UNUSED WireReader *reader, const Event *event)
@@ -239,7 +257,7 @@ static void on_response(G_GNUC_UNUSED WireReader *reader, const Event *event)
 static void on_window(G_GNUC_UNUSED WireReader *reader, const Event *event)
 {
     if (event->source->request)
-        add_chunk(event->source->request->data, event, -json_number_at(event->params, "delta", 0));
+        add_chunk(event->source->request->data, event, event->bytes);
 }
 
 static void on_encoded(G_GNUC_UNUSED WireReader *reader, const Event *event)
@@ -247,7 +265,7 @@ static void on_encoded(G_GNUC_UNUSED WireReader *reader, const Event *event)
     WireRequest *request = event->source->request;
     event->source->filtered = true;
     if (request && !request->stream)
-        add_chunk(request->data, event, byte_count(event));
+        add_chunk(request->data, event, event->bytes);
 }
 
 static void on_decoded(G_GNUC_UNUSED WireReader *reader, const Event *event)
@@ -255,9 +273,9 @@ static void on_decoded(G_GNUC_UNUSED WireReader *reader, const Event *event)
     WireRequest *request = event->source->request;
     if (!request)
         return;
-    add_chunk(request->decoded, event, byte_count(event));
+    add_chunk(request->decoded, event, event->bytes);
     if (!request->stream && !event->source->filtered)
-        add_chunk(request->data, event, byte_count(event));
+        add_chunk(request->data, event, event->bytes);
 }
 
 static void on_cancelled(G_GNUC_UNUSED WireReader *reader, const Event *event)
@@ -269,7 +287,7 @@ static void on_cancelled(G_GNUC_UNUSED WireReader *reader, const Event *event)
 static const struct {
     const char *name;
     bool at_end; /* the end of a span; its start has the parameters of both */
-    void (*handle)(WireReader *reader, const Event *event);
+    Handler *handle;
 } handlers[] = {
     {"SOCKET_BYTES_RECEIVED", false, on_read},
     {"SSL_SOCKET_BYTES_RECEIVED", false, on_decrypted},
@@ -285,6 +303,8 @@ static const struct {
     {"CERT_VERIFIER_REQUEST", false, on_verify},
     {"CERT_VERIFIER_REQUEST", true, on_verified},
     {"HTTP2_SESSION_RECV_SETTING", false, on_setting},
+    {"HTTP2_SESSION_SEND_SETTINGS", false, on_settings_sent},
+    {"HTTP2_SESSION_RECV_SETTINGS_ACK", false, on_settings_acknowledged},
     {"HTTP2_SESSION_SEND_HEADERS", false, on_headers_frame},
     {"HTTP2_SESSION_RECV_HEADERS", false, on_response_frame},
     {"HTTP2_STREAM_SEND_PRIORITY", false, on_priority},
@@ -307,12 +327,16 @@ static void free_source(void *data)
 
 static Source *source_of(WireReader *reader, const json_t *json)
 {
+    /* A source whose number happens to be that of a thread, as in a container it may, is filed under that thread. */
+    char thread[G_ASCII_DTOSTR_BUF_SIZE];
     const char *track = json_text_at(json_object_get(json, "id2"), "local");
+    if (!track)
+        track = g_ascii_dtostr(thread, sizeof thread, json_number_at(json, "tid", 0));
     const json_t *args = json_object_get(json, "args");
     const char *type = json_text_at(args, "source_type");
     const char *start = json_text_at(json_object_get(args, "params"), "source_start_time");
-    Source *source = track ? g_hash_table_lookup(reader->tracks, track) : NULL;
-    if (!track || !type)
+    Source *source = g_hash_table_lookup(reader->tracks, track);
+    if (!type)
         return source;
     g_autofree char *identity = g_strconcat(type, start, NULL);
     if (!source || !g_str_equal(source->identity, identity)) {
@@ -323,7 +347,7 @@ static Source *source_of(WireReader *reader, const json_t *json)
         g_hash_table_insert(reader->tracks, g_strdup(track), source);
     }
     if (g_str_has_suffix(type, "CONNECT_JOB"))
-        reader->last_job = source;
+        g_array_append_val(reader->events, ((Event){on_job, source, json_number_at(json, "ts", 0), 0, NULL}));
     return source;
 }
 
@@ -331,27 +355,47 @@ WireReader *wire_reader_new(void)
 {
     WireReader *reader = g_new0(WireReader, 1);
     reader->log = wire_log_new();
+    reader->events = g_array_new(FALSE, FALSE, sizeof(Event));
     reader->sources = g_ptr_array_new_with_free_func(free_source);
     reader->tracks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     reader->unsent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
     return reader;
 }
 
+static void keep(WireReader *reader, const char *name, bool at_end, Event event)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(handlers); i++) {
+        if (handlers[i].at_end != at_end || !g_str_equal(handlers[i].name, name))
+            continue;
+        event.handle = handlers[i].handle;
+        event.bytes = json_number_at(event.params, "byte_count", -json_number_at(event.params, "delta", 0));
+        event.params = event.bytes == 0 ? json_incref(event.params) : NULL;
+        g_array_append_val(reader->events, event);
+        return;
+    }
+}
+
 void wire_reader_add(WireReader *reader, const json_t *events)
 {
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *json = json_array_get(events, i);
-        const char *name = json_text_at(json, "name");
-        Event event = {source_of(reader, json), json_object_get(json_object_get(json, "args"), "params"),
-                       json_number_at(json, "ts", NAN)};
-        bool at_end = g_strcmp0(json_text_at(json, "ph"), "e") == 0;
-        for (size_t h = 0; name && event.source && h < G_N_ELEMENTS(handlers); h++) {
-            if (handlers[h].at_end == at_end && g_str_equal(handlers[h].name, name)) {
-                handlers[h].handle(reader, &event);
-                break;
-            }
-        }
+        const char *name = json_text_at(json, "name"), *phase = json_text_at(json, "ph");
+        Event event = {.source = source_of(reader, json),
+                       .at_us = json_number_at(json, "ts", 0),
+                       .params = json_object_get(json_object_get(json, "args"), "params")};
+        if (!name || !phase || !event.source)
+            continue;
+        keep(reader, name, g_ascii_tolower(*phase) == 'e', event);
+        event.at_us += json_number_at(json, "dur", 0);
+        if (*phase == 'X') /* a span in one event */
+            keep(reader, name, true, event);
     }
+}
+
+static int compare_events(const void *left, const void *right)
+{
+    const Event *a = left, *b = right;
+    return (a->at_us > b->at_us) - (a->at_us < b->at_us);
 }
 
 static void set_connection(G_GNUC_UNUSED void *stream, void *request, void *connection)
@@ -367,6 +411,13 @@ static int compare_sent(const void *left, const void *right)
 
 WireLog *wire_reader_finish(WireReader *reader)
 {
+    g_array_sort(reader->events, compare_events);
+    for (guint i = 0; i < reader->events->len; i++) {
+        const Event *event = &g_array_index(reader->events, Event, i);
+        event->handle(reader, event);
+        json_decref(event->params);
+    }
+    g_array_unref(reader->events);
     for (guint i = 0; i < reader->sources->len; i++) {
         const Source *source = reader->sources->pdata[i];
         if (source->streams)

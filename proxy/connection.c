@@ -90,6 +90,8 @@ static void produce(void *owner)
             return;
         dispatch(connection, padding_bytes);
     }
+    if (connection->http2)
+        http2_rest(connection->http2);
 }
 
 static void answer(void *owner, const SiteRequest *request, SiteResponse *response)
@@ -100,9 +102,7 @@ static void answer(void *owner, const SiteRequest *request, SiteResponse *respon
 
 static void set_alarm(void *owner, int64_t delay_us, int32_t stream)
 {
-    Connection *connection = owner;
-    flow_set_alarm(connection->route.flow, link_now_ns(routes_link(connection->all->routes)) + delay_us * NS_PER_US,
-                   (uint64_t)stream);
+    flow_work(((Connection *)owner)->route.flow, delay_us * NS_PER_US, (uint64_t)stream);
 }
 
 static void on_alarm(void *owner, uint64_t stream)

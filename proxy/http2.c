@@ -141,7 +141,7 @@ static int put_data(G_GNUC_UNUSED nghttp2_session *session, G_GNUC_UNUSED nghttp
     put(http2, header, FRAME_HEADER_BYTES);
     put(http2, stream->body + stream->sent_bytes, length);
     stream->sent_bytes += length;
-    scheduler_sent(&http2->scheduler, &stream->turn);
+    scheduler_sent(&http2->scheduler, &stream->turn, length);
     return NGHTTP2_ERR_PAUSE; /* so that http2_fill decides anew who is next */
 }
 
@@ -199,7 +199,7 @@ static void answer(Http2 *http2, Stream *stream)
     if (request.scheme && request.authority && request.path) /* otherwise it is a CONNECT, or names no host */
         http2->options.answer(http2->options.owner, &request, &stream->response);
     drop_request_body(http2, stream);
-    if (http2->options.set_alarm && stream->response.server_us > 0)
+    if (http2->options.set_alarm)
         http2->options.set_alarm(http2->options.owner, stream->response.server_us, stream->id);
     else
         respond(http2, stream);
@@ -402,6 +402,11 @@ size_t http2_fill(Http2 *http2, uint8_t *record, size_t capacity, size_t *paddin
         ;
     *padding_bytes = http2->padding_bytes;
     return capacity - http2->room_bytes;
+}
+
+void http2_rest(Http2 *http2)
+{
+    scheduler_end_round(&http2->scheduler);
 }
 
 bool http2_is_over(const Http2 *http2)

@@ -30,5 +30,8 @@ void http2_wake(Http2 *http2, int32_t stream);
  * headers in it took beyond ours. */
 size_t http2_fill(Http2 *http2, uint8_t *record, size_t capacity, size_t *padding_bytes);
 
+/* Call when no more records are taken for now, because the send buffer is full. */
+void http2_rest(Http2 *http2);
+
 /* Whether it has failed, or both ends have said all that they will. */
 bool http2_is_over(const Http2 *http2);

@@ -94,7 +94,7 @@ Route routes_open(Routes *routes, const char *host, int64_t now_ns, const FlowEv
     const Visits *visits = visit(routes, host, now_ns + ns_of_ms(group->dns_ms.value));
     route.free_handshake = group->already_open.value > 0 && visits->connections == 1;
     int64_t lookup_ns = MAX(visits->resolved_ns - now_ns, 0);
-    int64_t connect_ns = peer.rtt_ns + link_queue_delay_ns(routes->link) + ns_of_ms(group->handshake_ms.value);
+    int64_t connect_ns = MAX(peer.rtt_ns + ns_of_ms(group->handshake_ms.value), 0) + link_queue_delay_ns(routes->link);
     route.flow = flow_open(routes->link, &peer, route.free_handshake ? 0 : lookup_ns + connect_ns,
                            (uint64_t)g_str_hash(host) << 16 | visits->connections, events, owner);
     return route;

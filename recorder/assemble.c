@@ -8,6 +8,30 @@
 #include <math.h>
 #include <string.h>
 
+static void add_cookie_name(GHashTable *names, const char *cookie)
+{
+    char *name = g_strndup(cookie, strcspn(cookie, "="));
+    g_hash_table_add(names, g_strstrip(name));
+}
+
+/* A replay starts with a placeholder for each of these. A cookie that a script set is left out: the script sets it
+ * again, and finding it there would make a first visit look like a second. */
+static void list_cookies(Archive *archive, const LoadOptions *options, const Load *load)
+{
+    g_autoptr(GHashTable) given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *const *cookie = options->cookies; cookie && *cookie; cookie++)
+        add_cookie_name(given, *cookie);
+    for (guint i = 0; i < load->requests->len; i++) {
+        const GArray *headers = ((const LoadRequest *)load->requests->pdata[i])->headers;
+        for (guint h = 0; h < headers->len; h++)
+            if (g_str_equal(g_array_index(headers, LoadHeader, h).name, "set-cookie"))
+                add_cookie_name(given, g_array_index(headers, LoadHeader, h).value);
+    }
+    for (guint i = 0; i < load->cookie_names->len; i++)
+        if (g_hash_table_contains(given, load->cookie_names->pdata[i]))
+            g_ptr_array_add(archive->cookie_names, g_strdup(load->cookie_names->pdata[i]));
+}
+
 static void describe_load(Archive *archive, const LoadOptions *options, const Load *load)
 {
     archive->url = g_strdup(options->url);
@@ -19,8 +43,7 @@ static void describe_load(Archive *archive, const LoadOptions *options, const Lo
     archive->settle_ms = options->settle_ms > 0 ? options->settle_ms : LOAD_SETTLE_MS;
     archive->viewport_width = options->width ? options->width : LOAD_WIDTH;
     archive->viewport_height = options->height ? options->height : LOAD_HEIGHT;
-    for (guint i = 0; i < load->cookie_names->len; i++)
-        g_ptr_array_add(archive->cookie_names, g_strdup(load->cookie_names->pdata[i]));
+    list_cookies(archive, options, load);
     archive->local_storage_keys = load->local_storage_keys;
 }
 

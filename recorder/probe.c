@@ -10,8 +10,8 @@
 
 extern const char recorder_probe_js[];
 
-/* A smaller file is mostly request and headers, and may be a tracking pixel, which is a call in disguise. */
-enum { LEAST_FILE_BYTES = 2000 };
+/* A smaller image may be a tracking pixel, which is a call in disguise. */
+enum { LEAST_IMAGE_BYTES = 2000 };
 
 /* `host` is the page's, or is beside or below it under a name of two labels or more. */
 static bool is_of_site(const char *host, const char *page_host)
@@ -44,7 +44,8 @@ static bool is_own_file(const LoadRequest *request, const char *page_host)
            is_of_site(g_uri_get_host(uri), page_host) &&
            g_regex_match_simple("\\.(m?js|css|woff2?|ttf|otf|png|jpe?g|gif|webp|avif|svg)$", g_uri_get_path(uri),
                                 G_REGEX_CASELESS, 0) &&
-           !(g_uri_get_query(uri) && forbids_caching(request)) && request->transfer_bytes >= LEAST_FILE_BYTES &&
+           !(g_uri_get_query(uri) && forbids_caching(request)) &&
+           (request->transfer_bytes >= LEAST_IMAGE_BYTES || !g_str_equal(request->type, "Image")) &&
            request->transfer_bytes <= PROBE_BYTES / 2;
 }
 

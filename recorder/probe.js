@@ -8,8 +8,9 @@
  */
 async function probe({ url, fileBytes, seconds, bytes, rttMs }) {
   const MOST_DOWNLOADS = 2000;
-  const MOST_AT_ONCE = 48;
+  const MOST_AT_ONCE = 90;
   const BYTES_AT_ONCE = 6e6;
+  const SMALL_FILE_BYTES = 8000;
 
   const end = new AbortController();
   setTimeout(() => end.abort(), seconds * 1000);
@@ -33,15 +34,19 @@ async function probe({ url, fileBytes, seconds, bytes, rttMs }) {
     }
   }
 
-  let left = Math.min(Math.floor(bytes / fileBytes), MOST_DOWNLOADS);
+  // Chrome cannot make requests quickly enough to fill a link with a small file. Asked for as a range, it at least comes
+  // uncompressed; what it then weighs is known only once it is here.
+  const headers = fileBytes < SMALL_FILE_BYTES ? { range: 'bytes=0-' } : undefined;
+  let [downloads, spent] = [0, 0];
   /** @param {RequestPriority} priority */
   async function download(priority) {
-    if (left <= 0) return false;
-    left--;
-    const response = await get({ priority });
+    if (downloads === MOST_DOWNLOADS || spent + fileBytes > bytes) return false;
+    downloads++;
+    spent += fileBytes;
+    const response = await get({ priority, headers });
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    const reader = response.body?.getReader();
-    while (reader && !(await reader.read()).done);
+    const { byteLength } = await response.arrayBuffer();
+    if (headers) fileBytes = Math.max(fileBytes, byteLength);
     return true;
   }
 
@@ -49,12 +54,13 @@ async function probe({ url, fileBytes, seconds, bytes, rttMs }) {
     while (await download('low'));
   }
 
+  if (headers) await download('low');
   const atOnce = Math.min(Math.max(Math.ceil(BYTES_AT_ONCE / fileBytes), 2), MOST_AT_ONCE);
-  const downloads = Array.from({ length: atOnce }, keepDownloading);
+  const steady = Array.from({ length: atOnce }, keepDownloading);
   const urgent = [3.5, 6.5].map((roundTrips) => sleep(roundTrips * rttMs).then(() => download('high')));
   keepPinging().catch(() => {});
   try {
-    await Promise.all([...downloads, ...urgent]);
+    await Promise.all([...steady, ...urgent]);
   } catch (error) {
     if (!end.signal.aborted) throw error;
   } finally {

@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *runs; /* Load * */
     Load *bodies;
     WireLog *probe;
+    char *starvation; /* why timing runs that were kept are too slow, or NULL */
 } Observed;
 
 static void observed_clear(Observed *observed)
@@ -23,6 +24,7 @@ static void observed_clear(Observed *observed)
     g_ptr_array_unref(observed->runs);
     g_clear_pointer(&observed->bodies, load_free);
     g_clear_pointer(&observed->probe, wire_log_free);
+    g_free(observed->starvation);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Observed, observed_clear)
 
@@ -64,6 +66,20 @@ static Load *load_checked(Browser *browser, const LoadOptions *options, GError *
     return load && check_page(load, error) ? g_steal_pointer(&load) : NULL;
 }
 
+/* Loads again while other programs slow the page, until that has proved useless. */
+static Load *load_undisturbed(Browser *browser, const LoadOptions *options, Observed *observed, GError **error)
+{
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(Load) load = load_checked(browser, options, error);
+        g_autofree char *starvation = load ? load_starvation(load->spare_cores, g_get_num_processors()) : NULL;
+        if (starvation && !observed->starvation && attempt == LOAD_ATTEMPTS)
+            observed->starvation = g_strdup(starvation);
+        if (!starvation || observed->starvation)
+            return g_steal_pointer(&load);
+        log_line("loading again, as %s", starvation);
+    }
+}
+
 static bool make_loads(Browser *browser, const RecordOptions *options, Observed *observed, GError **error)
 {
     log_progress("Warming up");
@@ -75,7 +91,7 @@ static bool make_loads(Browser *browser, const RecordOptions *options, Observed 
     timing.wire = true;
     for (int run = 1; run <= options->runs; run++) {
         log_progress("Timing run %d of %d", run, options->runs);
-        Load *load = load_checked(browser, &timing, error);
+        Load *load = load_undisturbed(browser, &timing, observed, error);
         if (!load)
             return false;
         g_ptr_array_add(observed->runs, load);
@@ -111,6 +127,11 @@ static bool observe(const RecordOptions *options, Observed *observed, Archive *a
     g_autoptr(Browser) browser = browser_launch(&options->browser, error);
     if (!browser || !make_loads(browser, options, observed, error))
         return false;
+    if (observed->starvation)
+        archive_add_note(archive,
+                         "the recording machine was busy (%s), so the field times are too long and the fitted "
+                         "network may be wrong; record again when it is idle",
+                         observed->starvation);
     archive->chrome_version = g_strdup(browser_version(browser));
     log_progress("Scoring this machine");
     return browser_cpu_score(browser, &archive->cpu_score, error) &&

@@ -5,6 +5,7 @@
 /* Linux sizes a send buffer by the largest window so far, up to a ceiling. About a tenth of it is bookkeeping, and a
  * writer that filled it sleeps until a third is free. */
 enum { KERNEL_BYTES_PER_SEGMENT = 4608, KERNEL_MOST_BYTES = 4 << 20, BROWSER_INITIAL_WINDOW = 10 };
+#define QUICK_JOB_NS (4 * NS_PER_MS)
 #define KERNEL_FULL 0.95
 #define KERNEL_WAKES 0.64
 
@@ -23,6 +24,7 @@ struct Flow {
     const FlowEvents *events; /* NULL once closed */
     void *owner;
     guint alarms;
+    int64_t quick_job_end_ns;
     double largest_window;
     bool writer_sleeps;
 };
@@ -170,4 +172,12 @@ void flow_set_alarm(Flow *flow, int64_t at_ns, uint64_t argument)
 {
     flow->alarms++;
     agenda_add(&flow->link->agenda, at_ns, ring, flow, argument);
+}
+
+void flow_work(Flow *flow, int64_t duration_ns, uint64_t argument)
+{
+    int64_t end_ns = flow->link->agenda.now_ns + duration_ns;
+    if (duration_ns < QUICK_JOB_NS)
+        end_ns = flow->quick_job_end_ns = MAX(end_ns, flow->quick_job_end_ns);
+    flow_set_alarm(flow, end_ns, argument);
 }

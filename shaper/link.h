@@ -55,3 +55,7 @@ bool flow_has_room(Flow *flow);
 uint32_t flow_record_bytes(const Flow *flow);
 
 void flow_set_alarm(Flow *flow, int64_t at_ns, uint64_t argument);
+
+/* An alarm for when the server has worked for so long. Quick jobs end in the order in which they began: their recorded
+ * times differ only by noise, which must not decide what gets into the send buffer first. */
+void flow_work(Flow *flow, int64_t duration_ns, uint64_t argument);

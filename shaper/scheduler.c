@@ -64,16 +64,36 @@ void scheduler_set_ready(Scheduler *scheduler, Turn *turn, bool ready)
     turn->ready = ready;
 }
 
-void *scheduler_next(const Scheduler *scheduler)
+static bool has_had_its_share(const Scheduler *scheduler, const Turn *turn)
 {
-    for (const GList *place = scheduler->turns.head; place; place = place->next)
-        if (turn_at(place)->ready)
-            return turn_at(place)->stream;
-    return NULL;
+    return scheduler->order == ORDER_FIRST_PRIORITY && turn->round == scheduler->round &&
+           turn->round_bytes >= SCHEDULER_SHARE_BYTES;
 }
 
-void scheduler_sent(Scheduler *scheduler, Turn *turn)
+void *scheduler_next(const Scheduler *scheduler)
 {
+    void *first_ready = NULL;
+    for (const GList *place = scheduler->turns.head; place; place = place->next) {
+        const Turn *turn = turn_at(place);
+        if (turn->ready && !has_had_its_share(scheduler, turn))
+            return turn->stream;
+        if (turn->ready && !first_ready)
+            first_ready = turn->stream;
+    }
+    return first_ready;
+}
+
+void scheduler_sent(Scheduler *scheduler, Turn *turn, uint64_t bytes)
+{
+    if (has_had_its_share(scheduler, turn))
+        scheduler_end_round(scheduler);
+    turn->round_bytes = bytes + (turn->round == scheduler->round ? turn->round_bytes : 0);
+    turn->round = scheduler->round;
     if (scheduler->order == ORDER_INTERLEAVED)
         move_to_end(scheduler, turn);
+}
+
+void scheduler_end_round(Scheduler *scheduler)
+{
+    scheduler->round++;
 }

@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+enum { SCHEDULER_SHARE_BYTES = 65536 };
 enum { URGENCY_USUAL = 3 }; /* 0 is the most urgent, as in RFC 9218 */
 
 /* Lives inside the stream that it stands for. */
@@ -15,11 +16,13 @@ typedef struct {
     void *stream;
     int urgency;
     bool ready;
+    uint64_t round, round_bytes; /* what it has sent in that round */
 } Turn;
 
 typedef struct {
     Order order;
     GQueue turns;
+    uint64_t round;
 } Scheduler;
 
 /* The urgency that Chrome means by an RFC 7540 weight. */
@@ -39,4 +42,8 @@ void scheduler_set_ready(Scheduler *scheduler, Turn *turn, bool ready);
 void *scheduler_next(const Scheduler *scheduler);
 
 /* Call after a stream has sent a frame. */
-void scheduler_sent(Scheduler *scheduler, Turn *turn);
+void scheduler_sent(Scheduler *scheduler, Turn *turn, uint64_t bytes);
+
+/* Call when the send buffer is full. In ORDER_FIRST_PRIORITY, as in nginx, a stream has only SCHEDULER_SHARE_BYTES at
+ * hand each time that the buffer is filled, and less urgent streams take the rest of the room. */
+void scheduler_end_round(Scheduler *scheduler);

@@ -9,6 +9,8 @@
 enum {
     QUICK_ACKS = 16,       /* a receiver acknowledges each of its first segments at once */
     UNPACED_SEGMENTS = 10, /* pacing spares the first flight */
+    PACED_SEGMENTS = 2,    /* and sends the rest in pairs */
+    REORDERING_PACKETS = 3,
     MOST_BACKOFFS = 6,
 };
 
@@ -46,6 +48,7 @@ struct Tcp {
     int64_t rtt_ns, rtt_spread_ns;
     bool recovering, send_planned;
     uint64_t recovery_end;
+    Ack doubted; /* one that showed a hole which is not yet taken for a loss; else its `lost` is 0 */
     bool window_limited;
     uint32_t most_in_flight;
     uint64_t usage_end; /* those two hold until this packet is answered */
@@ -143,6 +146,40 @@ static Ack settle_through(Tcp *tcp, uint64_t number)
     return ack;
 }
 
+static void react(Tcp *tcp, Ack *ack)
+{
+    const CongestionRules *rules = tcp->control.rules;
+    if (ack->lost && !tcp->recovering) {
+        tcp->recovering = true;
+        tcp->recovery_end = next_packet(tcp);
+        rules->on_loss(&tcp->control, ack->in_flight + ack->acked + ack->lost);
+    } else if (tcp->recovering && tcp->next_unanswered > tcp->recovery_end && g_queue_is_empty(&tcp->lost)) {
+        tcp->recovering = false;
+        rules->on_recovered(&tcp->control);
+    }
+    ack->recovering = tcp->recovering;
+    ack->window_limited = tcp->window_limited;
+    ack->most_in_flight = tcp->most_in_flight;
+    rules->on_ack(&tcp->control, ack);
+
+    send_what_fits(tcp);
+    if (tcp->options.on_acknowledged)
+        tcp->options.on_acknowledged(tcp->options.owner);
+}
+
+static void on_reordering_timer(void *target, G_GNUC_UNUSED uint64_t unused)
+{
+    Tcp *tcp = target;
+    if (!is_live(tcp))
+        return;
+    Ack ack = tcp->doubted;
+    tcp->doubted.lost = 0;
+    ack.now_ns = now_ns(tcp);
+    ack.acked = 1;
+    ack.in_flight = in_flight(tcp);
+    react(tcp, &ack);
+}
+
 static void on_ack(void *target, uint64_t number)
 {
     Tcp *tcp = target;
@@ -152,24 +189,15 @@ static void on_ack(void *target, uint64_t number)
     tcp->rtt_spread_ns += (llabs(ack.rtt_ns - tcp->rtt_ns) - tcp->rtt_spread_ns) / 4;
     tcp->rtt_ns += (ack.rtt_ns - tcp->rtt_ns) / 8;
     tcp->timeouts = 0;
-
-    const CongestionRules *rules = tcp->control.rules;
-    if (ack.lost && !tcp->recovering) {
-        tcp->recovering = true;
-        tcp->recovery_end = next_packet(tcp);
-        rules->on_loss(&tcp->control, ack.in_flight + ack.acked + ack.lost);
-    } else if (tcp->recovering && number >= tcp->recovery_end && g_queue_is_empty(&tcp->lost)) {
-        tcp->recovering = false;
-        rules->on_recovered(&tcp->control);
+    if (tcp->doubted.lost)
+        return;
+    /* With fewer than three packets behind it, a hole is first given time to turn out a reordering. */
+    if (ack.lost && !tcp->recovering && ack.acked + tcp->surviving < REORDERING_PACKETS) {
+        tcp->doubted = ack;
+        plan(tcp, ack.now_ns + tcp->options.rtt_ns / 4, on_reordering_timer, 0);
+    } else {
+        react(tcp, &ack);
     }
-    ack.recovering = tcp->recovering;
-    ack.window_limited = tcp->window_limited;
-    ack.most_in_flight = tcp->most_in_flight;
-    rules->on_ack(&tcp->control, &ack);
-
-    send_what_fits(tcp);
-    if (tcp->options.on_acknowledged)
-        tcp->options.on_acknowledged(tcp->options.owner);
 }
 
 /* An acknowledgement waits behind the data that goes its way. It is too small to count against the rate. */
@@ -253,8 +281,8 @@ static void transmit(Tcp *tcp, Range range)
     }
     g_array_append_val(tcp->flight, packet);
     tcp->last_send_ns = now_ns(tcp);
-    if (tcp->control.pace_per_s > 0 && next_packet(tcp) >= UNPACED_SEGMENTS)
-        tcp->next_send_ns = now_ns(tcp) + (int64_t)(1e9 / tcp->control.pace_per_s);
+    if (tcp->control.pace_per_s > 0 && next_packet(tcp) >= UNPACED_SEGMENTS && next_packet(tcp) % PACED_SEGMENTS == 0)
+        tcp->next_send_ns = now_ns(tcp) + (int64_t)(PACED_SEGMENTS * 1e9 / tcp->control.pace_per_s);
 }
 
 /* First a probe, whose acknowledgement starts an ordinary recovery; after that, timeouts that back off. */
@@ -334,6 +362,8 @@ static void note_usage(Tcp *tcp)
 
 static void send_what_fits(Tcp *tcp)
 {
+    if (tcp->doubted.lost)
+        return;
     uint64_t first = next_packet(tcp);
     while (has_data(tcp) && !window_is_full(tcp) && tcp->next_send_ns <= now_ns(tcp))
         transmit(tcp, take_range(tcp));

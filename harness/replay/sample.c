@@ -3,8 +3,6 @@
 #include "archives/request.h"
 #include "recorder/waterfall.h"
 
-#include <math.h>
-
 const char *metric_id(Metric metric)
 {
     static const char *const ids[METRIC_COUNT] = {"runtime.lcp_ms",         "runtime.lcp_p75_ms",      "runtime.fcp_ms",
@@ -16,12 +14,9 @@ const char *metric_id(Metric metric)
 char *disturbance_reason(const Disturbance *disturbance, guint cores)
 {
     const int64_t most_late_us = 25000;
-    const double least_cores = fmin(1.3, 0.65 * cores);
     if (disturbance->worst_late_us > most_late_us)
         return g_strdup_printf("the server ran %.0f ms late", (double)disturbance->worst_late_us / 1000);
-    if (disturbance->spare_cores < least_cores)
-        return g_strdup_printf("other programs left only %.2f of %u cores", disturbance->spare_cores, cores);
-    return NULL;
+    return load_starvation(disturbance->spare_cores, cores);
 }
 
 static void measure(Sample *sample, const Load *load)

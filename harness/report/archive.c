@@ -94,6 +94,8 @@ static void show_fitted(Text *text, const void *owner, const FittedField *fields
         table_cell(table, TONE_PLAIN, "%s", field->label);
         if (field->choices)
             table_cell(table, TONE_PLAIN, "%s", field->choices[(int)fitted->value]);
+        else if (fitted->value == GROWS_NEVER)
+            table_cell(table, TONE_PLAIN, "never");
         else
             table_cell(table, TONE_PLAIN, "%.10g %s", text_round(fitted->value, fitted->value < 100 ? 2 : 0),
                        field->unit);

@@ -5,6 +5,7 @@
 #include <math.h>
 
 enum {
+    NEARBY_MS = 6, /* a server on a busy machine may take this long over any answer */
     MOST_GREETING_SEGMENTS = 6,
     SMALL_READ_BYTES = 1000,
     EARLY_BYTES = 40000, /* servers that start with small TLS records keep to them for at least this long */
@@ -77,23 +78,31 @@ static const WireConnection *connection_at(const GPtrArray *openers, guint index
     return ((const Exchange *)openers->pdata[index])->wire->connection;
 }
 
-/* A connect is late when the link is busy or Chrome is, and never early, so the lower quartile is taken. */
+/* A connect is late when the link is busy or Chrome is, and never early, so the lower quartile is taken. But behind a
+ * proxy or VPN that answers it, a connect says nothing of the way to the server: then every other answer is far slower.
+ */
 static void fit_round_trip(HostGroup *group, const GPtrArray *openers)
 {
     g_autoptr(GArray) connects = samples_new();
-    g_autoptr(GArray) waits = samples_new();
+    g_autoptr(GArray) trips = samples_new();
+    double least_wait_ms = NAN;
     for (guint i = 0; i < openers->len; i++) {
         const Exchange *opener = openers->pdata[i];
         const WireConnection *connection = opener->wire->connection;
+        double hello_us = connection->reads->len ? chunk_at(connection->reads, 0)->at_us - connection->hello_us : NAN;
         samples_add(connects, (connection->connect_end_us - connection->connect_start_us) / 1000);
-        samples_add(waits, (opener->first_byte_us - opener->wire->sent_us) / 1000);
+        least_wait_ms = fmin(least_wait_ms, (opener->first_byte_us - opener->wire->sent_us) / 1000);
+        samples_add(trips, fmin(hello_us, connection->settings_trip_us) / 1000);
     }
-    double rtt_ms = samples_quantile(connects, 0.25), least_wait_ms = samples_quantile(waits, 0);
-    if (connects->len)
-        fitted_set(&group->rtt_ms, fmin(rtt_ms, fmax(least_wait_ms, samples_quantile(connects, 0))), BASIS_MEASURED,
+    double connect_ms = samples_quantile(connects, 0.25), trip_ms = fmin(samples_quantile(trips, 0), least_wait_ms);
+    if (trips->len && trip_ms > 1.5 * connect_ms + NEARBY_MS)
+        fitted_set(&group->rtt_ms, trip_ms, BASIS_MEASURED,
+                   "the quickest answer on %u connections; TCP ends nearer, at %.1f ms", trips->len, connect_ms);
+    else if (connects->len)
+        fitted_set(&group->rtt_ms, fmin(connect_ms, fmax(trip_ms, samples_quantile(connects, 0))), BASIS_MEASURED,
                    "%u TCP connects, %.1f to %.1f ms", connects->len, samples_quantile(connects, 0),
                    samples_quantile(connects, 1));
-    else if (waits->len)
+    else if (!isnan(least_wait_ms))
         fitted_set(&group->rtt_ms, least_wait_ms, BASIS_GUESS,
                    "no connect was seen; this is the shortest wait for a response");
 }
@@ -257,15 +266,16 @@ void fit_handshakes(Network *network, const GPtrArray *observations)
             double on_link_us = 8 * (link_bytes_of(connection->hello_bytes) / network->uplink_mbps.value +
                                      link_bytes_of(bytes_until(connection->reads, connection->secure_us)) /
                                          network->bandwidth_mbps.value);
-            samples_add(signings,
-                        (chunk_at(connection->reads, count - 1)->at_us - connection->hello_us - on_link_us) / 1000 -
-                            group->rtt_ms.value);
+            /* A replay charges a round trip each for the connect and for the hello. */
+            double took_us = chunk_at(connection->reads, count - 1)->at_us - connection->hello_us +
+                             connection->connect_end_us - connection->connect_start_us;
+            samples_add(signings, (took_us - on_link_us) / 1000 - 2 * group->rtt_ms.value);
             samples_add(checks, connection->verify_us / 1000);
         }
-        double signing_ms = fmax(samples_quantile(signings, 0.25), 0), check_ms = fmax(samples_median(checks), 0);
+        double signing_ms = samples_quantile(signings, 0.25), check_ms = fmax(samples_median(checks), 0);
         if (signings->len)
             fitted_set(&group->handshake_ms, signing_ms + check_ms, BASIS_MEASURED,
-                       "%.1f ms at the server and %.1f ms checking its certificate, over %u handshakes", signing_ms,
-                       check_ms, signings->len);
+                       "%.1f ms beyond two round trips, and %.1f ms checking the certificate, over %u handshakes",
+                       signing_ms, check_ms, signings->len);
     }
 }

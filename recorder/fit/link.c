@@ -7,28 +7,36 @@
 
 #include <math.h>
 
-enum { TRAIN_PACKETS = 8, TRAIN_US = 40000, LEAST_TRAIN_US = 1000, TRAIN_WEIGHT_US = 5000 };
+enum {
+    TRAIN_PACKETS = 8,
+    JITTER_US = 400,
+    TRAIN_US = 40000,
+    LEAST_TRAIN_US = 1000,
+    TRAIN_WEIGHT_US = 5000,
+    LEAST_FILE_BYTES = 8000
+};
 
 static const Arrival *arrival_at(const Observation *observation, guint index)
 {
     return &g_array_index(observation->arrivals, Arrival, index);
 }
 
-/* A gap that is well above the usual one between full packets means that the link fell idle. */
-static double idle_gap_us(const Observation *observation)
+/* A gap that is well above the usual one between full packets means that the link fell idle. A wireless link sends in
+ * bursts a few ms apart, which only a `strict` reading takes for idling. */
+static double idle_gap_us(const Observation *observation, bool strict)
 {
     g_autoptr(GArray) gaps = samples_new();
     for (guint i = 1; i < observation->arrivals->len; i++)
         if (arrival_at(observation, i - 1)->link_bytes >= SEGMENT_BYTES &&
             arrival_at(observation, i)->link_bytes >= SEGMENT_BYTES)
             samples_add(gaps, arrival_at(observation, i)->at_us - arrival_at(observation, i - 1)->at_us);
-    return fmax(3 * samples_median(gaps), 3000);
+    return strict ? 1.5 * samples_median(gaps) + JITTER_US : fmax(3 * samples_median(gaps), 3000);
 }
 
 /* Adds the rate of each train, a longer one several times. */
-static void add_train_rates(GArray *rates, const Observation *observation)
+static void add_train_rates(GArray *rates, const Observation *observation, bool strict)
 {
-    double gap_us = idle_gap_us(observation);
+    double gap_us = idle_gap_us(observation, strict);
     for (guint first = 0, last = 1; last < observation->arrivals->len; last++) {
         const Arrival *start = arrival_at(observation, first), *end = arrival_at(observation, last);
         if (end->at_us - arrival_at(observation, last - 1)->at_us > gap_us) {
@@ -59,16 +67,29 @@ static double sustained_mbps(const Observation *probe, double rtt_us)
     return samples_median(rates);
 }
 
+static uint64_t largest_file_bytes(const Observation *probe)
+{
+    uint64_t bytes = 0;
+    for (guint i = 0; i < probe->exchanges->len; i++)
+        bytes = MAX(bytes, ((const Exchange *)probe->exchanges->pdata[i])->whole_bytes);
+    return bytes;
+}
+
 static void set_from_probe(Fitted *bandwidth, const Observation *probe, double rtt_us)
 {
     g_autoptr(GArray) trains = samples_new();
-    add_train_rates(trains, probe);
+    g_autoptr(GArray) tight_trains = samples_new();
+    add_train_rates(trains, probe, false);
+    add_train_rates(tight_trains, probe, true);
     double megabytes = observation_link_bytes(probe, INFINITY) / 1e6;
     double sustained = sustained_mbps(probe, rtt_us), train = samples_median(trains);
-    double fast_train = samples_quantile(trains, 0.75);
-    bool steady = fast_train - samples_quantile(trains, 0.25) < 0.05 * train;
+    double fast_train = fmax(samples_quantile(trains, 0.75), samples_median(tight_trains));
+    bool steady = samples_quantile(trains, 0.75) - samples_quantile(trains, 0.25) < 0.05 * train;
     bool filled = fabs(sustained - train) < 0.12 * train || probe_standing_queue_ms(probe) > 5 + rtt_us / 10000;
-    if (steady && train > 0.88 * sustained && (!filled || train < 1.3 * sustained))
+    if (largest_file_bytes(probe) < LEAST_FILE_BYTES)
+        fitted_set(bandwidth, fmax(sustained, fast_train), BASIS_LOWER_BOUND,
+                   "the site's largest file is too small for Chrome to be sure of filling the link with it");
+    else if (steady && train > 0.88 * sustained && (!filled || train < 1.3 * sustained))
         fitted_set(bandwidth, train, BASIS_MEASURED, "packet spacing over the probe's %.1f MB, which held %.1f Mbit/s",
                    megabytes, sustained);
     else if (filled)
@@ -86,7 +107,7 @@ static void set_from_page(Fitted *bandwidth, const GPtrArray *observations)
     double least_mbps = 0;
     for (guint o = 0; o < observations->len; o++) {
         const Observation *observation = observations->pdata[o];
-        add_train_rates(trains, observation);
+        add_train_rates(trains, observation, false);
         for (guint i = 0; i < observation->exchanges->len; i++) {
             const Exchange *exchange = observation->exchanges->pdata[i];
             double took_us = chunks_time_us(exchange->wire->data, exchange->body_bytes) - exchange->wire->sent_us;
@@ -113,7 +134,10 @@ static void fit_uplink(Network *network, const GPtrArray *observations)
         for (guint i = 0; i < observation->openers->len; i++) {
             const Exchange *opener = observation->openers->pdata[i];
             const WireConnection *connection = opener->wire->connection;
-            if (!connection->hello_bytes || !connection->reads->len || opener->group != network->groups->pdata[0])
+            bool direct =
+                connection->connect_end_us - connection->connect_start_us > opener->group->rtt_ms.value * 1000 / 2;
+            if (!direct || !connection->hello_bytes || !connection->reads->len ||
+                opener->group != network->groups->pdata[0])
                 continue;
             const WireChunk *answer = chunk_at(connection->reads, 0);
             hello_bits = 8 * link_bytes_of(connection->hello_bytes);
@@ -123,8 +147,8 @@ static void fit_uplink(Network *network, const GPtrArray *observations)
     }
     double extra_us = samples_quantile(extras_us, 0.25),
            spread_us = samples_median(extras_us) - samples_quantile(extras_us, 0);
-    if (spread_us < extra_us)
-        fitted_set(&network->uplink_mbps, fmax(hello_bits / extra_us, mbps / 20), BASIS_LOWER_BOUND,
+    if (spread_us < extra_us && hello_bits / extra_us > mbps / 20)
+        fitted_set(&network->uplink_mbps, hello_bits / extra_us, BASIS_LOWER_BOUND,
                    "the ClientHello took %.1f ms longer than a connect, over %u handshakes", extra_us / 1000,
                    extras_us->len);
     else

@@ -102,6 +102,7 @@ static void add_exchange(Observation *observation, const WireRequest *request, c
     for (guint i = 0; i < request->data->len; i++)
         exchange->body_bytes += chunk_at(request->data, i)->bytes;
     exchange->whole_bytes = exchange->body_bytes;
+    exchange->is_ping = !page && request->status == 206 && exchange->body_bytes == 1;
     g_ptr_array_add(observation->exchanges, exchange);
     if (page)
         g_hash_table_insert(observation->by_request, (void *)page, exchange);
@@ -205,7 +206,7 @@ Observation *observation_of_probe(const WireLog *probe)
     const WireConnection *pinged = NULL;
     for (guint i = 0; i < observation->exchanges->len; i++) {
         Exchange *exchange = observation->exchanges->pdata[i];
-        if (exchange->wire->status == 206)
+        if (exchange->is_ping)
             pinged = exchange->wire->connection;
         else if (!exchange->wire->complete && exchange->wire->connection != pinged)
             exchange->whole_bytes = file_bytes;

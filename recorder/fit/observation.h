@@ -10,6 +10,7 @@ typedef struct {
     const LoadRequest *page; /* NULL in the probe */
     char *host;
     bool is_static;       /* a file, which a server has whole before it answers */
+    bool is_ping;         /* one of the probe's requests for a single byte, answered */
     uint64_t body_bytes;  /* that arrived */
     uint64_t whole_bytes; /* that the server meant to send */
     double first_byte_us; /* of the TLS record with its headers, which Chrome reports only when it is whole */

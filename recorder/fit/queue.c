@@ -8,14 +8,15 @@
 enum {
     LEAST_PINGS = 5,
     LEAST_QUEUE_MS = 3,
+    LEAST_DRAINED_MS = 20,
     LEAST_RANDOM_LOSSES = 3,
     LEAST_HOLE_US = 16000, /* a shorter silence may be Chrome's, between two pings */
     TOGETHER_US = 1500,
 };
 
-static const WireRequest *request_at(const GPtrArray *exchanges, guint index)
+static const Exchange *exchange_at(const GPtrArray *exchanges, guint index)
 {
-    return ((const Exchange *)exchanges->pdata[index])->wire;
+    return exchanges->pdata[index];
 }
 
 typedef struct {
@@ -28,14 +29,14 @@ static GArray *read_pings(const Observation *probe, double rtt_us, double burst_
 {
     double least_us = INFINITY, longest_us = 0, previous_us = NAN;
     for (guint i = 0; i < probe->exchanges->len; i++) {
-        const WireRequest *request = request_at(probe->exchanges, i);
-        if (request->status == 206)
+        const WireRequest *request = exchange_at(probe->exchanges, i)->wire;
+        if (exchange_at(probe->exchanges, i)->is_ping)
             least_us = fmin(least_us, request->headers_us - request->sent_us);
     }
     GArray *pings = g_array_new(FALSE, FALSE, sizeof(Ping));
     for (guint i = 0; i < probe->exchanges->len; i++) {
-        const WireRequest *request = request_at(probe->exchanges, i);
-        if (request->status != 206)
+        const WireRequest *request = exchange_at(probe->exchanges, i)->wire;
+        if (!exchange_at(probe->exchanges, i)->is_ping)
             continue;
         double delay_us = request->headers_us - request->sent_us - least_us;
         bool lost = delay_us > fmax(longest_us, burst_us) + (request->sent_us - previous_us) + 0.4 * rtt_us;
@@ -133,14 +134,20 @@ void fit_queue(Network *network, const Observation *probe, double rtt_us)
         return;
     Losses losses = {0};
     for (guint i = 0; i < probe->openers->len; i++)
-        if (request_at(probe->openers, i)->status != 206)
-            count_losses(&losses, probe, pings, request_at(probe->openers, i)->connection->reads, mbps, rtt_us);
+        if (!exchange_at(probe->openers, i)->is_ping)
+            count_losses(&losses, probe, pings, exchange_at(probe->openers, i)->wire->connection->reads, mbps, rtt_us);
 
     double packets = observation_link_bytes(probe, INFINITY) / PACKET_BYTES;
     bool lossy = losses.random_losses >= LEAST_RANDOM_LOSSES && losses.random_losses >= losses.overflows;
     fitted_set(&network->loss_percent, lossy ? 100 * (losses.random_losses + losses.overflows) / packets : 0,
                lossy ? BASIS_GUESS : BASIS_MEASURED,
                "%u losses in the probe's %.0f packets while the queue was not full", losses.random_losses, packets);
+    /* CUBIC lets a queue shrink only after a loss. */
+    double longest_ms = delay_quantile_ms(pings, -INFINITY, INFINITY, 0.98),
+           standing_ms = probe_standing_queue_ms(probe);
+    if (!losses.overflows && longest_ms > rtt_us / 2000 + LEAST_DRAINED_MS && standing_ms < longest_ms / 3)
+        fitted_set(&exchange_at(probe->exchanges, 0)->group->congestion, CONGESTION_BBR, BASIS_MEASURED,
+                   "the probe's queue fell from %.0f to %.0f ms with no loss", longest_ms, standing_ms);
     /* A queue that had overflowed would show in most pings; a single random loss in slow start proves nothing. */
     if (losses.overflows && !lossy && losses.overflow_ms >= fmax(usual_ms, LEAST_QUEUE_MS))
         fitted_set(&network->queue_ms, losses.overflow_ms, BASIS_MEASURED,

@@ -7,5 +7,5 @@
 /* How long they usually waited in the probe's second half; NAN if there were none. */
 double probe_standing_queue_ms(const Observation *probe);
 
-/* Sets the network's queue and loss. Needs its bandwidth. */
+/* Sets the network's queue and loss, and the server's congestion control if that shows. Needs its bandwidth. */
 void fit_queue(Network *network, const Observation *probe, double rtt_us);

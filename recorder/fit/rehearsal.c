@@ -49,15 +49,16 @@ struct Line {
     uint64_t arrived_bytes;
 };
 
-static int64_t ns_of(const Line *line, double at_us)
+/* Returns the argument of its alarm. */
+static uint64_t keep(Line *line, Message message)
 {
-    return (int64_t)((at_us - line->origin_us) * 1000);
+    g_ptr_array_add(line->messages, g_memdup2(&message, sizeof message));
+    return line->messages->len - 1;
 }
 
-static void plan(Line *line, int64_t at_ns, Message message)
+static void plan(Line *line, double at_us, Message message)
 {
-    flow_set_alarm(line->flow, at_ns, line->messages->len);
-    g_ptr_array_add(line->messages, g_memdup2(&message, sizeof message));
+    flow_set_alarm(line->flow, (int64_t)((at_us - line->origin_us) * 1000), keep(line, message));
 }
 
 static void retire(Line *line, Stream *stream)
@@ -85,7 +86,7 @@ static uint64_t fill_record(Line *line)
         used += FRAME_HEADER_BYTES + bytes;
         g_array_append_val(line->frames, ((Frame){0, stream->exchange, (uint32_t)bytes}));
         if ((stream->unsent_bytes -= bytes))
-            scheduler_sent(&line->scheduler, &stream->turn);
+            scheduler_sent(&line->scheduler, &stream->turn, bytes);
         else
             retire(line, stream);
     }
@@ -99,6 +100,7 @@ static void produce(void *owner)
     Line *line = owner;
     for (uint64_t bytes; flow_has_room(line->flow) && (bytes = fill_record(line));)
         flow_write(line->flow, DOWN, bytes + RECORD_OVERHEAD_BYTES);
+    scheduler_end_round(&line->scheduler);
 }
 
 static void act_on(Line *line, const Message *message)
@@ -116,8 +118,8 @@ static void act_on(Line *line, const Message *message)
     } else if (message->kind == REQUEST) {
         scheduler_add(&line->scheduler, &stream->turn, stream, urgency, parent_turn);
         stream->has_turn = true;
-        plan(line, link_now_ns(line->link) + (int64_t)(stream->exchange->server_us * 1000),
-             (Message){.kind = ANSWER, .stream = stream});
+        flow_work(line->flow, (int64_t)(stream->exchange->server_us * 1000),
+                  keep(line, (Message){.kind = ANSWER, .stream = stream}));
     } else if (stream->has_turn) {
         scheduler_change(&line->scheduler, &stream->turn, urgency, parent_turn);
     }
@@ -180,8 +182,8 @@ static Line *open_line(Link *link, double origin_us, double mbps, const Exchange
     line->flow = flow_open(link, &peer, 0, 0, &events, line);
     const WireConnection *connection = opener->wire->connection;
     if (!isnan(connection->hello_us + connection->secure_us)) {
-        plan(line, ns_of(line, connection->hello_us), (Message){.kind = HELLO, .bytes = connection->hello_bytes});
-        plan(line, ns_of(line, connection->secure_us), (Message){.kind = FINISHED, .bytes = FINISHED_BYTES});
+        plan(line, connection->hello_us, (Message){.kind = HELLO, .bytes = connection->hello_bytes});
+        plan(line, connection->secure_us, (Message){.kind = FINISHED, .bytes = FINISHED_BYTES});
     }
     return line;
 }
@@ -195,11 +197,11 @@ static void add_stream(Line *line, Exchange *exchange)
         return;
     Stream *stream = g_memdup2(&(Stream){.exchange = exchange, .unsent_bytes = exchange->whole_bytes}, sizeof(Stream));
     const WirePriority *priorities = (const WirePriority *)(void *)request->priorities->data;
-    plan(line, ns_of(line, request->sent_us),
+    plan(line, request->sent_us,
          (Message){REQUEST, line->streams->len && request->stream ? REQUEST_BYTES : FIRST_REQUEST_BYTES, 0, stream,
                    request->priorities->len ? priorities : NULL});
     for (guint i = 1; i < request->priorities->len; i++)
-        plan(line, ns_of(line, priorities[i].at_us), (Message){PRIORITY, PRIORITY_BYTES, 0, stream, &priorities[i]});
+        plan(line, priorities[i].at_us, (Message){PRIORITY, PRIORITY_BYTES, 0, stream, &priorities[i]});
     g_ptr_array_add(line->streams, stream);
     if (request->stream)
         g_hash_table_insert(line->by_id, GUINT_TO_POINTER(request->stream), stream);

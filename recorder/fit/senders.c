@@ -11,17 +11,23 @@ enum {
     MOST_GROUPS = 12,       /* that are searched: those that sent enough, in the order first used */
     LEAST_BYTES = 16000,    /* a smaller transfer fits in any first window */
     PROBE_ROUND_TRIPS = 10, /* after them the probe is no longer like a page load */
+    QUEUE_STEPS = 64,
+    KERNEL_FIRST_BYTES = 32000, /* what Linux takes beyond the first window */
     TUNED_BUFFER_BYTES = 3000,
     TUNED_UNTIL_SEGMENTS = 46, /* H2O gives up its small buffer at a window of 64 kB */
 };
 #define PROBE_WEIGHT 0.2
+
+/* How many times better a candidate must be than a likelier one. Few servers have an unusual window or control. */
+#define ORDER_MARGIN 1.2
+#define SURPRISE_MARGIN 1.7
 
 typedef struct {
     double initial_window, congestion, order, send_buffer_bytes, buffer_grows_at;
 } Sender;
 
 typedef struct {
-    const Network *network;
+    Network *network;
     const GPtrArray *observations;
     HostGroup *group;
 } Search;
@@ -81,9 +87,8 @@ static double run_error_ms(const Search *search, const Observation *observation)
     return points ? total_us / points / 1000 : NAN;
 }
 
-static double error_ms(const Search *search, Sender sender)
+static double error_ms(const Search *search)
 {
-    apply(search->group, sender);
     g_autoptr(GArray) runs = samples_new();
     double probe_ms = 0;
     for (guint o = 0; o < search->observations->len; o++) {
@@ -96,19 +101,21 @@ static double error_ms(const Search *search, Sender sender)
     return (fmax(samples_median(runs), 0) + PROBE_WEIGHT * probe_ms) / (1 + PROBE_WEIGHT);
 }
 
-static bool about_as_good(double error, double best)
+static bool about_as_good(double error, double best, double margin)
 {
-    return error <= 1.2 * best + 0.5;
+    return error <= margin * best + 0.5;
 }
 
 /* Keeps the first of `candidates` that is about as good as the best. Returns its index. */
-static size_t choose(const Search *search, const Sender *candidates, double *errors_ms, size_t count)
+static size_t choose(const Search *search, const Sender *candidates, double *errors_ms, size_t count, double margin)
 {
     double best_ms = INFINITY;
-    for (size_t i = 0; i < count; i++)
-        best_ms = fmin(best_ms, errors_ms[i] = error_ms(search, candidates[i]));
+    for (size_t i = 0; i < count; i++) {
+        apply(search->group, candidates[i]);
+        best_ms = fmin(best_ms, errors_ms[i] = error_ms(search));
+    }
     size_t chosen = 0;
-    while (chosen + 1 < count && !about_as_good(errors_ms[chosen], best_ms))
+    while (chosen + 1 < count && !about_as_good(errors_ms[chosen], best_ms, margin))
         chosen++;
     apply(search->group, candidates[chosen]);
     return chosen;
@@ -117,7 +124,7 @@ static size_t choose(const Search *search, const Sender *candidates, double *err
 /* `rival_ms` is the error of the best candidate that differs in what `fitted` stands for. */
 static void explain(Fitted *fitted, double error, double rival_ms)
 {
-    bool shown = !about_as_good(rival_ms, error);
+    bool shown = !about_as_good(rival_ms, error, ORDER_MARGIN);
     fitted_set(fitted, fitted->value, shown ? BASIS_MEASURED : BASIS_GUESS,
                shown ? "arrivals are modelled to %.1f ms, against %.1f ms for the next best"
                      : "arrivals are modelled to %.1f ms, and to %.1f ms otherwise",
@@ -126,15 +133,16 @@ static void explain(Fitted *fitted, double error, double rival_ms)
 
 static void choose_window(const Search *search)
 {
-    static const double windows[] = {10, 32, 16, 20, 4, 24, 46, 64, 100};
+    static const double windows[] = {10, 32, 16, 20, 4, 24, 46, 64, 100, 1000};
     Sender candidates[2 * G_N_ELEMENTS(windows)];
     double errors_ms[G_N_ELEMENTS(candidates)], other_window_ms = INFINITY, other_control_ms = INFINITY;
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
         candidates[i] = sender_of(search->group);
         candidates[i].initial_window = windows[i / 2];
-        candidates[i].congestion = i % 2 ? CONGESTION_BBR : CONGESTION_CUBIC;
+        if (i % 2)
+            candidates[i].congestion = candidates[i].congestion == CONGESTION_BBR ? CONGESTION_CUBIC : CONGESTION_BBR;
     }
-    size_t chosen = choose(search, candidates, errors_ms, G_N_ELEMENTS(candidates));
+    size_t chosen = choose(search, candidates, errors_ms, G_N_ELEMENTS(candidates), SURPRISE_MARGIN);
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
         if (i / 2 != chosen / 2)
             other_window_ms = fmin(other_window_ms, errors_ms[i]);
@@ -142,13 +150,14 @@ static void choose_window(const Search *search)
             other_control_ms = fmin(other_control_ms, errors_ms[i]);
     }
     explain(&search->group->initial_window, errors_ms[chosen], other_window_ms);
-    explain(&search->group->congestion, errors_ms[chosen], other_control_ms);
+    if (chosen % 2 || search->group->congestion.basis != BASIS_MEASURED)
+        explain(&search->group->congestion, errors_ms[chosen], other_control_ms);
 }
 
 /* A server that keeps its TLS records small was tuned for latency, and so most likely keeps its buffer small too. */
 static void add_candidates(GArray *candidates, const HostGroup *group)
 {
-    static const double buffers[][2] = {{TUNED_BUFFER_BYTES, 0},
+    static const double buffers[][2] = {{KERNEL_FIRST_BYTES, 0},
                                         {TUNED_BUFFER_BYTES, TUNED_UNTIL_SEGMENTS},
                                         {TUNED_BUFFER_BYTES, GROWS_NEVER},
                                         {16 << 10, GROWS_NEVER},
@@ -173,7 +182,7 @@ static void choose_order(const Search *search)
     add_candidates(list, search->group);
     const Sender *candidates = (const Sender *)(void *)list->data;
     g_autofree double *errors_ms = g_new(double, list->len);
-    size_t chosen = choose(search, candidates, errors_ms, list->len);
+    size_t chosen = choose(search, candidates, errors_ms, list->len, ORDER_MARGIN);
     double other_order_ms = INFINITY, other_buffer_ms = INFINITY;
     for (size_t i = 0; i < list->len; i++) {
         if ((candidates[i].order <= ORDER_FIRST_PRIORITY) != (candidates[chosen].order <= ORDER_FIRST_PRIORITY))
@@ -185,6 +194,32 @@ static void choose_order(const Search *search)
     explain(&search->group->order, errors_ms[chosen], other_order_ms);
     explain(&search->group->send_buffer_bytes, errors_ms[chosen], other_buffer_ms);
     explain(&search->group->buffer_grows_at, errors_ms[chosen], other_buffer_ms);
+}
+
+/* Which packets a queue drops depends on its exact length, which pings only bracket. Where a load or the probe lost
+ * some, the lengths that lose the same ones stand out, and the middle one of them is kept. */
+static void refine_queue(const Search *search)
+{
+    Fitted *queue = &search->network->queue_ms;
+    Fitted seen = *queue;
+    double usual_ms = error_ms(search), errors_ms[QUEUE_STEPS], lengths_ms[QUEUE_STEPS], best_ms = INFINITY;
+    double least_ms = 0.9 * fmin(seen.value, network_queue_ms(search->network));
+    double most_ms = seen.basis == BASIS_MEASURED ? 1.3 * seen.value + 15 : 3 * seen.value + 15;
+    for (int i = 0; i < QUEUE_STEPS; i++) {
+        lengths_ms[i] = least_ms * pow(most_ms / least_ms, (double)i / (QUEUE_STEPS - 1));
+        *queue = (Fitted){lengths_ms[i], BASIS_MEASURED, seen.evidence};
+        best_ms = fmin(best_ms, errors_ms[i] = error_ms(search));
+    }
+    *queue = seen;
+    g_autoptr(GArray) good_ms = samples_new();
+    for (int i = 0; i < QUEUE_STEPS; i++)
+        if (errors_ms[i] <= 1.05 * best_ms)
+            samples_add(good_ms, lengths_ms[i]);
+    if (!about_as_good(usual_ms, best_ms, seen.basis == BASIS_MEASURED ? ORDER_MARGIN : SURPRISE_MARGIN))
+        fitted_set(
+            queue, g_array_index(good_ms, double, good_ms->len / 2), BASIS_MEASURED,
+            "the length that drops what was dropped: arrivals are modelled to %.1f ms, against %.1f ms at %.0f ms",
+            best_ms, usual_ms, network_queue_ms(search->network));
 }
 
 /* A file that queued is given the usual server time, so that a wrong candidate cannot hide its error there. */
@@ -208,18 +243,26 @@ static uint64_t prepare_files(const HostGroup *group, const GPtrArray *observati
 void fit_senders(Network *network, const GPtrArray *observations)
 {
     g_autoptr(GPtrArray) searched = g_ptr_array_new();
+    const HostGroup *largest = NULL;
+    uint64_t largest_bytes = 0;
     for (guint g = 0; g < network->groups->len; g++) {
         HostGroup *group = network->groups->pdata[g];
         g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Sender));
         add_candidates(candidates, group);
         apply(group, g_array_index(candidates, Sender, 0));
-        if (prepare_files(group, observations) >= LEAST_BYTES && searched->len < MOST_GROUPS)
-            g_ptr_array_add(searched, group);
+        uint64_t bytes = prepare_files(group, observations);
+        if (bytes < LEAST_BYTES || searched->len == MOST_GROUPS)
+            continue;
+        g_ptr_array_add(searched, group);
+        largest = bytes > largest_bytes ? group : largest;
+        largest_bytes = MAX(largest_bytes, bytes);
     }
     /* The servers share the link and each choice bears on the next, so all are made twice. */
     for (guint step = 0; step < 2 * searched->len; step++) {
         Search search = {network, observations, searched->pdata[step % searched->len]};
         choose_order(&search);
+        if (search.group == largest && network->loss_percent.value == 0)
+            refine_queue(&search);
         choose_window(&search);
     }
 }

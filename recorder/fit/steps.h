@@ -14,8 +14,8 @@ void fit_handshakes(Network *network, const GPtrArray *observations);
 /* Each exchange's server time and pauses, under the network as it stands. */
 void fit_times(const Network *network, const GPtrArray *observations);
 
-/* How each server sends: initial window, congestion control, order and send buffer. Needs fit_times before, and
- * spoils its results. */
+/* How each server sends: initial window, congestion control, order and send buffer; and the queue, more exactly. Needs
+ * fit_times before, and spoils its results. */
 void fit_senders(Network *network, const GPtrArray *observations);
 
 /* The first exchange (Exchange *) of each of the group's connections. The caller frees the array. */

@@ -41,7 +41,7 @@ static void observes_a_page(G_GNUC_UNUSED void **state)
     assert_true(g_array_index(load->long_tasks, LoadSpan, load->long_tasks->len - 1).duration_ms >= 50);
     assert_true(fixture_has_text(load->errors, "bad news") && fixture_has_text(load->errors, "Error: boom"));
     assert_true(fixture_has_text(load->cookie_names, "c"));
-    assert_int_equal(load->secrets->len, 0);
+    assert_true(fixture_has_text(load->secrets, "1"));
     assert_int_equal(load->local_storage_keys, 1);
     assert_true(browser_knows_rating(load->rating));
     assert_true(load->spare_cores > 0 && load->spare_cores <= g_get_num_processors());

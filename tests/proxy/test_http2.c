@@ -25,9 +25,13 @@ static void answer(void *owner, const SiteRequest *request, SiteResponse *respon
     response->body = g_bytes_new_take(g_strnfill(size, request->path[1]), size);
 }
 
-static void set_alarm(void *owner, int64_t delay_us, G_GNUC_UNUSED int32_t stream)
+static void set_alarm(void *owner, int64_t delay_us, int32_t stream)
 {
-    g_array_append_val(((Pair *)owner)->alarms_us, delay_us);
+    Pair *pair = owner;
+    if (delay_us)
+        g_array_append_val(pair->alarms_us, delay_us);
+    else
+        http2_wake(pair->server, stream);
 }
 
 static char letter_of(int32_t stream)

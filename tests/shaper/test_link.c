@@ -128,8 +128,8 @@ TEST(the_loss_of_the_last_packets_waits_for_a_timer)
     g_autoptr(Transfer) transfer = transfer_open(link, peer_at(100), 0);
     transfer_send(transfer, SEGMENTS(8));
     link_run(link);
-    /* The last acknowledgement at 106 ms, a probe two round trips later, and one more for the rest. */
-    assert_near(transfer_ms(transfer, SEGMENTS(8)), 465, 10);
+    /* The last acknowledgement at 106 ms, a probe two round trips later, a quarter in doubt, and one for the rest. */
+    assert_near(transfer_ms(transfer, SEGMENTS(8)), 490, 10);
 }
 
 TEST(random_loss_slows_cubic_far_more_than_bbr)
@@ -165,6 +165,19 @@ TEST(a_server_commits_to_its_send_buffer_beyond_the_window)
         transfer_send(transfer, SEGMENTS(1000));
         assert_int_equal(flow_written_bytes(transfer->flow, DOWN), SEGMENTS(rows[i].committed_segments));
     }
+}
+
+TEST(quick_jobs_keep_their_order_and_slow_ones_do_not)
+{
+    g_autoptr(Link) link = link_of(1000, 1000, 0, 1);
+    g_autoptr(Transfer) transfer = transfer_open(link, peer_at(20), 0);
+    flow_work(transfer->flow, 50 * NS_PER_MS, 100);
+    flow_work(transfer->flow, 2 * NS_PER_MS, 10);
+    flow_work(transfer->flow, 0, 1);
+    link_run(link);
+    static const uint64_t totals[] = {10, 11, 111};
+    for (size_t i = 0; i < G_N_ELEMENTS(totals); i++)
+        assert_int_equal(g_array_index(transfer->deliveries, Delivery, i).delivered_bytes, totals[i]);
 }
 
 TEST(a_closed_flow_is_silent_but_its_packets_keep_their_place)
@@ -210,6 +223,7 @@ int main(void)
         cmocka_unit_test(the_loss_of_the_last_packets_waits_for_a_timer),
         cmocka_unit_test(random_loss_slows_cubic_far_more_than_bbr),
         cmocka_unit_test(a_server_commits_to_its_send_buffer_beyond_the_window),
+        cmocka_unit_test(quick_jobs_keep_their_order_and_slow_ones_do_not),
         cmocka_unit_test(a_closed_flow_is_silent_but_its_packets_keep_their_place),
         cmocka_unit_test(a_trace_delivers_only_at_its_times_and_loops),
     };

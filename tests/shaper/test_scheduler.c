@@ -28,7 +28,7 @@ static char *run(Order order, const char *script)
         if (++frames[*letter - 'a'] == 2)
             scheduler_remove(&scheduler, &turns[*letter - 'a']);
         else
-            scheduler_sent(&scheduler, &turns[*letter - 'a']);
+            scheduler_sent(&scheduler, &turns[*letter - 'a'], 1000);
     }
     return g_string_free(sent, FALSE);
 }
@@ -54,6 +54,29 @@ static void streams_go_in_the_servers_order(G_GNUC_UNUSED void **state)
     }
 }
 
+static void nginx_gives_each_stream_a_share_of_a_large_buffer(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        int frames_per_round;
+        const char *sent;
+    } rows[] = {{1, "aaaaaa"}, {3, "aabaab"}, {6, "aabbaa"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        Scheduler scheduler = {.order = ORDER_FIRST_PRIORITY};
+        Turn turns[2];
+        for (int t = 0; t < 2; t++) {
+            scheduler_add(&scheduler, &turns[t], &turns[t], t, NULL);
+            scheduler_set_ready(&scheduler, &turns[t], true);
+        }
+        for (int frame = 0; frame < 6; frame++) {
+            Turn *turn = scheduler_next(&scheduler);
+            assert_int_equal('a' + turn->urgency, rows[i].sent[frame]);
+            scheduler_sent(&scheduler, turn, SCHEDULER_SHARE_BYTES / 2);
+            if ((frame + 1) % rows[i].frames_per_round == 0)
+                scheduler_end_round(&scheduler);
+        }
+    }
+}
+
 static void chromes_weights_are_its_urgencies(G_GNUC_UNUSED void **state)
 {
     static const int weights[] = {256, 220, 183, 147, 110};
@@ -66,6 +89,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(streams_go_in_the_servers_order),
+        cmocka_unit_test(nginx_gives_each_stream_a_share_of_a_large_buffer),
         cmocka_unit_test(chromes_weights_are_its_urgencies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
