@@ -55,7 +55,7 @@ static void end(Connection *connection)
 }
 
 /* Sends on what TLS has written since the last call. */
-static void dispatch(Connection *connection, size_t padding_bytes)
+static void dispatch(Connection *connection, size_t padding_bytes, bool is_bulk)
 {
     size_t length = evbuffer_get_length(connection->sealed) - connection->marked_bytes;
     if (!length)
@@ -65,7 +65,10 @@ static void dispatch(Connection *connection, size_t padding_bytes)
         stir(connection);
         return;
     }
-    flow_write(connection->route.flow, DOWN, length + padding_bytes);
+    if (is_bulk)
+        flow_write_bulk(connection->route.flow, length);
+    else
+        flow_write(connection->route.flow, DOWN, length + padding_bytes);
     Mark mark = {flow_written_bytes(connection->route.flow, DOWN), length};
     g_queue_push_tail(&connection->marks, g_memdup2(&mark, sizeof mark));
     connection->marked_bytes += length;
@@ -80,15 +83,15 @@ static void produce(void *owner)
         connection->starved = evbuffer_get_length(connection->due) >= (flow ? MOST_TRAVELLING_BYTES : MOST_DUE_BYTES);
         if (connection->starved)
             return;
-        size_t padding_bytes = 0;
-        size_t length =
-            http2_fill(connection->http2, record, flow ? flow_record_bytes(flow) : sizeof record, &padding_bytes);
-        if (length ? !tls_write(connection->tls, record, length)
-                   : http2_is_over(connection->http2) && !connection->marks.length)
-            end(connection);
-        if (!length)
+        Filled filled = http2_fill(connection->http2, record, flow ? flow_record_bytes(flow) : sizeof record);
+        if (!filled.length) {
+            if (http2_is_over(connection->http2) && !connection->marks.length)
+                end(connection);
             return;
-        dispatch(connection, padding_bytes);
+        }
+        if (!tls_write(connection->tls, record, filled.length))
+            end(connection);
+        dispatch(connection, filled.padding_bytes, filled.is_bulk);
     }
     if (connection->http2)
         http2_rest(connection->http2);
@@ -118,7 +121,7 @@ static bool shake_hands(Connection *connection)
     TlsStep step = tls_shake_hands(connection->tls);
     size_t length = evbuffer_get_length(connection->sealed);
     bool padded = !connection->greeted && connection->route.handshake_bytes > length;
-    dispatch(connection, padded ? connection->route.handshake_bytes - length : 0);
+    dispatch(connection, padded ? connection->route.handshake_bytes - length : 0, false);
     connection->greeted = true;
     if (step != TLS_DONE)
         return step == TLS_WAITING;

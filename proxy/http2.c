@@ -1,12 +1,12 @@
 #include "proxy/http2.h"
 
+#include "proxy/pool.h"
 #include "shaper/link.h"
 
 #include <nghttp2/nghttp2.h>
-#include <stdio.h>
 #include <string.h>
 
-enum { UPLOAD_WINDOW_BYTES = 16 << 20, LEAST_FRAME_BYTES = 64 };
+enum { UPLOAD_WINDOW_BYTES = 16 << 20, LEAST_FRAME_BYTES = 64, BULK_AFTER_BYTES = 256 << 10 };
 
 typedef enum {
     METHOD,
@@ -50,6 +50,8 @@ typedef struct {
 struct Http2 {
     Http2Options options;
     nghttp2_session *session;
+    Pool pool;
+    Stream *latest; /* looked up last, or NULL */
     Scheduler scheduler;
     GQueue streams;
     size_t request_bytes;
@@ -58,14 +60,16 @@ struct Http2 {
     /* The record being filled. */
     uint8_t *record;
     size_t room_bytes;
-    size_t padding_bytes;
+    size_t padding_bytes, bulk_bytes;
     const uint8_t *rest; /* of a frame that did not fit in the last one; nghttp2 owns it */
     size_t rest_bytes;
 };
 
-static Stream *stream_of(const Http2 *http2, int32_t id)
+static Stream *stream_of(Http2 *http2, int32_t id)
 {
-    return id ? nghttp2_session_get_stream_user_data(http2->session, id) : NULL;
+    if (!http2->latest || http2->latest->id != id)
+        http2->latest = id ? nghttp2_session_get_stream_user_data(http2->session, id) : NULL;
+    return http2->latest;
 }
 
 static const char *field(const Stream *stream, Field name)
@@ -89,7 +93,8 @@ static void free_stream(Http2 *http2, Stream *stream)
         nghttp2_rcbuf_decref(stream->fields[name]);
     drop_request_body(http2, stream);
     g_clear_pointer(&stream->response.body, g_bytes_unref);
-    g_free(stream);
+    http2->latest = NULL;
+    pool_give(&http2->pool, stream);
 }
 
 /* What the server has produced of the body and not yet sent. */
@@ -141,7 +146,11 @@ static int put_data(G_GNUC_UNUSED nghttp2_session *session, G_GNUC_UNUSED nghttp
     put(http2, header, FRAME_HEADER_BYTES);
     put(http2, stream->body + stream->sent_bytes, length);
     stream->sent_bytes += length;
+    if (stream->sent_bytes > BULK_AFTER_BYTES && available_bytes(stream))
+        http2->bulk_bytes += FRAME_HEADER_BYTES + length;
+    http2->latest = stream;
     scheduler_sent(&http2->scheduler, &stream->turn, length);
+    scheduler_set_ready(&http2->scheduler, &stream->turn, available_bytes(stream));
     return NGHTTP2_ERR_PAUSE; /* so that http2_fill decides anew who is next */
 }
 
@@ -196,7 +205,7 @@ static void answer(Http2 *http2, Stream *stream)
     SiteRequest request = {
         field(stream, METHOD),          field(stream, SCHEME),       field(stream, AUTHORITY),  field(stream, PATH),
         field(stream, ACCEPT_ENCODING), field(stream, CONTENT_TYPE), field(stream, FETCH_DEST), body};
-    if (request.scheme && request.authority && request.path) /* otherwise it is a CONNECT, or names no host */
+    if (request.method && request.scheme && request.authority && request.path && *request.path == '/')
         http2->options.answer(http2->options.owner, &request, &stream->response);
     drop_request_body(http2, stream);
     if (http2->options.set_alarm)
@@ -217,7 +226,7 @@ void http2_wake(Http2 *http2, int32_t id)
     }
 }
 
-static Turn *parent_turn(const Http2 *http2, const nghttp2_priority_spec *priority)
+static Turn *parent_turn(Http2 *http2, const nghttp2_priority_spec *priority)
 {
     Stream *parent = priority->exclusive ? stream_of(http2, priority->stream_id) : NULL;
     return parent && parent->has_turn ? &parent->turn : NULL;
@@ -238,7 +247,9 @@ static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame
     Http2 *http2 = data;
     if (frame->headers.cat != NGHTTP2_HCAT_REQUEST)
         return 0;
-    Stream *stream = g_new(Stream, 1);
+    Stream *stream = http2->latest = pool_take(&http2->pool, sizeof(Stream));
+    if (!stream)
+        return NGHTTP2_ERR_CALLBACK_FAILURE;
     *stream = (Stream){.id = frame->hd.stream_id, .place.data = stream};
     g_queue_push_tail_link(&http2->streams, &stream->place);
     return nghttp2_session_set_stream_user_data(session, stream->id, stream);
@@ -307,7 +318,7 @@ static int on_frame_sent(G_GNUC_UNUSED nghttp2_session *session, const nghttp2_f
     size_t frame_bytes = FRAME_HEADER_BYTES + frame->hd.length;
     if (stream && frame->hd.type == NGHTTP2_HEADERS && stream->response.header_bytes > frame_bytes)
         http2->padding_bytes += stream->response.header_bytes - frame_bytes;
-    if (frame->hd.type == NGHTTP2_DATA)
+    if (frame->hd.type == NGHTTP2_DATA && !(frame->hd.flags & NGHTTP2_FLAG_END_STREAM))
         update_readiness(http2, stream);
     return 0;
 }
@@ -334,7 +345,10 @@ static bool open_session(Http2 *http2)
         nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_stream_closed);
         nghttp2_session_callbacks_set_send_data_callback(callbacks, put_data);
         nghttp2_option_set_no_closed_streams(option, 1);
-        nghttp2_session_server_new2(&http2->session, callbacks, http2, option);
+        /* A request is only ever looked up, never passed on, so a malformed one is just a miss. */
+        nghttp2_option_set_no_http_messaging(option, 1);
+        nghttp2_mem allocator = pool_allocator(&http2->pool);
+        nghttp2_session_server_new3(&http2->session, callbacks, http2, option, &allocator);
     }
     nghttp2_option_del(option);
     nghttp2_session_callbacks_del(callbacks);
@@ -360,6 +374,7 @@ void http2_free(Http2 *http2)
     while (http2->streams.head)
         free_stream(http2, http2->streams.head->data);
     nghttp2_session_del(http2->session);
+    pool_clear(&http2->pool);
     g_free(http2);
 }
 
@@ -393,15 +408,15 @@ static bool put_frame(Http2 *http2)
     return http2->room_bytes < room_before;
 }
 
-size_t http2_fill(Http2 *http2, uint8_t *record, size_t capacity, size_t *padding_bytes)
+Filled http2_fill(Http2 *http2, uint8_t *record, size_t capacity)
 {
     http2->record = record;
     http2->room_bytes = capacity;
-    http2->padding_bytes = 0;
+    http2->padding_bytes = http2->bulk_bytes = 0;
     while (http2->room_bytes >= LEAST_FRAME_BYTES && !http2->failed && put_frame(http2))
         ;
-    *padding_bytes = http2->padding_bytes;
-    return capacity - http2->room_bytes;
+    size_t length = capacity - http2->room_bytes;
+    return (Filled){length, http2->padding_bytes, http2->bulk_bytes == length};
 }
 
 void http2_rest(Http2 *http2)

@@ -26,9 +26,14 @@ bool http2_receive(Http2 *http2, const uint8_t *plain, size_t length);
 
 void http2_wake(Http2 *http2, int32_t stream);
 
-/* Fills `record` with what is to be sent next, and returns how much that is. `*padding_bytes` is what the real server's
- * headers in it took beyond ours. */
-size_t http2_fill(Http2 *http2, uint8_t *record, size_t capacity, size_t *padding_bytes);
+typedef struct {
+    size_t length;        /* 0 if there is nothing to send */
+    size_t padding_bytes; /* what the real server's headers in it took beyond ours */
+    bool is_bulk;         /* it holds only the middle of a long body */
+} Filled;
+
+/* Fills `record` with what is to be sent next. */
+Filled http2_fill(Http2 *http2, uint8_t *record, size_t capacity);
 
 /* Call when no more records are taken for now, because the send buffer is full. */
 void http2_rest(Http2 *http2);

@@ -76,7 +76,7 @@ static int64_t begin_turn(void *data)
 static void set_timer(Server *server)
 {
     Link *link = routes_link(server->connections.routes);
-    int64_t deadline_ns = link ? link_deadline_ns(link) : TIME_NEVER;
+    int64_t deadline_ns = link ? link_wake_ns(link) : TIME_NEVER;
     int64_t wake_ns = MAX(deadline_ns, server->last_timer_ns + LEAST_SLEEP_NS);
     if (wake_ns >= server->timer_ns)
         return;
@@ -130,16 +130,26 @@ static void on_stop(int fd, G_GNUC_UNUSED short what, void *data)
     event_base_loopbreak(data);
 }
 
+/* Connections inherit these. The real socket must add no delay of its own, as Nagle's rule or the pacing of a system
+ * that defaults to BBR would, and a small buffer stays in the processor's cache. */
+static void tune(int listener)
+{
+    const int on = 1, buffer_bytes = 128 << 10;
+    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    setsockopt(listener, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof buffer_bytes);
+    setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    setsockopt(listener, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof "reno");
+}
+
 static bool listen_on_loopback(Server *server, GError **error)
 {
     struct sockaddr_in address = {AF_INET, htons((uint16_t)server->options.port), {htonl(INADDR_LOOPBACK)}, {0}};
     socklen_t size = sizeof address;
-    int on = 1;
     server->listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (server->listener < 0 || setsockopt(server->listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) ||
-        setsockopt(server->listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) ||
-        bind(server->listener, (struct sockaddr *)&address, size) || listen(server->listener, SOMAXCONN) ||
-        getsockname(server->listener, (struct sockaddr *)&address, &size))
+    if (server->listener >= 0)
+        tune(server->listener);
+    if (server->listener < 0 || bind(server->listener, (struct sockaddr *)&address, size) ||
+        listen(server->listener, SOMAXCONN) || getsockname(server->listener, (struct sockaddr *)&address, &size))
         return errno == EADDRINUSE
                    ? error_set(error, "port %d is in use; stop what listens there, or choose another --port",
                                server->options.port)

@@ -68,7 +68,8 @@ void agenda_advance(Agenda *agenda, int64_t now_ns)
     while (agenda->heap->len && events(agenda)->at_ns <= now_ns) {
         Event event = take_first(agenda);
         agenda->now_ns = event.at_ns;
-        event.call(event.target, event.argument);
+        if (event.call)
+            event.call(event.target, event.argument);
     }
     agenda->now_ns = MAX(agenda->now_ns, now_ns);
 }

@@ -16,7 +16,8 @@ typedef struct {
 Agenda agenda_make(int64_t now_ns);
 void agenda_clear(Agenda *agenda);
 
-/* A time that has passed counts as now. `target` must stay valid until the event has run or the agenda is cleared. */
+/* A time that has passed counts as now; `call` may be NULL. `target` must stay valid until the event has run or the
+ * agenda is cleared. */
 void agenda_add(Agenda *agenda, int64_t at_ns, AgendaCall *call, void *target, uint64_t argument);
 
 /* The time of the next event, or TIME_NEVER. */

@@ -5,12 +5,15 @@
 /* Linux sizes a send buffer by the largest window so far, up to a ceiling. About a tenth of it is bookkeeping, and a
  * writer that filled it sleeps until a third is free. */
 enum { KERNEL_BYTES_PER_SEGMENT = 4608, KERNEL_MOST_BYTES = 4 << 20, BROWSER_INITIAL_WINDOW = 10 };
+#define SLACK_NS (8 * NS_PER_MS)
 #define QUICK_JOB_NS (4 * NS_PER_MS)
 #define KERNEL_FULL 0.95
 #define KERNEL_WAKES 0.64
 
 struct Link {
-    Agenda agenda;
+    Agenda agenda, write_ends;
+    int64_t slack_ns;
+    bool in_bulk; /* the last write down was */
     Bottleneck bottlenecks[2];
     uint64_t seed;
     GQueue open, closed; /* Flow */
@@ -33,6 +36,8 @@ Link *link_new(const BottleneckOptions *down, const BottleneckOptions *up, uint6
 {
     Link *link = g_new0(Link, 1);
     link->agenda = agenda_make(now_ns);
+    link->write_ends = agenda_make(now_ns);
+    link->slack_ns = SLACK_NS;
     link->bottlenecks[DOWN] = bottleneck_make(down, now_ns);
     link->bottlenecks[UP] = bottleneck_make(up, now_ns);
     link->seed = seed;
@@ -56,6 +61,7 @@ void link_free(Link *link)
     while (link->closed.head)
         free_flow(&link->closed, link->closed.head->data);
     agenda_clear(&link->agenda);
+    agenda_clear(&link->write_ends);
     g_free(link);
 }
 
@@ -69,9 +75,18 @@ int64_t link_deadline_ns(const Link *link)
     return agenda_deadline_ns(&link->agenda);
 }
 
+int64_t link_wake_ns(const Link *link)
+{
+    int64_t deadline_ns = link_deadline_ns(link);
+    return deadline_ns == TIME_NEVER
+               ? TIME_NEVER
+               : MIN(deadline_ns + (link->in_bulk ? SLACK_NS : link->slack_ns), agenda_deadline_ns(&link->write_ends));
+}
+
 void link_advance(Link *link, int64_t now_ns)
 {
     agenda_advance(&link->agenda, now_ns);
+    agenda_advance(&link->write_ends, now_ns);
     for (GList *place = link->closed.head, *next; place; place = next) {
         Flow *flow = place->data;
         next = place->next;
@@ -99,9 +114,11 @@ Flow *flow_open(Link *link, const Peer *peer, int64_t setup_ns, uint64_t key, co
 {
     Flow *flow = g_new(Flow, 1);
     *flow = (Flow){.place.data = flow, .link = link, .peer = *peer, .events = events, .owner = owner};
+    link->slack_ns = MIN(link->slack_ns, peer->rtt_ns / 4);
     for (Direction way = DOWN; way <= UP; way++)
         flow->tcp[way] = tcp_new(&(TcpOptions){
             .agenda = &link->agenda,
+            .write_ends = way == DOWN ? &link->write_ends : NULL,
             .forward = &link->bottlenecks[way],
             .back = &link->bottlenecks[way == DOWN ? UP : DOWN],
             .seed = scramble(scramble(link->seed + 1) + 2 * key + way),
@@ -128,7 +145,14 @@ void flow_close(Flow *flow)
 
 void flow_write(Flow *flow, Direction direction, uint64_t bytes)
 {
-    tcp_write(flow->tcp[direction], bytes);
+    flow->link->in_bulk &= direction == UP;
+    tcp_write(flow->tcp[direction], bytes, true);
+}
+
+void flow_write_bulk(Flow *flow, uint64_t bytes)
+{
+    flow->link->in_bulk = true;
+    tcp_write(flow->tcp[DOWN], bytes, false);
 }
 
 uint64_t flow_written_bytes(const Flow *flow, Direction direction)

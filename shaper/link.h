@@ -34,6 +34,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)
 
 int64_t link_now_ns(const Link *link);
 int64_t link_deadline_ns(const Link *link); /* TIME_NEVER if nothing is to come */
+
+/* The latest time to advance to, if the browser is to get each whole write when it is due. Other events can wait a
+ * little, since whatever they cause has yet to cross the link. */
+int64_t link_wake_ns(const Link *link);
 void link_advance(Link *link, int64_t now_ns);
 
 /* How long a packet and its answer would now wait in the two queues. */
@@ -47,6 +51,10 @@ Flow *flow_open(Link *link, const Peer *peer, int64_t setup_ns, uint64_t key, co
 void flow_close(Flow *flow);
 
 void flow_write(Flow *flow, Direction direction, uint64_t bytes);
+
+/* A write down from the middle of a long body. Nothing waits for it alone, so link_wake_ns lets it be a few ms late. */
+void flow_write_bulk(Flow *flow, uint64_t bytes);
+
 uint64_t flow_written_bytes(const Flow *flow, Direction direction);
 uint64_t flow_delivered_bytes(const Flow *flow, Direction direction);
 

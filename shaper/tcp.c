@@ -39,7 +39,9 @@ struct Tcp {
     /* The sender. Packets are numbered as they leave; flight[0] has the number `first_packet`. */
     Congestion control;
     uint64_t written, sent, acknowledged;
-    GArray *flight; /* Packet */
+    uint64_t transmitted; /* the end of the furthest packet */
+    GQueue write_ends;    /* uint64_t *, beyond that */
+    GArray *flight;       /* Packet */
     uint64_t first_packet, next_unanswered;
     guint surviving; /* packets in flight that were not dropped */
     GQueue lost;     /* Range *, to send again */
@@ -260,6 +262,17 @@ static void on_arrival(void *target, uint64_t number)
         tcp->options.on_delivered(tcp->options.owner);
 }
 
+/* A packet that is sent again may fill a hole, and so complete any write. */
+static bool may_complete_a_write(Tcp *tcp, Range range)
+{
+    uint64_t end = range.start + range.bytes;
+    bool completes = end <= tcp->transmitted;
+    tcp->transmitted = MAX(tcp->transmitted, end);
+    for (const uint64_t *first; (first = g_queue_peek_head(&tcp->write_ends)) && *first <= end; completes = true)
+        g_free(g_queue_pop_head(&tcp->write_ends));
+    return completes;
+}
+
 static void transmit(Tcp *tcp, Range range)
 {
     if (!in_flight(tcp))
@@ -275,6 +288,8 @@ static void transmit(Tcp *tcp, Range range)
                      .delivered_then = tcp->delivered_segments,
                      .delivered_then_ns = tcp->delivered_ns,
                      .flight_start_ns = tcp->flight_start_ns};
+    if (may_complete_a_write(tcp, range) && !packet.dropped && tcp->options.write_ends)
+        agenda_add(tcp->options.write_ends, leaves_ns + tcp->options.rtt_ns / 2, NULL, NULL, 0);
     if (!packet.dropped) {
         plan(tcp, leaves_ns + tcp->options.rtt_ns / 2, on_arrival, next_packet(tcp));
         tcp->surviving++;
@@ -376,13 +391,15 @@ static void send_what_fits(Tcp *tcp)
     set_loss_timer(tcp);
 }
 
-void tcp_write(Tcp *tcp, uint64_t bytes)
+void tcp_write(Tcp *tcp, uint64_t bytes, bool punctual)
 {
     if (!has_data(tcp) && !in_flight(tcp) && tcp->written) {
         tcp->application_limited_until = tcp->delivered_segments + 1;
         tcp->control.rules->on_restart(&tcp->control, now_ns(tcp) - tcp->last_send_ns, timeout_ns(tcp));
     }
     tcp->written += bytes;
+    if (punctual)
+        g_queue_push_tail(&tcp->write_ends, g_memdup2(&tcp->written, sizeof tcp->written));
     send_what_fits(tcp);
 }
 
@@ -424,6 +441,7 @@ void tcp_free(Tcp *tcp)
 {
     g_array_unref(tcp->flight);
     g_queue_clear_full(&tcp->lost, g_free);
+    g_queue_clear_full(&tcp->write_ends, g_free);
     g_tree_unref(tcp->beyond_hole);
     g_free(tcp);
 }

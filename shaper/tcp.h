@@ -20,6 +20,7 @@ typedef struct Tcp Tcp;
 /* All pointers are borrowed. */
 typedef struct {
     Agenda *agenda;
+    Agenda *write_ends; /* if set, gets an empty event for each arrival that may complete a write */
     Bottleneck *forward;
     const Bottleneck *back;
     uint64_t seed; /* of the random losses */
@@ -41,8 +42,8 @@ void tcp_close(Tcp *tcp);
 bool tcp_is_idle(const Tcp *tcp);
 void tcp_free(Tcp *tcp);
 
-/* Never calls back. */
-void tcp_write(Tcp *tcp, uint64_t bytes);
+/* Never calls back. Only a punctual write counts for `write_ends`. */
+void tcp_write(Tcp *tcp, uint64_t bytes, bool punctual);
 
 uint64_t tcp_written_bytes(const Tcp *tcp);
 uint64_t tcp_unsent_bytes(const Tcp *tcp);

@@ -12,7 +12,8 @@ typedef struct {
     nghttp2_session *client;
     SiteResponse response; /* what every answer starts from */
     GString *frames;       /* a letter for each DATA frame, a capital for HEADERS, '!' for a reset */
-    size_t body_bytes, padding_bytes, request_body_bytes;
+    size_t body_bytes, padding_bytes, request_body_bytes, bulk_records;
+    bool ended_in_bulk;
     GArray *alarms_us;
 } Pair;
 
@@ -123,10 +124,11 @@ static const char *take(Pair *pair, int records)
     speak(pair);
     g_string_truncate(pair->frames, 0);
     uint8_t record[1000];
-    size_t padding_bytes;
-    for (size_t length; records-- && (length = http2_fill(pair->server, record, sizeof record, &padding_bytes));) {
-        assert_int_equal(nghttp2_session_mem_recv(pair->client, record, length), length);
-        pair->padding_bytes += padding_bytes;
+    for (Filled filled; records-- && (filled = http2_fill(pair->server, record, sizeof record)).length;) {
+        assert_int_equal(nghttp2_session_mem_recv(pair->client, record, filled.length), filled.length);
+        pair->padding_bytes += filled.padding_bytes;
+        pair->bulk_records += filled.is_bulk;
+        pair->ended_in_bulk = filled.is_bulk;
     }
     return pair->frames->str;
 }
@@ -220,6 +222,18 @@ TEST(headers_cost_what_the_real_ones_did_and_may_span_records)
     assert_string_equal(take(pair, 1), "Bb");
 }
 
+TEST(only_the_middle_of_a_long_body_may_be_late)
+{
+    g_autoptr(Pair) pair = pair_new(ORDER_PRIORITY, 1 << 20);
+    ask(pair, "/a250000", "u=0");
+    take(pair, 999);
+    assert_int_equal(pair->bulk_records, 0);
+    ask(pair, "/b362000", "u=0");
+    take(pair, 999);
+    assert_in_range(pair->bulk_records, 100, 101);
+    assert_false(pair->ended_in_bulk);
+}
+
 TEST(a_request_that_failed_in_the_recording_is_reset)
 {
     g_autoptr(Pair) pair = pair_new(ORDER_PRIORITY, 1 << 20);
@@ -267,6 +281,7 @@ int main(void)
         cmocka_unit_test(a_stream_out_of_window_lets_the_next_one_go),
         cmocka_unit_test(a_response_waits_for_its_server_time_and_at_each_pause),
         cmocka_unit_test(headers_cost_what_the_real_ones_did_and_may_span_records),
+        cmocka_unit_test(only_the_middle_of_a_long_body_may_be_late),
         cmocka_unit_test(a_request_that_failed_in_the_recording_is_reset),
         cmocka_unit_test(a_request_body_is_gathered_up_to_the_limit),
         cmocka_unit_test(what_is_not_http2_ends_the_connection),

@@ -136,6 +136,23 @@ static void one_seed_gives_one_schedule_however_the_clock_is_read(G_GNUC_UNUSED 
     }
 }
 
+static void waking_only_when_asked_delays_no_whole_write(G_GNUC_UNUSED void **state)
+{
+    for (guint32 seed = 0; seed < SEEDS; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(Link) link = link_of(log_uniform(random, 1, 200), log_uniform(random, 1, 300), seed % 2 * 0.05, seed);
+        g_autoptr(Transfer) transfer = transfer_open(link, peer_at(log_uniform(random, 1, 300)), 0);
+        const uint64_t write_bytes = 10 * SEGMENT_BYTES, writes = 20;
+        transfer_send(transfer, writes * write_bytes);
+        for (uint64_t seen = 0; seen < writes;) {
+            assert_true(link_wake_ns(link) != TIME_NEVER);
+            link_advance(link, link_wake_ns(link));
+            for (; seen < flow_delivered_bytes(transfer->flow, DOWN) / write_bytes; seen++)
+                assert_near(transfer_ms(transfer, (seen + 1) * write_bytes), (double)link_now_ns(link) / 1e6, 1e-6);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +160,7 @@ int main(void)
         cmocka_unit_test(flows_together_never_exceed_the_rate),
         cmocka_unit_test(packets_never_leave_closer_than_the_rate_allows),
         cmocka_unit_test(one_seed_gives_one_schedule_however_the_clock_is_read),
+        cmocka_unit_test(waking_only_when_asked_delays_no_whole_write),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
