@@ -388,7 +388,7 @@ bool http2_receive(Http2 *http2, const uint8_t *plain, size_t length)
  */
 static bool put_frame(Http2 *http2)
 {
-    size_t room_before = http2->room_bytes;
+    size_t room_before = http2->room_bytes, padding_before = http2->padding_bytes;
     if (!http2->rest_bytes) {
         Stream *next = scheduler_next(&http2->scheduler);
         if (next && next->deferred) {
@@ -405,6 +405,8 @@ static bool put_frame(Http2 *http2)
         http2->rest += part;
         http2->rest_bytes -= part;
     }
+    /* Padding takes its place in the record, or it would spill into a packet of its own. */
+    http2->room_bytes -= MIN(http2->padding_bytes - padding_before, http2->room_bytes);
     return http2->room_bytes < room_before;
 }
 
@@ -415,7 +417,7 @@ Filled http2_fill(Http2 *http2, uint8_t *record, size_t capacity)
     http2->padding_bytes = http2->bulk_bytes = 0;
     while (http2->room_bytes >= LEAST_FRAME_BYTES && !http2->failed && put_frame(http2))
         ;
-    size_t length = capacity - http2->room_bytes;
+    size_t length = (size_t)(http2->record - record);
     return (Filled){length, http2->padding_bytes, http2->bulk_bytes == length};
 }
 

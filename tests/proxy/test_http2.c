@@ -213,8 +213,11 @@ TEST(headers_cost_what_the_real_ones_did_and_may_span_records)
     Header header = {"content-security-policy", long_value};
     g_autoptr(Pair) pair = pair_new(ORDER_PRIORITY, 1 << 20);
     pair->response.header_bytes = 700;
-    ask(pair, "/a0", "u=0");
-    assert_string_equal(take(pair, 99), "A");
+    take(pair, 1);
+    ask(pair, "/a900", "u=0");
+    assert_string_equal(take(pair, 1), "Aa");
+    assert_int_equal(pair->body_bytes, 1000 - 700 - 9);
+    take(pair, 1);
     assert_int_equal(pair->padding_bytes, 700 - 10); /* a frame header, and one byte for the status */
     pair->response = (SiteResponse){.status = 200, .headers = &header, .header_count = 1};
     ask(pair, "/b10", "u=0");
