@@ -185,6 +185,9 @@ Archive *archive_open(const char *folder, GError **error);
 /* The decoded bytes of a body, checked against its hash. Any thread may call it. */
 GBytes *archive_read_body(const Archive *archive, const char *hash, GError **error);
 
+/* Whether the page was asked for, or ended, at an http:// address. */
+bool archive_is_plain_http(const Archive *archive);
+
 /* Lines (char *) on what makes this archive's results less sure: age, no build, no rating, the network, the notes. */
 GPtrArray *archive_warnings(const Archive *archive, int64_t now_s);
 

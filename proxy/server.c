@@ -58,6 +58,9 @@ static void answer(void *data, const SiteRequest *request, SiteResponse *respons
     Server *server = data;
     site_answer(server->site, request, response);
     server->log->answers[response->source]++;
+    if (response->source == SOURCE_DIST && request->fetch_dest)
+        server->log->dist_code +=
+            g_str_equal(request->fetch_dest, "script") || g_str_equal(request->fetch_dest, "style");
     server->log->compressed |= response->compressed_now;
     if (response->source == SOURCE_MISS || response->problem)
         note_miss(server, request, response->problem);

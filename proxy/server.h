@@ -22,9 +22,10 @@ typedef struct {
 /* What happened between server_start and server_stop. It owns all that it points to. */
 typedef struct {
     guint answers[SOURCE_DOCUMENT + 1]; /* by Source */
-    GPtrArray *misses;                  /* Miss *, each once */
-    char *problem;                      /* the first body that could not be read, or NULL */
-    bool compressed;                    /* some answer waited for compression */
+    guint dist_code;   /* answers from the dist that a browser asked for as a script or a style sheet */
+    GPtrArray *misses; /* Miss *, each once */
+    char *problem;     /* the first body that could not be read, or NULL */
+    bool compressed;   /* some answer waited for compression */
     guint timers;
     guint late_timers; /* those that were over SERVER_LATE_US late */
     int64_t worst_late_us;

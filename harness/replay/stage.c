@@ -207,6 +207,9 @@ static void add_site_warnings(const Stage *stage)
 
 bool replay_measure(Replay *replay, GError **error)
 {
+    if (archive_is_plain_http(replay->options.archive))
+        return error_set(error, "a replay serves only https, and this page was recorded over plain http; record the "
+                                "page's https:// address");
     g_auto(Stage) stage = {
         .replay = replay,
         .sites = g_ptr_array_new_with_free_func((GDestroyNotify)site_free),

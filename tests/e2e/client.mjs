@@ -12,6 +12,7 @@ export async function get(port, target, headers = {}) {
   try {
     await once(session, 'connect');
     const certificate = session.socket.getPeerX509Certificate();
+    const protocol = session.socket.getProtocol();
     const startMs = performance.now();
     const stream = session.request({
       ':authority': url.host, ':path': url.pathname + url.search, 'accept-encoding': 'gzip, deflate, br, zstd', ...headers,
@@ -24,7 +25,7 @@ export async function get(port, target, headers = {}) {
     const wire = Buffer.concat(pieces);
     const encoding = answer.headers['content-encoding'];
     const body = encoding ? decode[encoding](wire) : wire;
-    return { ...answer, status: answer.headers[':status'], certificate, endMs, pieces, wire, encoding, body, text: String(body) };
+    return { ...answer, status: answer.headers[':status'], certificate, protocol, endMs, pieces, wire, encoding, body, text: String(body) };
   } finally {
     session.destroy();
   }
