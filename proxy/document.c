@@ -39,7 +39,7 @@ static GBytes *read_recorded(const Archive *archive, const char *hash, GError **
     return hash ? archive_read_body(archive, hash, error) : g_bytes_new_static("", 0);
 }
 
-static const DistFile *find_local(const Dist *dist, const Entry *page)
+const DistFile *document_source(const Dist *dist, const Entry *page)
 {
     Place place;
     dist_locate_url(dist, page->url, &place);
@@ -55,7 +55,7 @@ static const DistFile *find_local(const Dist *dist, const Entry *page)
 
 static Html *read_local(const Dist *dist, const Entry *page, GError **error)
 {
-    const DistFile *file = find_local(dist, page);
+    const DistFile *file = document_source(dist, page);
     char *text;
     size_t size;
     if (!file) {

@@ -16,5 +16,8 @@ Document *document_new(const Archive *archive, const Dist *dist, DocumentMode mo
                        GError **error);
 void document_free(Document *document);
 
+/* The dist's HTML for the recorded `page`; NULL if it has none. */
+const DistFile *document_source(const Dist *dist, const Entry *page);
+
 /* The files (DistFile *) that the tags of `html`, served at `url`, load. The caller owns the array alone. */
 GPtrArray *document_files(GBytes *html, const char *url, const Dist *dist);

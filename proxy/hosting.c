@@ -4,6 +4,7 @@
 #include "base/url.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     USUAL_LEAST_BYTES = 256,
@@ -243,4 +244,29 @@ Recipe hosting_recipe(const Hosting *hosting, const DistFile *file)
     if (file->size_bytes < MAX(hosting->least_compressed_bytes, 1))
         return (Recipe){.encoding = ENCODING_NONE};
     return hosting->recipes[file->mime->kind];
+}
+
+Recipe hosting_page_recipe(const Hosting *hosting, const Entry *page, uint64_t size_bytes)
+{
+    Recipe recorded = recipe_of_entry(page);
+    uint64_t least_bytes = MAX(hosting->least_compressed_bytes, SMALL_BYTES);
+    bool outgrew = page->body_bytes < least_bytes && size_bytes >= least_bytes;
+    return recorded.encoding == ENCODING_NONE && outgrew ? hosting->recipes[KIND_SCRIPT] : recorded;
+}
+
+static bool is_version_stamp(const char *query)
+{
+    return g_regex_match_simple("^(?:(?:(?:v|ver|version|rev|hash|build|t|ts|cb|_)=[^&]*|[0-9a-f.]+)(?:&|\\z))*+\\z",
+                                query, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+bool hosting_derives_image(const Archive *archive, const Entry *entry, const DistFile *file)
+{
+    const char *query = strchr(entry->url, '?');
+    if (!query || !query[1] || entry->build_path || !mime_is_image(file->mime))
+        return false;
+    bool has_other_body = entry->status == 200 && entry->body && entry->body_bytes != file->size_bytes;
+    bool redirects = entry->status / 100 == 3 && entry_header(entry, "location");
+    /* With no build to compare, other bytes under a mere stamp most likely mean that the dist changed the image. */
+    return (has_other_body || redirects) && (archive->build_folder || !is_version_stamp(query + 1));
 }

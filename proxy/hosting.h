@@ -23,3 +23,9 @@ Hosting *hosting_learn(const Archive *archive, const Dist *dist);
 void hosting_free(Hosting *hosting);
 
 Recipe hosting_recipe(const Hosting *hosting, const DistFile *file);
+
+/* For a document of `size_bytes` in place of the recorded `page`. */
+Recipe hosting_page_recipe(const Hosting *hosting, const Entry *page, uint64_t size_bytes);
+
+/* Whether `entry`, recorded at the URL of `file`, is an image that the host made from its query, as by resizing. */
+bool hosting_derives_image(const Archive *archive, const Entry *entry, const DistFile *file);

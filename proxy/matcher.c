@@ -11,14 +11,16 @@ typedef enum { RULE_NO_BODY, RULE_EXACT, RULE_NORMAL, RULE_UNSEEN, RULE_ONLY_BOD
 
 /* The entries that one rule offers for one request. */
 typedef struct {
-    GArray *indexes; /* guint */
+    const char *name; /* its key in Matcher.lines */
+    GArray *indexes;  /* guint */
     guint next;
     bool has_several_bodies;
 } Line;
 
 struct Matcher {
     const Archive *archive;
-    GHashTable *lines; /* line_name to Line */
+    Archive literal;   /* a view of the archive in which no parameter is volatile */
+    GHashTable *lines; /* line_name or part_name to Line */
     bool *used;        /* by entry */
 };
 
@@ -39,32 +41,53 @@ static const char *body_of(const Entry *entry)
     return entry->request_normal_hash ? entry->request_normal_hash : entry->request_hash;
 }
 
-static void join_line(Matcher *matcher, const char *key, Use use, Rule rule, const char *hash, guint index)
+/* The part of a line whose volatile values are equal too. */
+static char *part_name(const Line *line, const char *literal_key)
 {
-    g_autofree char *name = line_name(key, use, rule, hash);
+    return g_strconcat(line->name, "\n", literal_key, NULL);
+}
+
+/* Takes `name`. */
+static Line *append_to_line(Matcher *matcher, char *name, guint index)
+{
     Line *line = g_hash_table_lookup(matcher->lines, name);
-    if (!line) {
+    if (line) {
+        g_free(name);
+    } else {
         line = g_new0(Line, 1);
+        line->name = name;
         line->indexes = g_array_new(false, false, sizeof(guint));
-        g_hash_table_insert(matcher->lines, g_steal_pointer(&name), line);
+        g_hash_table_insert(matcher->lines, name, line);
     }
     g_array_append_val(line->indexes, index);
+    return line;
+}
+
+typedef struct {
+    const char *usual, *literal;
+} Keys;
+
+static void join_line(Matcher *matcher, Keys keys, Use use, Rule rule, const char *hash, guint index)
+{
+    Line *line = append_to_line(matcher, line_name(keys.usual, use, rule, hash), index);
+    if (!g_str_equal(keys.usual, keys.literal))
+        append_to_line(matcher, part_name(line, keys.literal), index);
     void **entries = matcher->archive->entries->pdata;
     const Entry *first = entries[g_array_index(line->indexes, guint, 0)];
     line->has_several_bodies |= g_strcmp0(body_of(first), body_of(entries[index])) != 0;
 }
 
-static void add_entry(Matcher *matcher, const char *key, Use use, guint index)
+static void add_entry(Matcher *matcher, Keys keys, Use use, guint index)
 {
     const Entry *entry = matcher->archive->entries->pdata[index];
     if (!entry->has_request_body) {
-        join_line(matcher, key, use, RULE_NO_BODY, NULL, index);
+        join_line(matcher, keys, use, RULE_NO_BODY, NULL, index);
     } else if (!entry->request_hash) {
-        join_line(matcher, key, use, RULE_UNSEEN, NULL, index);
+        join_line(matcher, keys, use, RULE_UNSEEN, NULL, index);
     } else {
-        join_line(matcher, key, use, RULE_EXACT, entry->request_hash, index);
-        join_line(matcher, key, use, RULE_NORMAL, body_of(entry), index);
-        join_line(matcher, key, use, RULE_ONLY_BODY, NULL, index);
+        join_line(matcher, keys, use, RULE_EXACT, entry->request_hash, index);
+        join_line(matcher, keys, use, RULE_NORMAL, body_of(entry), index);
+        join_line(matcher, keys, use, RULE_ONLY_BODY, NULL, index);
     }
 }
 
@@ -72,6 +95,8 @@ Matcher *matcher_new(const Archive *archive)
 {
     Matcher *matcher = g_new0(Matcher, 1);
     matcher->archive = archive;
+    matcher->literal = *archive;
+    matcher->literal.volatile_params = g_ptr_array_new();
     matcher->lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, line_free);
     matcher->used = g_new0(bool, archive->entries->len + 1);
     /* The documents up to the page are the redirects that led to it. */
@@ -79,9 +104,10 @@ Matcher *matcher_new(const Archive *archive)
     for (guint i = 0; i < archive->entries->len; i++) {
         const Entry *entry = archive->entries->pdata[i];
         g_autofree char *key = request_key(archive, entry->method, entry->url);
+        g_autofree char *literal = request_key(&matcher->literal, entry->method, entry->url);
         bool is_document = entry->is_page || g_strcmp0(entry->type, "Document") == 0;
-        add_entry(matcher, key, USE_ANY, i);
-        add_entry(matcher, key, is_document ? document_use : USE_RESOURCE, i);
+        add_entry(matcher, (Keys){key, literal}, USE_ANY, i);
+        add_entry(matcher, (Keys){key, literal}, is_document ? document_use : USE_RESOURCE, i);
         if (entry->is_page)
             document_use = USE_FRAME;
     }
@@ -91,6 +117,7 @@ Matcher *matcher_new(const Archive *archive)
 void matcher_free(Matcher *matcher)
 {
     g_hash_table_unref(matcher->lines);
+    g_ptr_array_unref(matcher->literal.volatile_params);
     g_free(matcher->used);
     g_free(matcher);
 }
@@ -171,6 +198,16 @@ static Line *choose_line(const Matcher *matcher, const SiteRequest *request, con
     return line && !line->has_several_bodies ? line : NULL;
 }
 
+static Line *narrow_line(const Matcher *matcher, Line *line, const char *method, const char *url)
+{
+    if (line->indexes->len == 1)
+        return line;
+    g_autofree char *literal = request_key(&matcher->literal, method, url);
+    g_autofree char *name = part_name(line, literal);
+    Line *part = g_hash_table_lookup(matcher->lines, name);
+    return part ? part : line;
+}
+
 static bool peek(Matcher *matcher, const SiteRequest *request, const char *method, guint *index)
 {
     g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
@@ -178,6 +215,7 @@ static bool peek(Matcher *matcher, const SiteRequest *request, const char *metho
     Line *line = choose_line(matcher, request, key);
     if (!line)
         return false;
+    line = narrow_line(matcher, line, method, url);
     while (line->next + 1 < line->indexes->len && matcher->used[g_array_index(line->indexes, guint, line->next)])
         line->next++;
     *index = g_array_index(line->indexes, guint, line->next);

@@ -5,7 +5,8 @@
  *   3. a body that the recorder could not see            } never for a body that names an operation,
  *   4. the endpoint's only body, whatever it was         } unless the URL names it too
  *
- * The entries of a rule answer in recorded order, and the last repeats.
+ * Of the entries of that rule, those whose volatile values are equal too answer, or else all; in recorded order, and
+ * the last repeats.
  */
 #pragma once
 

@@ -57,3 +57,8 @@ const Mime *mime_of_path(const char *path)
             return &types[i];
     return &unknown;
 }
+
+bool mime_is_image(const Mime *mime)
+{
+    return g_str_has_prefix(mime->content_type, "image/");
+}

@@ -1,6 +1,8 @@
 /* What a file is, by its extension. */
 #pragma once
 
+#include <stdbool.h>
+
 /* Files that a server's compression rules treat alike. Those before KIND_PACKED are worth compressing. */
 typedef enum {
     KIND_SCRIPT,
@@ -24,3 +26,5 @@ typedef struct {
 
 /* Never NULL, and static. */
 const Mime *mime_of_path(const char *path);
+
+bool mime_is_image(const Mime *mime);

@@ -59,11 +59,28 @@ static void warn_of_rewritten_files(Site *site)
             continue;
         Place place;
         dist_locate_url(site->dist, entry->url, &place);
-        if (place.file && place.file->mime->kind != KIND_HTML) {
+        if (place.file && place.file->mime->kind != KIND_HTML &&
+            !hosting_derives_image(site->archive, entry, place.file)) {
             g_ptr_array_add(site->warnings,
                             g_strdup_printf("the deployed %s is not the recorded build's, yet the dist's copy replaces "
                                             "it; if the host writes that file, take it out of the dist",
                                             entry->url));
+            return;
+        }
+    }
+}
+
+static void warn_of_derived_images(Site *site)
+{
+    for (guint i = 0; i < site->archive->entries->len; i++) {
+        const Entry *entry = site->archive->entries->pdata[i];
+        Place place;
+        dist_locate_url(site->dist, entry->url, &place);
+        if (place.file && hosting_derives_image(site->archive, entry, place.file)) {
+            g_ptr_array_add(site->warnings,
+                            g_strdup_printf("the host seems to resize or convert images such as %s, so they are served "
+                                            "as recorded, and a change to the dist's %s is not measured",
+                                            entry->url, place.file->path));
             return;
         }
     }
@@ -89,11 +106,14 @@ static bool add_dist(Site *site, const SiteOptions *options, GError **error)
         g_ptr_array_add(site->warnings, g_strdup("the recording has no static file where the dist is mounted, so the "
                                                  "dist is compressed as the page was; record with --build"));
     warn_of_rewritten_files(site);
+    warn_of_derived_images(site);
     site->document = document_new(site->archive, site->dist, options->document, site->warnings, error);
     if (!site->document)
         return false;
-    site->entry_contents[site->page_index].bytes = site->document->html;
-    site->entry_contents[site->page_index].pauses = site->document->pauses;
+    Content *content = &site->entry_contents[site->page_index];
+    content->bytes = site->document->html;
+    content->pauses = site->document->pauses;
+    content->recipe = hosting_page_recipe(site->hosting, site->page, g_bytes_get_size(content->bytes));
     return true;
 }
 
@@ -316,20 +336,30 @@ static const DistFile *choose_file(const Site *site, const SiteRequest *request,
     return file;
 }
 
+static bool match_derived_image(Site *site, const SiteRequest *request, const DistFile *file, guint *index)
+{
+    return site->archive && mime_is_image(file->mime) && strchr(request->path, '?') &&
+           matcher_match(site->matcher, request, index) &&
+           hosting_derives_image(site->archive, site->archive->entries->pdata[*index], file);
+}
+
 void site_answer(Site *site, const SiteRequest *request, SiteResponse *response)
 {
     bool is_read = g_str_equal(request->method, "GET") || g_str_equal(request->method, "HEAD");
     bool may_be_file = is_read && site->dist && site->dist->mounts->len;
     Place place;
+    guint index = 0;
     if (may_be_file) {
         dist_locate(site->dist, request->scheme, request->authority, request->path, &place);
         /* An HTML file may be the page, a recorded frame or a redirect, so the recording is asked first. */
         if (place.file && (place.file->mime->kind != KIND_HTML || !site->archive)) {
-            answer_file(site, place.file, place.mount, request, response);
+            if (match_derived_image(site, request, place.file, &index))
+                answer_entry(site, index, request, response);
+            else
+                answer_file(site, place.file, place.mount, request, response);
             return;
         }
     }
-    guint index = 0;
     const Entry *entry =
         site->matcher && matcher_match(site->matcher, request, &index) ? site->archive->entries->pdata[index] : NULL;
     if (entry && !is_replaced(site, entry)) {

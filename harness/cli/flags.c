@@ -30,7 +30,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_TOLERANCE] = {"--tolerance", "PERCENT[,MS]", .help = "how far a calibration row may be off (default 15,150)"},
     [FLAG_EXIT_CODE] = {"--exit-code",
                         .help = "exit 1 on a regression or model error, 2 if not valid, 3 to record again"},
-    [FLAG_STORAGE] = {"--storage", "warm|empty", "whether an earlier visit has filled storage (default: as recorded)",
+    [FLAG_STORAGE] = {"--storage", "warm|empty", "whether an earlier visit has filled storage (default: empty)",
                       VALUE_CHOICE, .choices = storages},
     [FLAG_ECT] = {"--ect", "RATING", "Chrome's network rating: slow-2g, 2g, 3g or 4g (default: as recorded)",
                   VALUE_CHOICE, .choices = ratings},

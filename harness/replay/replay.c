@@ -1,5 +1,6 @@
 #include "harness/replay/replay.h"
 
+#include "harness/replay/breakage.h"
 #include "harness/replay/warnings.h"
 
 #include <math.h>
@@ -94,7 +95,10 @@ void replay_conclude(Replay *replay)
         add_disturbance(&replay->disturbance, variant);
         if (variant != base)
             variant->comparison = variant_compare(base, variant);
-        if (!replay_is_valid(replay))
+        Verdict verdict = variant->comparison.verdict;
+        if (verdict == VERDICT_FASTER || verdict == VERDICT_SAME)
+            variant->breakage = breakage_reason(replay->options.archive, base, variant);
+        if (variant->breakage || !replay_is_valid(replay))
             variant->comparison.verdict = VERDICT_INCONCLUSIVE;
     }
     if (replay->options.calibrate)

@@ -12,8 +12,8 @@ enum { WARM_UP_PATIENCE = 3 };
 typedef struct {
     Replay *replay;
     BodyStore *store;
-    GPtrArray *sites; /* Site *, one for each variant */
-    GPtrArray *code;  /* GHashTable *, one for each variant: see usage_list_code */
+    GPtrArray *sites;  /* Site *, one for each variant */
+    GPtrArray *usages; /* Usage *, one for each variant */
     Server *server;
     Browser *browser;
     char **cookies, **block;
@@ -29,7 +29,7 @@ static void stage_clear(Stage *stage)
     g_clear_pointer(&stage->browser, browser_free);
     g_clear_pointer(&stage->server, server_free);
     g_ptr_array_unref(stage->sites);
-    g_ptr_array_unref(stage->code);
+    g_ptr_array_unref(stage->usages);
     g_clear_pointer(&stage->store, body_store_free);
     g_strfreev(stage->cookies);
     g_strfreev(stage->block);
@@ -143,7 +143,7 @@ static Sample *load_variant(void *data, guint index, uint64_t seed, bool warm_up
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }
-    const char *fault = usage_fault(stage->code->pdata[index], options->document, load, log);
+    const char *fault = usage_fault(stage->usages->pdata[index], options->document, load, log);
     if (fault) {
         error_set(error, "the dist %s (%s) was not measured: %s", variant->name, variant->dist, fault);
         return NULL;
@@ -158,10 +158,10 @@ static bool add_site(Stage *stage, const Variant *variant, GError **error)
     if (!site)
         return false;
     g_ptr_array_add(stage->sites, site);
-    GHashTable *code = usage_list_code(variant->dist, error);
-    if (code)
-        g_ptr_array_add(stage->code, code);
-    return code != NULL;
+    Usage *usage = usage_new(variant->dist, options->archive, error);
+    if (usage)
+        g_ptr_array_add(stage->usages, usage);
+    return usage != NULL;
 }
 
 static bool open_server(Stage *stage, GError **error)
@@ -213,7 +213,7 @@ bool replay_measure(Replay *replay, GError **error)
     g_auto(Stage) stage = {
         .replay = replay,
         .sites = g_ptr_array_new_with_free_func((GDestroyNotify)site_free),
-        .code = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref),
+        .usages = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free),
         .cookies = stage_cookies(replay->options.archive, replay->options.cookies),
         .block = to_strv(replay->options.archive->block),
     };

@@ -4,8 +4,12 @@
 #include "browser/load.h"
 #include "proxy/server.h"
 
-/* The file names, without folders, of the scripts and styles in `dist`. The caller owns the set. */
-GHashTable *usage_list_code(const char *dist, GError **error);
+/* The scripts and styles of a dist. */
+typedef struct Usage Usage;
 
-/* What of the dist went unserved, and the cure; NULL if it was used. `code` is from usage_list_code. */
-const char *usage_fault(GHashTable *code, DocumentMode document, const Load *load, const ServerLog *log);
+Usage *usage_new(const char *folder, const Archive *archive, GError **error);
+void usage_free(Usage *usage);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Usage, usage_free)
+
+/* What of the dist went unserved, and the cure; NULL if it was used. */
+const char *usage_fault(const Usage *usage, DocumentMode document, const Load *load, const ServerLog *log);

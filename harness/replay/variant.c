@@ -21,6 +21,7 @@ void variant_free(Variant *variant)
 {
     g_free(variant->name);
     g_free(variant->dist);
+    g_free(variant->breakage);
     g_ptr_array_unref(variant->samples);
     g_ptr_array_unref(variant->runs);
     g_ptr_array_unref(variant->unrecorded);
@@ -81,6 +82,18 @@ void variant_summarise(Variant *variant)
     }
     waterfall_medians(variant->runs, variant->rows_ms);
     variant->lcp_element = runs_lcp_element(variant->runs);
+}
+
+GPtrArray *variant_added_errors(const Variant *base, const Variant *candidate)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < base->errors->len; i++)
+        g_hash_table_add(known, base->errors->pdata[i]);
+    GPtrArray *errors = g_ptr_array_new();
+    for (guint i = 0; i < candidate->errors->len; i++)
+        if (!g_hash_table_contains(known, candidate->errors->pdata[i]))
+            g_ptr_array_add(errors, candidate->errors->pdata[i]);
+    return errors;
 }
 
 static double metric_of(const Sample *sample, guint metric)

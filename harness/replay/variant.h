@@ -24,6 +24,7 @@ typedef struct {
     const char *lcp_element; /* the most frequent; NULL if unknown */
 
     Comparison comparison; /* of every variant but the first */
+    char *breakage;        /* why its verdict was withdrawn; NULL if it was not */
 } Variant;
 
 Variant *variant_new(const char *name, const char *dist);
@@ -34,6 +35,9 @@ void variant_summarise(Variant *variant);
 
 /* Both must be summarised, and have as many samples. */
 Comparison variant_compare(const Variant *base, const Variant *candidate);
+
+/* The errors (char *) of `candidate` that `base` lacks. The caller owns the array alone. */
+GPtrArray *variant_added_errors(const Variant *base, const Variant *candidate);
 
 /* The most frequent LCP element of `runs` (Run *), which own it; NULL if none is known. */
 const char *runs_lcp_element(const GPtrArray *runs);

@@ -35,17 +35,10 @@ static void warn_of_unrecorded(Replay *replay, const Variant *variant)
 
 static void warn_of_new_errors(Replay *replay, const Variant *base, const Variant *variant)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < base->errors->len; i++)
-        g_hash_table_add(known, base->errors->pdata[i]);
-    const char *first = NULL;
-    guint count = 0;
-    for (guint i = 0; i < variant->errors->len; i++)
-        if (!g_hash_table_contains(known, variant->errors->pdata[i]) && count++ == 0)
-            first = variant->errors->pdata[i];
-    if (first)
-        warn(replay, "%s: %u page error%s that %s lacks, so the page may be broken: %s", variant->name, count,
-             plural(count), base->name, first);
+    g_autoptr(GPtrArray) errors = variant_added_errors(base, variant);
+    if (errors->len)
+        warn(replay, "%s: %u page error%s that %s lacks, so the page may be broken: %s", variant->name, errors->len,
+             plural(errors->len), base->name, (const char *)errors->pdata[0]);
 }
 
 static void warn_of_final_url(Replay *replay, const Variant *variant)
@@ -136,6 +129,9 @@ void warnings_add_all(Replay *replay)
     const Variant *base = replay->variants->pdata[0];
     for (guint i = 0; i < replay->variants->len; i++) {
         const Variant *variant = replay->variants->pdata[i];
+        if (variant->breakage)
+            warn(replay, "%s: inconclusive whatever its times, as it seems to show another page than %s: %s",
+                 variant->name, base->name, variant->breakage);
         warn_of_unrecorded(replay, variant);
         warn_of_final_url(replay, variant);
         if (variant == base) {

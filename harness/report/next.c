@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { MOST_COOKIES = 200 }; /* as often as a flag may be repeated */
+
 void command_add(GString *command, const char *word)
 {
     bool plain = g_regex_match_simple("^[-A-Za-z0-9_./:=,+%@]+\\z", word, G_REGEX_RAW, 0);
@@ -17,6 +19,16 @@ static void add_flag(GString *command, const char *flag, const char *value)
     command_add(command, value);
 }
 
+/* Without them, the command would replace a logged-in recording with a logged-out one. */
+static void add_cookies(GString *command, const GPtrArray *names)
+{
+    for (guint i = 0; i < MIN(names->len, MOST_COOKIES); i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *cookie = *name ? g_strconcat(name, "=VALUE", NULL) : NULL;
+        add_flag(command, "--cookie", cookie);
+    }
+}
+
 /* A gap most often means that the recording stopped too soon. */
 static char *record_command(const Archive *archive)
 {
@@ -24,6 +36,7 @@ static char *record_command(const Archive *archive)
     add_flag(command, "--url", archive->url);
     add_flag(command, "--build", archive->build_folder);
     add_flag(command, "--out", archive->folder);
+    add_cookies(command, archive->cookie_names);
     add_flag(command, "--gate", archive->gate);
     add_flag(command, "--ignore-lcp", archive->ignore_lcp);
     for (guint i = 0; i < archive->block->len; i++)
@@ -56,11 +69,13 @@ json_t *next_for_archive(const Archive *archive)
     return next;
 }
 
-static bool is_inconclusive(const Replay *replay)
+static bool needs_more_runs(const Replay *replay)
 {
-    for (guint i = 1; i < replay->variants->len; i++)
-        if (((const Variant *)replay->variants->pdata[i])->comparison.verdict == VERDICT_INCONCLUSIVE)
+    for (guint i = 1; i < replay->variants->len; i++) {
+        const Variant *variant = replay->variants->pdata[i];
+        if (variant->comparison.verdict == VERDICT_INCONCLUSIVE && !variant->breakage)
             return true;
+    }
     return false;
 }
 
@@ -76,7 +91,7 @@ json_t *next_for_replay(const Replay *replay, const char *again)
         suggest(next, "replay", g_strdup_printf("%s --runs %u", again, runs));
     else if (calibration && calibration->verdict == CALIBRATION_MODEL_ERROR)
         suggest(next, "inspect", inspect_command(archive));
-    else if (is_inconclusive(replay) && runs < REPLAY_MAX_RUNS)
+    else if (needs_more_runs(replay) && runs < REPLAY_MAX_RUNS)
         suggest(next, "replay", g_strdup_printf("%s --runs %u", again, CLAMP(2 * runs, REPLAY_RUNS, REPLAY_MAX_RUNS)));
     else if (!calibration)
         suggest(next, "calibrate", archive_calibrate_command(archive));

@@ -22,11 +22,10 @@ static Verdict judge(PaintChange change)
     return VERDICT_INCONCLUSIVE;
 }
 
-/* Whether the estimate of `other` leaves room for `verdict`, which the first paint has shown. */
-static bool leaves_room(PaintChange other, Verdict verdict)
+/* Whether a change of `change_ms` in the paint `other` leaves room for `verdict`, which the first paint has shown. */
+static bool leaves_room(PaintChange other, double change_ms, Verdict verdict)
 {
-    double against = verdict == VERDICT_FASTER ? other.difference.delta : -other.difference.delta;
-    return against <= verdict_threshold_ms(other.base_ms);
+    return (verdict == VERDICT_FASTER ? change_ms : -change_ms) <= verdict_threshold_ms(other.base_ms);
 }
 
 static bool is_change(Verdict verdict)
@@ -41,9 +40,11 @@ Verdict verdict_reach(PaintChange fcp, PaintChange lcp)
         return of_lcp;
     if (is_change(of_fcp) && is_change(of_lcp))
         return VERDICT_MIXED;
-    if (is_change(of_lcp) && leaves_room(fcp, of_lcp))
+    if (is_change(of_lcp) && leaves_room(fcp, fcp.difference.delta, of_lcp))
         return of_lcp;
-    if (is_change(of_fcp) && leaves_room(lcp, of_fcp))
+    /* The LCP matters more, so the FCP decides alone only if the LCP is known not to go the other way. */
+    double bound_ms = of_fcp == VERDICT_FASTER ? lcp.difference.high : lcp.difference.low;
+    if (is_change(of_fcp) && leaves_room(lcp, bound_ms, of_fcp))
         return of_fcp;
     return VERDICT_INCONCLUSIVE;
 }

@@ -87,6 +87,10 @@ Play *play_new(guint dists)
     archive->build_folder = g_strdup("/builds/old");
     archive->rating = g_strdup("4g");
     fitted_set(&archive->network->bandwidth_mbps, 9, BASIS_MEASURED, "the probe");
+    HostGroup *group = network_add_group(archive->network);
+    g_ptr_array_add(group->hosts, g_strdup("site.test"));
+    fitted_set(&group->rtt_ms, 40, BASIS_MEASURED, "the handshakes");
+    fitted_set(&group->order, group->order.value, BASIS_MEASURED, "the responses");
     for (Row row = 0; row < ROW_COUNT; row++)
         archive->field_ms[row] = NAN;
     archive->field_ms[ROW_FCP] = 500;

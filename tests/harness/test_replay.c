@@ -1,9 +1,11 @@
+#include "../base/scratch.h"
 #include "check.h"
 #include "fixtures.h"
 #include "harness/cli/command.h"
 #include "harness/replay/rounds.h"
 #include "harness/replay/stage.h"
 #include "harness/replay/usage.h"
+#include "harness/report/next.h"
 
 #include <math.h>
 
@@ -130,7 +132,7 @@ static void a_broken_candidate_is_warned_of(G_GNUC_UNUSED void **state)
     assert_contains(warnings, "B: 1 page error that A lacks, so the page may be broken: x is not a function");
     assert_contains(warnings, "B: the page ended at " PAGE "login");
     assert_contains(warnings, "B: the LCP element is p.error, but h1 in A");
-    assert_int_equal(play->replay->warnings->len, 4);
+    assert_int_equal(play->replay->warnings->len, 5);
 }
 
 static void another_cpu_is_warned_of(G_GNUC_UNUSED void **state)
@@ -167,23 +169,51 @@ static void a_calibration_of_something_else_is_warned_of(G_GNUC_UNUSED void **st
     assert_contains(warnings, "--cpu 4");
 }
 
+/* Of the working directory as a dist, with `html` for its page. */
+static const char *fault_with(const char *html, DocumentMode mode, const Load *load, const ServerLog *log)
+{
+    scratch_write("index.html", html);
+    g_autoptr(Archive) archive = archive_new();
+    Entry *page = archive_add_entry(archive);
+    page->url = g_strdup(PAGE "app/");
+    page->is_page = true;
+    g_autoptr(Usage) usage = usage_new(".", archive, NULL);
+    assert_non_null(usage);
+    return usage_fault(usage, mode, load, log);
+}
+
 static void an_unused_dist_is_a_fault(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Load) load = fixture_load();
     g_autoptr(ServerLog) log = fixture_log();
-    g_autoptr(GHashTable) code = g_hash_table_new(g_str_hash, g_str_equal);
-    assert_contains(usage_fault(code, DOCUMENT_MERGED, load, log), "no file was served");
+    scratch_write("assets/my app-BxCkgIYL.js", "");
+    assert_contains(fault_with("<p>", DOCUMENT_MERGED, load, log), "no file was served");
     log->answers[SOURCE_DOCUMENT] = 1;
-    assert_null(usage_fault(code, DOCUMENT_MERGED, load, log));
-    assert_contains(usage_fault(code, DOCUMENT_RECORDED, load, log), "--document recorded");
+    assert_contains(fault_with("<p>", DOCUMENT_RECORDED, load, log), "--document recorded");
 
-    g_hash_table_add(code, "my app.js");
-    log->answers[SOURCE_DIST] = 1;
-    fixture_request(load, PAGE "logo.png", "Image", 200);
-    fixture_request(load, PAGE "old.js", "Script", 200);
-    assert_contains(usage_fault(code, DOCUMENT_MERGED, load, log), "none of its scripts");
-    fixture_request(load, PAGE "assets/my%20app.js?v=2", "Script", 200);
-    assert_null(usage_fault(code, DOCUMENT_MERGED, load, log));
+    log->answers[SOURCE_DIST] = 1; /* an icon */
+    const char *html = "<script src='assets/my app-BxCkgIYL.js'></script>";
+    assert_contains(fault_with(html, DOCUMENT_MERGED, load, log), "none of its scripts");
+    fixture_request(load, PAGE "app/my%20app-D2LOFJf2.js?v=2", "Script", 200);
+    assert_contains(fault_with("<p>", DOCUMENT_MERGED, load, log), "none of its scripts");
+    log->dist_code = 1;
+    assert_null(fault_with(html, DOCUMENT_MERGED, load, log));
+}
+
+static void code_that_the_page_does_not_need_is_no_fault(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Load) load = fixture_load();
+    g_autoptr(ServerLog) log = fixture_log();
+    log->answers[SOURCE_DOCUMENT] = 1;
+    fixture_request(load, PAGE "analytics.js", "Script", 200);
+    scratch_write("style.css", "p {}");
+    scratch_write("admin.js", "");
+    scratch_write("admin.html", "<script src=admin.js></script>");
+    assert_null(fault_with("<style>p {}</style><script src=analytics.js></script><link rel=prefetch href=admin.js>"
+                           "<script nomodule src=admin.js></script>"
+                           "<noscript><link rel=stylesheet href=style.css></noscript>",
+                           DOCUMENT_MERGED, load, log));
+    assert_non_null(fault_with("<link rel=stylesheet href=style.css>", DOCUMENT_MERGED, load, log));
 }
 
 static void defaults_come_from_the_archive(G_GNUC_UNUSED void **state)
@@ -203,6 +233,64 @@ static void defaults_come_from_the_archive(G_GNUC_UNUSED void **state)
     assert_string_equal(joined, "theme=dark;session=reprise");
 }
 
+enum { MOVES = 1, MISSES = 2, MISSES_LATE = 4, THROWS = 8, PAINTS_OTHER = 16, BASE_MISSES = 32, FRESH_QUERY = 64 };
+
+typedef struct {
+    unsigned signs;
+    int change_ms;
+    Verdict verdict;
+    const char *reason;
+} Symptoms;
+
+static Symptoms symptoms;
+
+static void script_symptoms(Load *load, ServerLog *log, guint variant, guint count)
+{
+    unsigned signs = symptoms.signs & (variant ? ~0U : BASE_MISSES | FRESH_QUERY);
+    load->lcp_ms += variant ? symptoms.change_ms : 0;
+    if (signs & (MISSES | MISSES_LATE | BASE_MISSES)) {
+        fixture_request(load, PAGE "api", "Fetch", signs & MISSES_LATE ? 2000 : 300);
+        fixture_miss(log, PAGE "api");
+    }
+    if (signs & THROWS)
+        g_ptr_array_add(load->errors, g_strdup("no data"));
+    if (signs & PAINTS_OTHER)
+        load->lcp_element[1] = '2';
+    if (signs & (MOVES | FRESH_QUERY)) {
+        g_free(load->final_url);
+        load->final_url = signs & MOVES ? g_strdup(PAGE "login") : g_strdup_printf(PAGE "?visit=%u", count);
+    }
+}
+
+static void a_broken_candidate_gets_no_good_verdict(G_GNUC_UNUSED void **state)
+{
+    const Symptoms rows[] = {
+        {MOVES, -400, VERDICT_INCONCLUSIVE, "it ended at " PAGE "login"},
+        {MOVES | FRESH_QUERY, 0, VERDICT_INCONCLUSIVE, "it ended at " PAGE "login"},
+        {MISSES | THROWS, -400, VERDICT_INCONCLUSIVE, "api got a 404 before the LCP, and the page has a new error"},
+        {MISSES | PAINTS_OTHER, 0, VERDICT_INCONCLUSIVE, "has another LCP element"},
+        {MOVES | MISSES | THROWS, 400, VERDICT_SLOWER, NULL},
+        {MISSES, -400, VERDICT_FASTER, NULL},
+        {THROWS | PAINTS_OTHER, -400, VERDICT_FASTER, NULL},
+        {MISSES_LATE | THROWS, -400, VERDICT_FASTER, NULL},
+        {BASE_MISSES | THROWS, -400, VERDICT_FASTER, NULL},
+        {FRESH_QUERY, -400, VERDICT_FASTER, NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        symptoms = rows[i];
+        g_autoptr(Play) play = play_new(2);
+        assert_true(play_run(play, script_symptoms));
+        assert_int_equal(play_variant(play, 1)->comparison.verdict, rows[i].verdict);
+        g_autofree char *warnings = play_warnings(play);
+        if (rows[i].reason)
+            assert_contains(warnings, rows[i].reason);
+        else
+            assert_null(strstr(warnings, "inconclusive"));
+        g_autoptr(json_t) next = next_for_replay(play->replay, "again");
+        assert_null(json_object_get(next, "replay"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,8 +304,10 @@ int main(void)
         cmocka_unit_test(a_broken_candidate_is_warned_of),
         cmocka_unit_test(another_cpu_is_warned_of),
         cmocka_unit_test(a_calibration_of_something_else_is_warned_of),
-        cmocka_unit_test(an_unused_dist_is_a_fault),
+        scratch_test(an_unused_dist_is_a_fault),
+        scratch_test(code_that_the_page_does_not_need_is_no_fault),
         cmocka_unit_test(defaults_come_from_the_archive),
+        cmocka_unit_test(a_broken_candidate_gets_no_good_verdict),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -77,8 +77,7 @@ static void an_archive_shows_its_evidence_as_text(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Play) play = play_new(1);
     Archive *archive = play->archive;
-    HostGroup *group = network_add_group(archive->network);
-    g_ptr_array_add(group->hosts, g_strdup("site.test"));
+    HostGroup *group = archive->network->groups->pdata[0];
     fitted_set(&group->rtt_ms, 61.5, BASIS_LOWER_BOUND, "three\033[2J handshakes");
     archive->gate = g_strdup("$(it's)");
     fixture_gap(archive);
@@ -103,6 +102,19 @@ static void an_archive_shows_its_evidence_as_text(G_GNUC_UNUSED void **state)
         assert_contains(text->out->str, field->label);
 }
 
+static void recording_again_asks_for_the_cookies(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(1);
+    fixture_gap(play->archive);
+    g_ptr_array_add(play->archive->cookie_names, g_strdup("$session"));
+    for (int i = 1; i < 300; i++)
+        g_ptr_array_add(play->archive->cookie_names, g_strdup_printf("c%d", i));
+    g_autoptr(json_t) next = next_for_archive(play->archive);
+    const char *command = json_string_value(at(next, "record"));
+    assert_contains(command, " --cookie '$session=VALUE' --cookie c1=VALUE ");
+    assert_contains(command, " --cookie c199=VALUE --settle ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +122,7 @@ int main(void)
         cmocka_unit_test(a_replay_keeps_the_contract),
         cmocka_unit_test(an_invalid_replay_says_so),
         cmocka_unit_test(an_archive_shows_its_evidence_as_text),
+        cmocka_unit_test(recording_again_asks_for_the_cookies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

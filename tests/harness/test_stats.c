@@ -43,7 +43,6 @@ static void verdicts_follow_both_paints(G_GNUC_UNUSED void **state)
     } rows[] = {
         {better, better, "faster"},
         {better, same, "faster"},
-        {better, vague, "faster"},
         {better, maybe_better, "faster"},
         {better, maybe_worse, "inconclusive"},
         {worse, worse, "slower"},
@@ -83,6 +82,17 @@ static void noise_and_drift_seldom_give_a_change(G_GNUC_UNUSED void **state)
     assert_in_range(changes, 0, 140); /* 5% is due */
 }
 
+static void the_fcp_alone_needs_a_bounded_lcp(G_GNUC_UNUSED void **state)
+{
+    const PaintChange better = {{-60, -80, -40}, 1000}, worse = {{60, 40, 80}, 1000}, vague = {{25, -500, 550}, 1000},
+                      no_loss = {{-20, -200, 30}, 1000}, no_gain = {{20, -30, 200}, 1000};
+    assert_int_equal(verdict_reach(better, vague), VERDICT_INCONCLUSIVE);
+    assert_int_equal(verdict_reach(worse, vague), VERDICT_INCONCLUSIVE);
+    assert_int_equal(verdict_reach(better, no_loss), VERDICT_FASTER);
+    assert_int_equal(verdict_reach(worse, no_gain), VERDICT_SLOWER);
+    assert_int_equal(verdict_reach(vague, better), VERDICT_FASTER);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -91,6 +101,7 @@ int main(void)
         cmocka_unit_test(equal_paints_are_not_exact),
         cmocka_unit_test(verdicts_follow_both_paints),
         cmocka_unit_test(noise_and_drift_seldom_give_a_change),
+        cmocka_unit_test(the_fcp_alone_needs_a_bounded_lcp),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

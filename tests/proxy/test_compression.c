@@ -175,6 +175,25 @@ static void work_done_ahead_is_kept_unless_it_was_stopped(void **state)
     assert_false(scene->response.compressed_now);
 }
 
+static void a_page_that_outgrows_the_minimum_is_compressed(G_GNUC_UNUSED void **state)
+{
+    const struct {
+        size_t recorded_bytes, new_bytes;
+        const char *encoding;
+    } rows[] = {{500, 60000, "gzip"}, {500, 520, "plain"}, {20000, 60000, "plain"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        void *scene;
+        assert_int_equal(scene_set_up(&scene), 0);
+        g_autofree char *shell = scene_code(1, rows[i].recorded_bytes);
+        scene_record_page(scene, PAGE_URL, shell);
+        record_built(scene, "old.js", 9000, GZIP);
+        write_code(scene, "index.html", rows[i].new_bytes);
+        scene_open(scene, DOCUMENT_LOCAL);
+        assert_string_equal(encoding_of(scene, PAGE_URL), rows[i].encoding);
+        scene_tear_down(&scene);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +205,7 @@ int main(void)
         scene_test(compresses_once_for_all_sites),
         scene_test(answers_while_preparing_and_stops_midway),
         scene_test(work_done_ahead_is_kept_unless_it_was_stopped),
+        cmocka_unit_test(a_page_that_outgrows_the_minimum_is_compressed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

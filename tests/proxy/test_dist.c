@@ -41,7 +41,12 @@ static void nothing_outside_is_reachable(void **state)
     scene_write(scene, "../outside.txt", "outside");
     g_autofree char *link = g_build_filename(scene->dist, "link.txt", NULL);
     assert_int_equal(symlink("../outside.txt", link), 0);
+    g_autoptr(GError) error = NULL;
+    assert_false(scene_try_open(scene, DOCUMENT_MERGED, &error));
+    assert_contains(error->message, "link.txt leads out of the folder");
+    assert_int_equal(unlink(link), 0);
     scene_open(scene, DOCUMENT_MERGED);
+    assert_int_equal(symlink("../outside.txt", link), 0);
     g_autofree char *endless = g_strnfill(10000, 'a');
     const char *paths[] = {"../outside.txt", "%2e%2e%2foutside.txt", "link.txt", "a.txt%00.js", endless};
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
@@ -185,13 +190,49 @@ static void reads_again_what_left_memory(void **state)
     assert_false(scene->response.compressed_now);
 }
 
+static void an_image_that_the_host_resized_stays_as_recorded(G_GNUC_UNUSED void **state)
+{
+    const struct {
+        const char *path, *query, *recorded;
+        bool names_build, is_built, stays;
+    } rows[] = {
+        {"hero.jpg", "?w=800", "small", true, false, true}, {"hero.jpg", "?v=3&w=800", "small", false, false, true},
+        {"hero.jpg", "?v=3", "small", true, false, true},   {"hero.jpg", "?v=3&1699999", "small", false, false, false},
+        {"hero.jpg", "?w=800", "small", true, true, false}, {"hero.jpg", "?w=800", "ORIGINAL", false, false, false},
+        {"hero.jpg", "", "small", true, false, false},      {"app.js", "?w=800", "small", true, false, false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        void *made;
+        assert_int_equal(scene_set_up(&made), 0);
+        Scene *scene = made;
+        g_autofree char *url = g_strconcat(PAGE_URL, rows[i].path, rows[i].query, NULL);
+        scene->archive->build_folder = rows[i].names_build ? g_strdup("/build") : NULL;
+        scene_record_page(scene, PAGE_URL, "<p>");
+        scene_record(scene, "GET", url, rows[i].recorded)->build_path =
+            rows[i].is_built ? g_strdup(rows[i].path) : NULL;
+        scene_write(scene, rows[i].path, "original");
+        scene_open(scene, DOCUMENT_RECORDED);
+        assert_string_equal(scene_get(scene, url), rows[i].stays ? rows[i].recorded : "original");
+        assert_int_equal(scene_warns(scene, "resize"), rows[i].stays);
+        assert_false(rows[i].stays && scene_warns(scene, "copy replaces"));
+        g_autofree char *other = g_strconcat(PAGE_URL, rows[i].path, "?w=1", NULL);
+        assert_string_equal(scene_get(scene, other), "original");
+        scene_tear_down(&made);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scene_test(alone_it_serves_every_host),       scene_test(nothing_outside_is_reachable),
-        scene_test(an_empty_dist_is_an_error),        scene_test(replaces_the_build_at_its_mount),
-        cmocka_unit_test(strips_content_hashes),      scene_test(two_builds_get_the_same_luck),
-        scene_test(survives_a_rebuild_while_serving), scene_test(reads_again_what_left_memory),
+        scene_test(alone_it_serves_every_host),
+        scene_test(nothing_outside_is_reachable),
+        scene_test(an_empty_dist_is_an_error),
+        scene_test(replaces_the_build_at_its_mount),
+        cmocka_unit_test(strips_content_hashes),
+        scene_test(two_builds_get_the_same_luck),
+        scene_test(survives_a_rebuild_while_serving),
+        scene_test(reads_again_what_left_memory),
+        cmocka_unit_test(an_image_that_the_host_resized_stays_as_recorded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

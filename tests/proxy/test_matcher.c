@@ -132,6 +132,25 @@ static void one_url_may_be_a_redirect_the_page_and_a_fetch(void **state)
         assert_string_equal(scene_ask(scene, PAGE_URL, (SiteRequest){.fetch_dest = "document"}), "page");
 }
 
+static void an_equal_query_wins_over_call_order(void **state)
+{
+    Scene *scene = *state;
+    scene_record(scene, "GET", API "?url=banner1&w=8", "banner");
+    scene_record(scene, "GET", API "?url=hero&w=8", "hero");
+    scene_record(scene, "GET", API "?url=hero&w=8", "hero again");
+    record_post(scene, API "?url=a", "{\"n\":1}", "one");
+    record_post(scene, API "?url=b", "{\"n\":2}", "two");
+    archive_add_volatile_param(scene->archive, API, "url");
+    scene_open(scene, DOCUMENT_MERGED);
+    for (uint64_t load = 0; load < 2; load++) {
+        site_begin_load(scene->site, load);
+        assert_string_equal(scene_get(scene, API "?w=8&url=hero"), "hero");
+        assert_string_equal(scene_get(scene, API "?url=banner7&w=8"), "banner");
+        assert_string_equal(scene_get(scene, API "?url=hero&w=8"), "hero again");
+        assert_string_equal(post(scene, API "?url=a", "{\"n\":2}"), "two");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +161,7 @@ int main(void)
         scene_test(an_unseen_body_is_not_an_empty_one),
         scene_test(some_responses_have_no_body),
         scene_test(one_url_may_be_a_redirect_the_page_and_a_fetch),
+        scene_test(an_equal_query_wins_over_call_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
