@@ -7,11 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool links_to_file_in(const char *link, const char *root)
+/* Has the walk give `link` again, as what it leads to. */
+static bool follow_link(FTS *walk, FTSENT *link, const char *root, GError **error)
 {
-    g_autofree char *target = realpath(link, NULL);
-    return target && g_str_has_prefix(target, root) && target[strlen(root)] == '/' &&
-           g_file_test(target, G_FILE_TEST_IS_REGULAR);
+    g_autofree char *target = realpath(link->fts_path, NULL);
+    if (!target)
+        return errno != EACCES || error_set(error, "cannot read %s: %s", link->fts_path, g_strerror(errno));
+    size_t length = strlen(root);
+    if (!g_str_has_prefix(target, root) || (target[length] && target[length] != '/'))
+        return error_set(error, "the link %s leads out of the folder; make a copy with cp -rL, and name the copy",
+                         link->fts_path);
+    fts_set(walk, link, FTS_FOLLOW);
+    return true;
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -28,7 +35,11 @@ static bool add_files(FTS *walk, const char *root, GPtrArray *paths, GError **er
             return error_set(error, "cannot read %s: %s", item->fts_path, g_strerror(item->fts_errno));
         if (item->fts_info != FTS_D && item->fts_info != FTS_DP && ++seen > FILES_MAX)
             return error_set(error, "%s holds more than %d files; name the build's output folder", root, FILES_MAX);
-        if (item->fts_info == FTS_F || (item->fts_info == FTS_SL && links_to_file_in(item->fts_path, root)))
+        if (item->fts_info == FTS_DC)
+            return error_set(error, "%s leads back to a folder that holds it; remove the link", item->fts_path);
+        if (item->fts_info == FTS_SL && !follow_link(walk, item, root, error))
+            return false;
+        if (item->fts_info == FTS_F)
             g_ptr_array_add(paths, g_strdup(item->fts_path + prefix));
     }
     return true;

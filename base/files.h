@@ -5,8 +5,9 @@
 
 enum { FILES_MAX = 200000 };
 
-/* The regular files below `folder`, as sorted relative paths. A symbolic link counts only if it leads to a file
- * inside `folder`. Fails past FILES_MAX. The caller owns the array, which owns the strings. */
+/* The regular files below `folder`, as sorted relative paths. Symbolic links are followed, and dangling ones skipped.
+ * Fails on a link that loops or leaves `folder`, and past FILES_MAX. The caller owns the array, which owns the strings.
+ */
 GPtrArray *files_list(const char *folder, GError **error);
 
 /* Removes `path` and all below it, following no link. True if nothing is left. */

@@ -59,11 +59,14 @@ typedef struct {
     char *lcp_element; /* such as "h1.title", never the page's text; NULL if unknown */
     char *lcp_url;     /* the image, or NULL */
     double lcp_size;
+    bool last_paint_ignored; /* Chrome's last LCP entry was in ignore_lcp, so it timed no smaller paint after that */
 
     GPtrArray *requests; /* LoadRequest *, by start */
     GArray *long_tasks;  /* LoadSpan */
     GArray *user_timing; /* LoadSpan */
     GPtrArray *errors;   /* char *: uncaught exceptions and console.error */
+
+    bool opened_web_socket, has_service_worker;
 
     char *rating; /* navigator.connection.effectiveType, or NULL */
     int local_storage_keys;

@@ -23,7 +23,7 @@ function observe(ignored) {
 
   /** @type {{start: number, size: number, url: string | null, element: string | null} | null} */
   let lcp = null;
-  let ignoredPaints = 0;
+  let lastPaintIgnored = false;
   let hidden = document.hidden;
   /** @type {PerformanceEntry | null} */
   let lastTask = null;
@@ -55,10 +55,8 @@ function observe(ignored) {
   /** @param {PerformanceEntry} entry */
   function onPaint(entry) {
     const { element, startTime, size, url } = /** @type {Paint} */ (entry);
-    if (isIgnored(element)) {
-      ignoredPaints++;
-      return;
-    }
+    lastPaintIgnored = isIgnored(element);
+    if (lastPaintIgnored) return;
     const address = /^https?:/.test(url) ? url : null;
     lcp = { start: startTime, size, url: address, element: element && describe(element) };
   }
@@ -127,7 +125,7 @@ function observe(ignored) {
       load: navigation?.loadEventStart || null,
       fcp: performance.getEntriesByName('first-contentful-paint', 'paint')[0]?.startTime,
       lcp,
-      ignoredPaints,
+      lastPaintIgnored,
       cls,
       longTasks: longTasks.map(toSpan),
       userTiming: userTiming.map(toSpan),

@@ -122,7 +122,7 @@ static bool check_report(const json_t *report, GError **error)
         reason = "the page was hidden, so Chrome did not time its paints; keep it in view";
     else if (json_is_object(json_object_get(report, "lcp")))
         return true;
-    else if (json_number_at(report, "ignoredPaints", 0) > 0)
+    else if (message_flag(report, "lastPaintIgnored"))
         reason = "the page painted nothing larger than what --ignore-lcp names; check the selector, or leave it out";
     else
         reason = "the page painted no text or image, so it has no LCP; check that it shows something in a browser";
@@ -176,6 +176,7 @@ bool observer_finish(Observer *observer, GError **error)
     load->lcp_size = json_number_at(lcp, "size", NAN);
     load->lcp_element = json_text_at(lcp, "element") ? log_printable(json_text_at(lcp, "element")) : NULL;
     load->lcp_url = g_strdup(json_text_at(lcp, "url"));
+    load->last_paint_ignored = message_flag(report, "lastPaintIgnored");
     load->cls = json_number_at(report, "cls", NAN);
     load->rating = g_strdup(json_text_at(report, "rating"));
     load->local_storage_keys = (int)json_number_at(report, "storageKeys", 0);

@@ -28,6 +28,15 @@ typedef struct {
     CpuReading at_start, at_lcp;
 } Visit;
 
+static void note_features(Load *load, const DevtoolsEvent *event)
+{
+    if (devtools_event_is(event, "Network.webSocketCreated"))
+        load->opened_web_socket = true;
+    else if (devtools_event_is(event, "Target.attachedToTarget"))
+        load->has_service_worker |=
+            message_says(json_object_get(event->params, "targetInfo"), "type", "service_worker");
+}
+
 static void on_event(void *data, const DevtoolsEvent *event)
 {
     Visit *visit = data;
@@ -38,6 +47,7 @@ static void on_event(void *data, const DevtoolsEvent *event)
     requests_note_event(visit->requests, event);
     observer_note_event(visit->observer, event);
     secrets_note_event(visit->secrets, event);
+    note_features(visit->load, event);
     const json_t *frame = json_object_get(event->params, "frame");
     if (devtools_event_is(event, "Page.frameNavigated") && message_says(frame, "id", visit->tab->id))
         visit->unreachable = json_text_at(frame, "unreachableUrl") != NULL;

@@ -2,6 +2,7 @@
 
 #include "archives/request.h"
 #include "recorder/entries.h"
+#include "recorder/notes.h"
 #include "recorder/volatile.h"
 #include "recorder/waterfall.h"
 
@@ -140,28 +141,6 @@ static void add_runs(Archive *archive, const Capture *capture)
     waterfall_medians(archive->runs, archive->field_ms);
 }
 
-static bool same_page(const Archive *archive, const char *one, const char *other)
-{
-    g_autoptr(RequestParts) a = request_parts_new(archive, one);
-    g_autoptr(RequestParts) b = request_parts_new(archive, other);
-    return g_str_equal(a->endpoint, b->endpoint);
-}
-
-static void note_landing(Archive *archive, const Capture *capture)
-{
-    if (!same_page(archive, archive->url, archive->final_url))
-        archive_add_note(archive, "the page landed on %s, not on %s; if that is a login page, record with --cookie",
-                         archive->final_url, archive->url);
-    guint elsewhere = 0;
-    for (guint i = 0; i < capture->runs->len; i++)
-        elsewhere += !same_page(archive, ((const Load *)capture->runs->pdata[i])->final_url, archive->final_url);
-    if (elsewhere)
-        archive_add_note(archive,
-                         "%u of the %u timing runs landed on another page than the one that was kept; record a URL "
-                         "that always gives the same page",
-                         elsewhere, capture->runs->len);
-}
-
 bool assemble_archive(Archive *archive, const LoadOptions *options, const Capture *capture, Build *build,
                       ArchiveWriter *writer, GError **error)
 {
@@ -184,7 +163,7 @@ bool assemble_archive(Archive *archive, const LoadOptions *options, const Captur
         return false;
     add_runs(archive, capture);
 
-    note_landing(archive, capture);
+    notes_add(archive, options, capture);
     if (archive->gate && isnan(archive->field_ms[ROW_GATE_START]))
         archive_add_note(archive, "most runs made no fetch or XHR with '%s' in its URL; check --gate", archive->gate);
     if (redacted)

@@ -212,6 +212,17 @@ static void note_differences(const Build *build, const Load *load, Archive *arch
                          build->folder, sign);
 }
 
+/* With all assets on a CDN, nothing shows where the page's origin serves the build, yet a new file may be asked of it.
+ * A mount that was seen there, such as /app/, is not widened: the rest of that origin is not the build's. */
+static void mount_page_root(Archive *archive, const Load *load)
+{
+    g_autofree char *root = capture_root(load);
+    for (guint i = 0; i < archive->mounts->len; i++)
+        if (g_str_has_prefix(archive->mounts->pdata[i], root))
+            return;
+    g_ptr_array_add(archive->mounts, g_steal_pointer(&root));
+}
+
 void build_match(Build *build, const Load *load, Archive *archive)
 {
     archive->build_folder = g_strdup(build->folder);
@@ -222,8 +233,7 @@ void build_match(Build *build, const Load *load, Archive *archive)
     for (const char **prefix = prefixes; *prefix; prefix++)
         g_ptr_array_add(archive->mounts, g_strdup(*prefix));
     g_ptr_array_sort_with_data(archive->mounts, most_used_first, mounts);
-    if (archive->mounts->len == 0)
-        g_ptr_array_add(archive->mounts, capture_root(load));
+    mount_page_root(archive, load);
     note_differences(build, load, archive);
 }
 
@@ -247,13 +257,15 @@ static const char *document_under(const Build *build, const char *mount, const c
 
 GBytes *build_read_document(const Build *build, const Archive *archive, const Load *load)
 {
-    const char *file = build_path_of(build, capture_page(load));
+    /* The URL that the server saw; the page may have changed its address since. */
+    const LoadRequest *page = capture_page(load);
+    const char *file = build_path_of(build, page);
     for (guint i = 0; !file && i < archive->mounts->len; i++)
-        file = document_under(build, archive->mounts->pdata[i], load->final_url);
-    /* With the assets on a CDN, no mount covers the page. */
+        file = document_under(build, archive->mounts->pdata[i], page->url);
+    /* With the assets under a path such as /static/, no mount covers the page. */
     g_autofree char *root = capture_root(load);
     if (!file)
-        file = document_under(build, root, load->final_url);
+        file = document_under(build, root, page->url);
     if (!file)
         file = g_hash_table_lookup(build->files, "index.html");
     return file ? read_file(build, file) : NULL;

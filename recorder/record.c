@@ -28,21 +28,15 @@ static void observed_clear(Observed *observed)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Observed, observed_clear)
 
-static char *complete_url(const char *typed, GError **error)
+/* An archive cannot hold a control character, which would otherwise come out only after the last load. */
+static char *trim_url(const char *typed, GError **error)
 {
-    g_autofree char *given = g_strstrip(g_strdup(typed ? typed : ""));
-    const char *colon = given + strcspn(given, ":/?#");
-    g_autofree char *url = g_strconcat(g_str_has_prefix(colon, "://") ? "" : "https://", given, NULL);
+    g_autofree char *url = g_strstrip(g_strdup(typed));
     g_autofree char *printable = log_printable(url);
-    g_autofree char *host = url_host(url);
-    if (!host || strchr(host, ' ') || !g_str_equal(printable, url)) {
-        g_autofree char *shown = log_printable(given);
-        error_set(error, "'%s' is not an http or https URL; give one such as https://example.com/", shown);
-        return NULL;
-    }
-    if (!g_str_equal(url, given))
-        log_line("The URL has no scheme; taking https://");
-    return g_steal_pointer(&url);
+    if (g_str_equal(printable, url))
+        return g_steal_pointer(&url);
+    error_set(error, "the URL '%s' has a control character; remove it", printable);
+    return NULL;
 }
 
 static bool check_page(const Load *load, GError **error)
@@ -179,7 +173,7 @@ Archive *record_site(const RecordOptions *options, GError **error)
         error_set(error, "cannot make %d timing runs; give --runs from 1 to %d", options->runs, ARCHIVE_MAX_RUNS);
         return NULL;
     }
-    g_autofree char *url = complete_url(options->load.url, error);
+    g_autofree char *url = trim_url(options->load.url, error);
     if (!url)
         return NULL;
     g_autoptr(Build) build = options->build ? build_open(options->build, error) : NULL;
@@ -190,9 +184,9 @@ Archive *record_site(const RecordOptions *options, GError **error)
     if (!writer)
         return NULL;
 
-    RecordOptions completed = *options;
-    completed.load.url = url;
-    Archive *archive = record(&completed, build, writer, error);
+    RecordOptions trimmed = *options;
+    trimmed.load.url = url;
+    Archive *archive = record(&trimmed, build, writer, error);
     log_progress_clear();
     return archive;
 }

@@ -21,6 +21,12 @@ static const char plain_pattern[] =
     "|\\d{1,13}(?:\\.\\d{1,3})?"                                     /* a count, an id, a time */
     "|\\d{4}-\\d\\d-\\d\\d[T ][-+\\d:.Z]+)$";
 
+/* What a program puts in place of a credential that it does not have, perhaps after a scheme. */
+static const char sentinel_pattern[] =
+    "^(?:\\w+ )?(?:undefined|null|nil|none|nan|true|false|empty|unset|not[-_]?set|unknown|default|\\[object Object\\]"
+    "|anon|anonymous(?:[-_]?user)?|guest(?:[-_]?user)?|unauthenticated|unauthori[sz]ed|(?:logged|signed)[-_]?out"
+    "|deleted|removed|expired|invalid|disabled)$";
+
 /* One way to write a value: as it is, percent-encoded, or escaped for JSON or HTML. */
 typedef struct {
     char *text, *placeholder;
@@ -37,7 +43,7 @@ struct Secrets {
 typedef struct {
     Secrets *secrets;
     GHashTable *taken;
-    GRegex *plain;
+    GRegex *plain, *sentinel;
     GString *origins;
     char *page;
 } Sorter;
@@ -150,7 +156,7 @@ static void consider(Sorter *sorter, const char *given, bool named_as_credential
     g_autofree char *unescaped = g_uri_unescape_string(given, NULL);
     const char *value = unescaped ? unescaped : given;
     if (strlen(value) < LEAST_BYTES || g_hash_table_contains(sorter->taken, given) ||
-        strstr(sorter->origins->str, value))
+        strstr(sorter->origins->str, value) || g_regex_match(sorter->sentinel, value, 0, NULL))
         return;
     g_autoptr(json_t) json = strchr("{[\"", value[0]) ? json_loads(value, JSON_DECODE_ANY, NULL) : NULL;
     const char *token = after_scheme(given), *signature = jwt_signature(given);
@@ -205,9 +211,10 @@ Secrets *secrets_new(const Capture *capture, const char *const *cookies)
     secrets->spared = g_array_new(FALSE, TRUE, sizeof(bool));
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GRegex) plain = g_regex_new(plain_pattern, 0, 0, NULL);
+    g_autoptr(GRegex) sentinel = g_regex_new(sentinel_pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GString) origins = list_origins(capture->bodies);
     g_autofree char *page = g_strndup(capture->bodies->final_url, strcspn(capture->bodies->final_url, "?#"));
-    Sorter sorter = {secrets, taken, plain, origins, page};
+    Sorter sorter = {secrets, taken, plain, sentinel, origins, page};
 
     for (const char *const *cookie = cookies; cookie && *cookie; cookie++)
         consider_cookie(&sorter, *cookie);

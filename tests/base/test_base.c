@@ -6,18 +6,30 @@
 
 #include <math.h>
 
-static void lists_files_but_no_link_that_leaves_the_folder(G_GNUC_UNUSED void **state)
+static void follows_links_but_refuses_those_that_leave_or_loop(G_GNUC_UNUSED void **state)
 {
     scratch_write("dist/b/c.js", "c");
     scratch_write("dist/a.js", "a");
     scratch_write("dist-private/key", "k");
     assert_int_equal(symlink("a.js", "dist/inside"), 0);
-    assert_int_equal(symlink("../dist-private/key", "dist/outside"), 0);
+    assert_int_equal(symlink("b", "dist/folder"), 0);
+    assert_int_equal(symlink("../nowhere", "dist/dangling"), 0);
     g_autoptr(GPtrArray) paths = files_list("dist/", NULL);
     g_ptr_array_add(paths, NULL);
-    assert_new_string(g_strjoinv(" ", (char **)paths->pdata), "a.js b/c.js inside");
+    assert_new_string(g_strjoinv(" ", (char **)paths->pdata), "a.js b/c.js folder/c.js inside");
 
     GError *error = NULL;
+    static const char *const rows[][2] = {
+        {"../dist-private/key", "dist/link leads out of the folder; make a copy with cp -rL"},
+        {"../dist-private", "dist/link leads out"},
+        {".", "dist/link leads back"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        assert_int_equal(symlink(rows[i][0], "dist/link"), 0);
+        assert_null(files_list("dist", &error));
+        assert_error_says(error, rows[i][1]);
+        assert_int_equal(unlink("dist/link"), 0);
+    }
     assert_null(files_list("dist/a.js", &error));
     assert_error_says(error, "is not a folder");
     assert_null(files_list("absent", &error));
@@ -69,7 +81,7 @@ static void printable_text_cannot_drive_a_terminal(G_GNUC_UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(lists_files_but_no_link_that_leaves_the_folder),
+        scratch_test(follows_links_but_refuses_those_that_leave_or_loop),
         scratch_test(removing_a_tree_follows_no_link),
         cmocka_unit_test(quantiles_interpolate_and_skip_what_was_not_measured),
         cmocka_unit_test(origins_are_normalised),

@@ -43,6 +43,7 @@ static void observes_a_page(G_GNUC_UNUSED void **state)
     assert_true(fixture_has_text(load->cookie_names, "c"));
     assert_true(fixture_has_text(load->secrets, "1"));
     assert_int_equal(load->local_storage_keys, 1);
+    assert_false(load->opened_web_socket || load->has_service_worker);
     assert_true(browser_knows_rating(load->rating));
     assert_true(load->spare_cores > 0 && load->spare_cores <= g_get_num_processors());
 
@@ -105,6 +106,7 @@ static void waits_for_an_lcp_outside_the_ignored(G_GNUC_UNUSED void **state)
     const char *html = "<div id=splash><p>Wait</div><script>setTimeout(() => " LATE_HEADING ", 2000)</script>";
     g_autoptr(Load) load = fixture_load((LoadOptions){.url = fixture_page(html), .ignore_lcp = "[id=\"splash\"]"});
     assert_string_equal(load->lcp_element, "h1#late");
+    assert_false(load->last_paint_ignored);
 }
 
 static void counts_a_client_redirect_from_the_first_navigation(G_GNUC_UNUSED void **state)
@@ -192,6 +194,27 @@ static void refuses_bad_options(G_GNUC_UNUSED void **state)
                                "cookie");
 }
 
+static void tells_that_the_last_paint_was_ignored(G_GNUC_UNUSED void **state)
+{
+    const char *html = "<p>Small</p><script>new PerformanceObserver((list, observer) => { observer.disconnect();"
+                       "  document.body.insertAdjacentHTML('beforeend', '<h1 id=splash>A large splash screen</h1>');"
+                       "  fetch('/reply?ms=500');"
+                       "}).observe({type: 'largest-contentful-paint'})</script>";
+    g_autoptr(Load) load = fixture_load((LoadOptions){.url = fixture_page(html), .ignore_lcp = "#splash"});
+    assert_string_equal(load->lcp_element, "p");
+    assert_true(load->last_paint_ignored);
+}
+
+static void sees_a_web_socket_and_a_service_worker(G_GNUC_UNUSED void **state)
+{
+    const char *html = fixture_text("<h1>Hi</h1><script>new WebSocket('ws://' + location.host + '/socket');"
+                                    "navigator.serviceWorker.register('%s').then(() => fetch('/reply/done'))</script>",
+                                    fixture_reply("sw.js", "type=text/javascript", "0"));
+    g_autoptr(Load) load = fixture_load((LoadOptions){.url = fixture_page(html), .gate = "/done"});
+    assert_true(load->opened_web_socket);
+    assert_true(load->has_service_worker);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +230,8 @@ int main(void)
         cmocka_unit_test(retries_with_a_new_chrome),
         cmocka_unit_test(explains_a_failed_navigation),
         cmocka_unit_test(refuses_bad_options),
+        cmocka_unit_test(tells_that_the_last_paint_was_ignored),
+        cmocka_unit_test(sees_a_web_socket_and_a_service_worker),
     };
     return cmocka_run_group_tests(tests, fixture_start, fixture_stop);
 }

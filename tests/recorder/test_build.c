@@ -51,6 +51,7 @@ static void the_document_follows_the_path_of_the_page(G_GNUC_UNUSED void **state
         scene_add_to_all(scene, "Script", SHOP "/app/main.js", "main");
         g_autoptr(Archive) archive = scene_record(scene, "dist");
         assert_new_string(scene_read_body(archive, archive->build_document), rows[i][1]);
+        assert_int_equal(archive->mounts->len, 1);
     }
 }
 
@@ -86,6 +87,28 @@ static void an_empty_build_is_refused(G_GNUC_UNUSED void **state)
     assert_error_says(error, "has no files; build first");
 }
 
+static void the_root_of_the_page_is_mounted_after_a_cdn(G_GNUC_UNUSED void **state)
+{
+    scratch_write("dist/main.js", "main");
+    g_autoptr(Scene) scene = scene_new(SHOP "/users/1", "page");
+    scene_add_to_all(scene, "Script", "https://cdn.test/v7/main.js", "main");
+    g_autoptr(Archive) archive = scene_record(scene, "dist");
+    assert_int_equal(archive->mounts->len, 2);
+    assert_string_equal(archive->mounts->pdata[0], "https://cdn.test/v7/");
+    assert_string_equal(archive->mounts->pdata[1], SHOP "/");
+}
+
+static void an_address_that_the_page_pushed_does_not_choose_the_document(G_GNUC_UNUSED void **state)
+{
+    scratch_write("dist/index.html", "home");
+    scratch_write("dist/about.html", "about");
+    g_autoptr(Scene) scene = scene_new(SHOP "/", "deployed");
+    char pushed[] = SHOP "/about";
+    scene->loads[SCENE_BODIES]->final_url = pushed;
+    g_autoptr(Archive) archive = scene_record(scene, "dist");
+    assert_new_string(scene_read_body(archive, archive->build_document), "home");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +116,8 @@ int main(void)
         scratch_test(the_document_follows_the_path_of_the_page),
         scratch_test(another_build_is_noted),
         scratch_test(an_empty_build_is_refused),
+        scratch_test(the_root_of_the_page_is_mounted_after_a_cdn),
+        scratch_test(an_address_that_the_page_pushed_does_not_choose_the_document),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

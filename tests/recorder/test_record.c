@@ -13,14 +13,12 @@ static void bad_input_is_refused_before_a_browser_starts(G_GNUC_UNUSED void **st
         int runs;
         const char *message;
     } rows[] = {
-        {"", NULL, "out", 5, "is not an http or https URL"},
-        {"ftp://shop.test/", NULL, "out", 5, "is not an http or https URL"},
-        {"https://shop.test/a\nb", NULL, "out", 5, "is not an http or https URL"},
+        {"https://shop.test/a\nb", NULL, "out", 5, "has a control character"},
         {"https://shop.test/", NULL, "out", 0, "--runs from 1 to 100"},
         {"https://shop.test/", "empty", "out", 5, "has no files"},
         {"https://shop.test/", "absent", "out", 5, "check the path"},
         {"https://shop.test/", NULL, "photos", 5, "is not an archive"},
-        {" shop.test:8443/?next=https://shop.test/ ", NULL, "out", 5, "no-chrome"},
+        {"https://shop.test/\r\n", NULL, "out", 5, "no-chrome"},
     };
     scratch_write("photos/1.jpg", "x");
     assert_int_equal(mkdir("empty", 0700), 0);

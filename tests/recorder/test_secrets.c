@@ -117,6 +117,22 @@ static void a_value_in_the_build_is_public(G_GNUC_UNUSED void **state)
     assert_new_string(scene_notes(archive), "");
 }
 
+static void what_stands_for_no_credential_is_no_secret(G_GNUC_UNUSED void **state)
+{
+    const char *page = "undefined anonymous Logged_Out [object Object] Bearer null";
+    g_autoptr(Scene) scene = scene_new(SHOP "/", page);
+    scene->options.cookies =
+        (const char *const[]){"token=undefined", "auth_token=Bearer%20null", "session=%22Logged_Out%22", NULL};
+    g_ptr_array_add(scene->loads[0]->secrets, "Bearer undefined");
+    g_ptr_array_add(scene->loads[0]->secrets, "Bearer [object Object]");
+    scene_add_header(scene, scene->loads[0]->requests->pdata[0], "set-cookie", "session=anonymous; Path=/");
+    g_autoptr(Archive) archive = scene_record(scene, NULL);
+    assert_new_string(scene_read_body(archive, archive_page(archive)->body), page);
+    assert_new_string(scene_notes(archive), "");
+    g_autofree char *longer = redacted("Bearer anonymous-" SESSION, "anonymous-" SESSION);
+    assert_null(strstr(longer, SESSION));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -124,6 +140,7 @@ int main(void)
         cmocka_unit_test(credentials_go_however_they_are_written),
         scratch_test(an_echoed_cookie_is_nowhere_and_the_page_still_finds_its_requests),
         scratch_test(a_value_in_the_build_is_public),
+        scratch_test(what_stands_for_no_credential_is_no_secret),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
