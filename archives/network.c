@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { MAX_GROUPS = 2000, MAX_GROUP_HOSTS = 200, USUAL_QUEUE_MS = 200 };
+enum { MAX_GROUPS = 2000, MAX_GROUP_HOSTS = 2000, USUAL_QUEUE_MS = 200 };
 
 static const char *const bases[] = {"guess", "lower-bound", "measured", NULL};
 static const char *const orders[] = {"priority", "first-priority", "arrival", "interleaved", NULL};
@@ -117,7 +117,8 @@ HostGroup *network_find_group(const Network *network, const char *host)
 {
     for (guint i = 0; host && i < network->groups->len; i++) {
         HostGroup *group = network->groups->pdata[i];
-        if (g_ptr_array_find_with_equal_func(group->hosts, host, g_str_equal, NULL))
+        if (*host ? g_ptr_array_find_with_equal_func(group->hosts, host, g_str_equal, NULL)
+                  : group->hosts->len && g_hostname_is_ip_address(group->hosts->pdata[0]))
             return group;
     }
     return NULL;
@@ -267,6 +268,19 @@ static const char *reason(const Fitted *fitted)
     return fitted->evidence ? fitted->evidence : "the recording does not show it";
 }
 
+static const char *name_of(const HostGroup *group)
+{
+    return group->hosts->len ? group->hosts->pdata[0] : "a host";
+}
+
+static void warn_of_groups(GPtrArray *warnings, const GPtrArray *groups, const char *words)
+{
+    g_autofree char *more =
+        groups->len > 1 ? g_strdup_printf(" and %u more; inspect lists them", groups->len - 1) : NULL;
+    if (groups->len)
+        g_ptr_array_add(warnings, g_strconcat(words, " ", name_of(groups->pdata[0]), more, NULL));
+}
+
 void network_add_warnings(const Network *network, GPtrArray *warnings)
 {
     const Fitted *bandwidth = &network->bandwidth_mbps;
@@ -276,18 +290,53 @@ void network_add_warnings(const Network *network, GPtrArray *warnings)
                                         "record with the capacity probe, or give --bandwidth",
                                         bandwidth->value, bandwidth->basis == BASIS_GUESS ? "a guess" : "a lower bound",
                                         reason(bandwidth)));
+    if (network->loss_percent.value > 0)
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf(
+                "the link loses packets, at a guess %.1f%% (%s): loads will vary, so use more --runs; --loss sets it",
+                network->loss_percent.value, reason(&network->loss_percent)));
+    const HostGroup *first = network->groups->len ? network->groups->pdata[0] : NULL;
+    if (!first)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("the round trip, %.0f ms, is a guess (no connection was seen); --rtt sets it",
+                                        network_rtt_ms(network)));
+    else if (first->order.basis == BASIS_GUESS)
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf(
+                "whether %s honours priorities is a guess (%s): a build that only changes priorities may be misjudged",
+                name_of(first), reason(&first->order)));
+
+    g_autoptr(GPtrArray) guessed = g_ptr_array_new();
+    g_autoptr(GPtrArray) older = g_ptr_array_new();
     for (guint i = 0; i < network->groups->len; i++) {
-        const HostGroup *group = network->groups->pdata[i];
-        const char *host = group->hosts->len ? group->hosts->pdata[0] : "a host";
+        HostGroup *group = network->groups->pdata[i];
         if (group->rtt_ms.basis != BASIS_MEASURED)
-            g_ptr_array_add(warnings, g_strdup_printf("the round trip to %s, %.0f ms, is a guess (%s); --rtt sets it",
-                                                      host, group->rtt_ms.value, reason(&group->rtt_ms)));
-        if (i == 0 && group->order.basis == BASIS_GUESS)
-            g_ptr_array_add(warnings, g_strdup_printf("whether %s honours priorities is a guess (%s): a build that "
-                                                      "only changes priorities may be misjudged",
-                                                      host, reason(&group->order)));
+            g_ptr_array_add(guessed, group);
         if (!g_str_equal(group->protocol, "h2"))
-            g_ptr_array_add(warnings, g_strdup_printf("%s spoke %s and is replayed as HTTP/2, so its times may differ",
-                                                      host, group->protocol));
+            g_ptr_array_add(older, group);
     }
+    warn_of_groups(warnings, guessed, "the round trip is a guess for");
+    warn_of_groups(warnings, older, "times may differ because a replay speaks HTTP/2, unlike");
+}
+
+static void list_doubts(GString *list, const void *owner, const FittedField *fields)
+{
+    for (const FittedField *field = fields; field->key; field++) {
+        Basis basis = fitted_member(owner, field)->basis;
+        if (basis != BASIS_MEASURED)
+            g_string_append_printf(list, "%s%s (%s)", list->len ? ", " : "", field->key, bases[basis]);
+    }
+}
+
+void network_add_doubts(const Network *network, GPtrArray *warnings)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    list_doubts(list, network, network_fields);
+    if (network->groups->len)
+        list_doubts(list, network->groups->pdata[0], host_group_fields);
+    if (list->len)
+        g_ptr_array_add(warnings,
+                        g_strconcat("not measured, of the link and the page's own server: ", list->str, NULL));
 }

@@ -75,7 +75,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Network, network_free)
 /* Appends a group of guesses with no hosts. The network owns it. */
 HostGroup *network_add_group(Network *network);
 
-/* The group of `host`, or NULL. */
+/* The group of `host`, or NULL. A connection to an address names no host: "" finds the first group of one. */
 HostGroup *network_find_group(const Network *network, const char *host);
 
 Peer host_group_peer(const HostGroup *group);
@@ -95,3 +95,6 @@ Network *network_from_json(const json_t *json, GError **error);
 
 /* Appends a line (char *) for each value that a result leans on and that is a guess or a lower bound. */
 void network_add_warnings(const Network *network, GPtrArray *warnings);
+
+/* Appends one line that names every value of the link and of the document's group that was not measured. */
+void network_add_doubts(const Network *network, GPtrArray *warnings);

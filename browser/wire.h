@@ -45,6 +45,7 @@ typedef struct {
     uint32_t stream;            /* 0 unless HTTP/2 */
     int status;
     double sent_us, headers_us;
+    uint64_t upload_bytes; /* of its body */
     bool complete;
     GArray *priorities; /* WirePriority */
     GArray *data;       /* WireChunk: the encoded body */

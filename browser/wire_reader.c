@@ -208,10 +208,23 @@ static uint32_t stream_id(const Event *event)
     return (uint32_t)json_number_at(event->params, "stream_id", 0);
 }
 
-static void on_priority(G_GNUC_UNUSED WireReader *reader, const Event *event)
+static WireRequest *request_on_stream(const Event *event)
 {
     GHashTable *streams = event->source->streams;
-    WireRequest *request = streams ? g_hash_table_lookup(streams, GUINT_TO_POINTER(stream_id(event))) : NULL;
+    return streams ? g_hash_table_lookup(streams, GUINT_TO_POINTER(stream_id(event))) : NULL;
+}
+
+static void on_upload(G_GNUC_UNUSED WireReader *reader, const Event *event)
+{
+    WireRequest *request = event->source->streams ? request_on_stream(event) : event->source->request;
+    if (request)
+        request->upload_bytes +=
+            (uint64_t)json_number_at(event->params, "size", json_number_at(event->params, "length", 0));
+}
+
+static void on_priority(G_GNUC_UNUSED WireReader *reader, const Event *event)
+{
+    WireRequest *request = request_on_stream(event);
     if (!request)
         return;
     WirePriority priority = {event->at_us, (int)json_number_at(event->params, "weight", 16),
@@ -235,8 +248,7 @@ static void on_headers_frame(WireReader *reader, const Event *event)
 static void on_response_frame(WireReader *reader, const Event *event)
 {
     on_session_frame(reader, event);
-    GHashTable *streams = event->source->streams;
-    WireRequest *request = streams ? g_hash_table_lookup(streams, GUINT_TO_POINTER(stream_id(event))) : NULL;
+    WireRequest *request = request_on_stream(event);
     if (request && !request->status) /* a later frame replaces an interim response's time, but trailers do not */
         request->headers_us = event->at_us;
 }
@@ -307,6 +319,8 @@ static const struct {
     {"HTTP2_SESSION_RECV_SETTINGS_ACK", false, on_settings_acknowledged},
     {"HTTP2_SESSION_SEND_HEADERS", false, on_headers_frame},
     {"HTTP2_SESSION_RECV_HEADERS", false, on_response_frame},
+    {"HTTP2_SESSION_SEND_DATA", false, on_upload},
+    {"HTTP_TRANSACTION_SEND_REQUEST_BODY", false, on_upload},
     {"HTTP2_STREAM_SEND_PRIORITY", false, on_priority},
     {"URL_REQUEST_START_JOB", false, on_hop},
     {"HTTP_TRANSACTION_SEND_REQUEST_HEADERS", false, on_http1_request},

@@ -43,15 +43,10 @@ Link *routes_link(const Routes *routes)
     return routes->link;
 }
 
-/* A connection to an address names no host. One to a host that was never recorded is like the document's. */
+/* A host that was never recorded is like the document's. */
 static const HostGroup *group_of(const Routes *routes, const char *host)
 {
     const GPtrArray *groups = routes->network->groups;
-    for (guint i = 0; !*host && i < groups->len; i++) {
-        const HostGroup *group = groups->pdata[i];
-        if (group->hosts->len && g_hostname_is_ip_address(group->hosts->pdata[0]))
-            return group;
-    }
     const HostGroup *group = network_find_group(routes->network, host);
     return group ? group : groups->len ? groups->pdata[0] : routes->guesses->groups->pdata[0];
 }

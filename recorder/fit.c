@@ -21,7 +21,10 @@ Fit *fit_new(const GPtrArray *loads, const WireLog *probe)
     fit_hosts(network, observations);
     fit_link(network, observations);
     network_clamp(network);
-    fit_handshakes(network, observations);
+    fit_tls(network, observations);
+    network_clamp(network);
+    fit_times(network, observations);
+    fit_queued_round_trips(network, observations);
     fit_times(network, observations);
     fit_senders(network, observations);
     fit_times(network, observations);

@@ -25,14 +25,17 @@ static bool is_of_site(const char *host, const char *page_host)
     return g_str_has_suffix(host, domain) || g_str_equal(host, domain + 1);
 }
 
-static bool forbids_caching(const LoadRequest *request)
+/* What may not be stored, and has no date of its last change either, is computed for each request. */
+static bool looks_computed(const LoadRequest *request)
 {
+    bool unstorable = false, dated = false;
     for (guint i = 0; i < request->headers->len; i++) {
         const LoadHeader *header = &g_array_index(request->headers, LoadHeader, i);
-        if (g_str_equal(header->name, "cache-control") && strstr(header->value, "no-store"))
-            return true;
+        dated |= g_str_equal(header->name, "last-modified");
+        unstorable |= g_str_equal(header->name, "cache-control") &&
+                      (strstr(header->value, "no-store") || strstr(header->value, "private"));
     }
-    return false;
+    return unstorable && !dated;
 }
 
 /* A script or image can be computed too (JSONP, a resizer), so the path must end as a file's does. */
@@ -44,7 +47,7 @@ static bool is_own_file(const LoadRequest *request, const char *page_host)
            is_of_site(g_uri_get_host(uri), page_host) &&
            g_regex_match_simple("\\.(m?js|css|woff2?|ttf|otf|png|jpe?g|gif|webp|avif|svg)$", g_uri_get_path(uri),
                                 G_REGEX_CASELESS, 0) &&
-           !(g_uri_get_query(uri) && forbids_caching(request)) &&
+           !looks_computed(request) &&
            (request->transfer_bytes >= LEAST_IMAGE_BYTES || !g_str_equal(request->type, "Image")) &&
            request->transfer_bytes <= PROBE_BYTES / 2;
 }

@@ -29,7 +29,7 @@ async function probe({ url, fileBytes, seconds, bytes, rttMs }) {
   async function keepPinging() {
     if (!(await ping())) return;
     while (!end.signal.aborted) {
-      ping().catch(() => {});
+      ping().then((answered) => answered || end.abort(), () => {});
       await sleep(Math.min(Math.max(rttMs / 3, 15), 50));
     }
   }
@@ -42,9 +42,13 @@ async function probe({ url, fileBytes, seconds, bytes, rttMs }) {
   async function download(priority) {
     if (downloads === MOST_DOWNLOADS || spent + fileBytes > bytes) return false;
     downloads++;
-    spent += fileBytes;
+    const expectedBytes = fileBytes;
+    spent += expectedBytes;
     const response = await get({ priority, headers });
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    // A server may give fetch() a larger form of an image than it gave the page.
+    fileBytes = Math.max(fileBytes, Number(response.headers.get('content-length')) || 0);
+    spent += fileBytes - expectedBytes;
+    if (!response.ok || spent > bytes) end.abort();
     const { byteLength } = await response.arrayBuffer();
     if (headers) fileBytes = Math.max(fileBytes, byteLength);
     return true;
@@ -54,7 +58,7 @@ async function probe({ url, fileBytes, seconds, bytes, rttMs }) {
     while (await download('low'));
   }
 
-  if (headers) await download('low');
+  if (headers) await download('low').catch(() => {});
   const atOnce = Math.min(Math.max(Math.ceil(BYTES_AT_ONCE / fileBytes), 2), MOST_AT_ONCE);
   const steady = Array.from({ length: atOnce }, keepDownloading);
   const urgent = [3.5, 6.5].map((roundTrips) => sleep(roundTrips * rttMs).then(() => download('high')));

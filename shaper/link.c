@@ -5,8 +5,9 @@
 /* Linux sizes a send buffer by the largest window so far, up to a ceiling. About a tenth of it is bookkeeping, and a
  * writer that filled it sleeps until a third is free. */
 enum { KERNEL_BYTES_PER_SEGMENT = 4608, KERNEL_MOST_BYTES = 4 << 20, BROWSER_INITIAL_WINDOW = 10 };
+enum { RECENT_JOBS = 8 };
 #define SLACK_NS (8 * NS_PER_MS)
-#define QUICK_JOB_NS (4 * NS_PER_MS)
+#define JOB_NOISE_NS (8 * NS_PER_MS)
 #define KERNEL_FULL 0.95
 #define KERNEL_WAKES 0.64
 
@@ -27,7 +28,8 @@ struct Flow {
     const FlowEvents *events; /* NULL once closed */
     void *owner;
     guint alarms;
-    int64_t quick_job_end_ns;
+    int64_t job_ends_ns[RECENT_JOBS];
+    guint jobs;
     double largest_window;
     bool writer_sleeps;
 };
@@ -200,8 +202,10 @@ void flow_set_alarm(Flow *flow, int64_t at_ns, uint64_t argument)
 
 void flow_work(Flow *flow, int64_t duration_ns, uint64_t argument)
 {
-    int64_t end_ns = flow->link->agenda.now_ns + duration_ns;
-    if (duration_ns < QUICK_JOB_NS)
-        end_ns = flow->quick_job_end_ns = MAX(end_ns, flow->quick_job_end_ns);
+    int64_t own_end_ns = flow->link->agenda.now_ns + duration_ns, end_ns = own_end_ns;
+    for (int i = 0; i < RECENT_JOBS; i++)
+        if (flow->job_ends_ns[i] < own_end_ns + JOB_NOISE_NS)
+            end_ns = MAX(end_ns, flow->job_ends_ns[i]);
+    flow->job_ends_ns[flow->jobs++ % RECENT_JOBS] = end_ns;
     flow_set_alarm(flow, end_ns, argument);
 }

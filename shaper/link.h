@@ -64,6 +64,6 @@ uint32_t flow_record_bytes(const Flow *flow);
 
 void flow_set_alarm(Flow *flow, int64_t at_ns, uint64_t argument);
 
-/* An alarm for when the server has worked for so long. Quick jobs end in the order in which they began: their recorded
- * times differ only by noise, which must not decide what gets into the send buffer first. */
+/* An alarm for when the server has worked for so long. A job does not overtake an earlier one by a few ms: so small a
+ * difference in recorded times is noise, which must not decide what gets into the send buffer first. */
 void flow_work(Flow *flow, int64_t duration_ns, uint64_t argument);

@@ -32,6 +32,7 @@ static json_t *gaps_to_json(const GPtrArray *gaps)
 json_t *report_archive_json(const Archive *archive, int64_t now_s, json_t *next)
 {
     g_autoptr(GPtrArray) warnings = archive_warnings(archive, now_s);
+    network_add_doubts(archive->network, warnings);
     json_t *json = json_object();
     json_object_set_new(json, "archive", json_from_text(archive->folder));
     json_object_set_new(json, "url", json_from_text(archive->url));
@@ -142,6 +143,7 @@ static void show_gaps(Text *text, const GPtrArray *gaps)
 void report_archive_text(Text *text, const Archive *archive, int64_t now_s, json_t *next)
 {
     g_autoptr(GPtrArray) warnings = archive_warnings(archive, now_s);
+    network_add_doubts(archive->network, warnings);
     show_heading(text, archive, now_s);
     show_field(text, archive);
     show_network(text, archive);

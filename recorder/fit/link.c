@@ -101,19 +101,26 @@ static void set_from_probe(Fitted *bandwidth, const Observation *probe, double r
         fitted_set(bandwidth, sustained, BASIS_LOWER_BOUND, "the probe's %.1f MB did not fill the link", megabytes);
 }
 
-static void set_from_page(Fitted *bandwidth, const GPtrArray *observations)
+/* The link is at least as fast as the page's fastest download, waiting included. */
+static double fastest_download_mbps(const GPtrArray *observations)
 {
-    g_autoptr(GArray) trains = samples_new();
-    double least_mbps = 0;
+    double mbps = 0;
     for (guint o = 0; o < observations->len; o++) {
         const Observation *observation = observations->pdata[o];
-        add_train_rates(trains, observation, false);
         for (guint i = 0; i < observation->exchanges->len; i++) {
             const Exchange *exchange = observation->exchanges->pdata[i];
             double took_us = chunks_time_us(exchange->wire->data, exchange->body_bytes) - exchange->wire->sent_us;
-            least_mbps = fmax(least_mbps, 8 * (double)exchange->body_bytes / took_us);
+            mbps = fmax(mbps, 8 * (double)exchange->body_bytes / took_us);
         }
     }
+    return mbps;
+}
+
+static void set_from_page(Fitted *bandwidth, const GPtrArray *observations, double least_mbps)
+{
+    g_autoptr(GArray) trains = samples_new();
+    for (guint o = 0; o < observations->len; o++)
+        add_train_rates(trains, observations->pdata[o], false);
     if (samples_median(trains) >= least_mbps)
         fitted_set(bandwidth, samples_median(trains), BASIS_GUESS,
                    "packet spacing in the page's own bursts, with no probe to confirm it");
@@ -136,10 +143,9 @@ static void fit_uplink(Network *network, const GPtrArray *observations)
             const WireConnection *connection = opener->wire->connection;
             bool direct =
                 connection->connect_end_us - connection->connect_start_us > opener->group->rtt_ms.value * 1000 / 2;
-            if (!direct || !connection->hello_bytes || !connection->reads->len ||
-                opener->group != network->groups->pdata[0])
+            const WireChunk *answer = hello_answer(connection);
+            if (!direct || !answer || opener->group != network->groups->pdata[0])
                 continue;
-            const WireChunk *answer = chunk_at(connection->reads, 0);
             hello_bits = 8 * link_bytes_of(connection->hello_bytes);
             samples_add(extras_us, answer->at_us - connection->hello_us - 8 * link_bytes_of(answer->bytes) / mbps -
                                        opener->group->rtt_ms.value * 1000);
@@ -159,12 +165,18 @@ static void fit_uplink(Network *network, const GPtrArray *observations)
 void fit_link(Network *network, const GPtrArray *observations)
 {
     const Observation *probe = observations->len ? observations->pdata[observations->len - 1] : NULL;
+    double least_mbps = fastest_download_mbps(observations);
     if (probe && probe->is_probe && probe->arrivals->len > TRAIN_PACKETS) {
         double rtt_us = ((Exchange *)probe->openers->pdata[0])->group->rtt_ms.value * 1000;
         set_from_probe(&network->bandwidth_mbps, probe, rtt_us);
-        fit_queue(network, probe, rtt_us);
+        if (least_mbps > 1.1 * network->bandwidth_mbps.value)
+            fitted_set(&network->bandwidth_mbps, least_mbps, BASIS_LOWER_BOUND,
+                       "the page's fastest download; the probe's server gave only %.1f Mbit/s",
+                       network->bandwidth_mbps.value);
+        else
+            fit_queue(network, probe, rtt_us);
     }
     if (!network->bandwidth_mbps.evidence)
-        set_from_page(&network->bandwidth_mbps, observations);
+        set_from_page(&network->bandwidth_mbps, observations, least_mbps);
     fit_uplink(network, observations);
 }

@@ -60,6 +60,19 @@ double observation_rate_mbps(const Observation *observation, double from_us, dou
            (to_us - from_us);
 }
 
+bool observation_was_busy(const Observation *observation, double from_us, double to_us)
+{
+    double since_us = to_us - (to_us - from_us) / 4;
+    return observation_link_bytes(observation, to_us - 1) - observation_link_bytes(observation, since_us) >
+           2 * PACKET_BYTES;
+}
+
+const WireChunk *hello_answer(const WireConnection *connection)
+{
+    guint index = chunks_until(connection->reads, connection->hello_us);
+    return !isnan(connection->hello_us) && index < connection->reads->len ? chunk_at(connection->reads, index) : NULL;
+}
+
 /* Goes back from the read that completed the headers, over the full packets that gave no plaintext. */
 static WireChunk first_read(const WireRequest *request)
 {
@@ -92,7 +105,8 @@ static void add_exchange(Observation *observation, const WireRequest *request, c
         return;
     WireChunk first = first_read(request);
     Exchange *exchange = g_new(Exchange, 1);
-    *exchange = (Exchange){.wire = request,
+    *exchange = (Exchange){.observation = observation,
+                           .wire = request,
                            .page = page,
                            .host = host,
                            .is_static = !page || (is_static_type(page->type) && g_str_equal(request->method, "GET")),
@@ -203,12 +217,10 @@ Observation *observation_of_probe(const WireLog *probe)
     uint64_t file_bytes = 0;
     for (guint i = 0; i < observation->exchanges->len; i++)
         file_bytes = MAX(file_bytes, ((Exchange *)observation->exchanges->pdata[i])->body_bytes);
-    const WireConnection *pinged = NULL;
     for (guint i = 0; i < observation->exchanges->len; i++) {
         Exchange *exchange = observation->exchanges->pdata[i];
-        if (exchange->is_ping)
-            pinged = exchange->wire->connection;
-        else if (!exchange->wire->complete && exchange->wire->connection != pinged)
+        const Exchange *first_download = observation->exchanges->pdata[0];
+        if (!exchange->wire->complete && exchange->wire->connection == first_download->wire->connection)
             exchange->whole_bytes = file_bytes;
     }
     gather_arrivals(observation);

@@ -4,8 +4,11 @@
 #include "archives/archive.h"
 #include "browser/load.h"
 
+typedef struct Observation Observation;
+
 /* A request that went over the network. */
 typedef struct {
+    const Observation *observation;
     const WireRequest *wire;
     const LoadRequest *page; /* NULL in the probe */
     char *host;
@@ -21,11 +24,14 @@ typedef struct {
     double server_us;
     double usual_server_us; /* of its group's files */
     bool idle;
-    GArray *pauses; /* Pause, or NULL */
+    bool shows_server;   /* its wait was more than queueing */
+    GArray *pauses;      /* Pause, or NULL */
+    uint64_t held_bytes; /* of the encoded body, from the first pause on */
 
     /* From the last rehearsal. */
     double model_first_byte_us;
-    GArray *model_data; /* WireChunk */
+    double model_connect_queue_us; /* of an opener: how long its connect waited in queues */
+    GArray *model_data;            /* WireChunk */
 } Exchange;
 
 /* A read of any of the run's sockets. */
@@ -35,13 +41,13 @@ typedef struct {
     const WireConnection *connection;
 } Arrival;
 
-typedef struct {
+struct Observation {
     bool is_probe;
     GPtrArray *exchanges;   /* Exchange *, in the order sent; owned */
     GHashTable *by_request; /* LoadRequest * -> Exchange * */
     GPtrArray *openers;     /* Exchange *: the first on each connection */
     GArray *arrivals;       /* Arrival, in order */
-} Observation;
+};
 
 /* Leaves out Chrome's own requests. `load`, or `probe`, must outlive the result. */
 Observation *observation_of_load(const Load *load);
@@ -52,6 +58,12 @@ void observation_free(Observation *observation);
 double observation_link_bytes(const Observation *observation, double at_us);
 
 double observation_rate_mbps(const Observation *observation, double from_us, double to_us);
+
+/* Whether a packet that was asked for and arrived at these times may have waited behind a download. */
+bool observation_was_busy(const Observation *observation, double from_us, double to_us);
+
+/* The first read after the ClientHello; NULL if there is none. A proxy's own answer comes before. */
+const WireChunk *hello_answer(const WireConnection *connection);
 
 /* The size of `bytes` of TCP payload on the link. */
 double link_bytes_of(double bytes);

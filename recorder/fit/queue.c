@@ -27,7 +27,9 @@ typedef struct {
 /* A queue grows no faster than time passes, bursts aside, whereas a loss adds at least a round trip at once. */
 static GArray *read_pings(const Observation *probe, double rtt_us, double burst_us)
 {
-    double least_us = INFINITY, longest_us = 0, previous_us = NAN;
+    /* The first download met an idle link, which no ping need have done. */
+    const Exchange *first = exchange_at(probe->exchanges, 0);
+    double least_us = fmin(first->first_byte_us - first->wire->sent_us, INFINITY), longest_us = 0, previous_us = NAN;
     for (guint i = 0; i < probe->exchanges->len; i++) {
         const WireRequest *request = exchange_at(probe->exchanges, i)->wire;
         if (exchange_at(probe->exchanges, i)->is_ping)
@@ -76,10 +78,25 @@ double probe_standing_queue_ms(const Observation *probe)
     return delay_quantile_ms(pings, (arrivals[0].at_us + arrivals[probe->arrivals->len - 1].at_us) / 2, INFINITY, 0.5);
 }
 
+static bool is_burst(const Observation *probe, double from_us, double span_us, double mbps)
+{
+    double bytes = observation_link_bytes(probe, from_us + span_us) - observation_link_bytes(probe, from_us - 1);
+    return bytes > mbps * (1.15 * span_us + 1000) / 8 + 2.5 * PACKET_BYTES;
+}
+
+/* A wireless link delivers in bursts all the time, so there a short one shows nothing. */
+static bool is_bursty(const Observation *probe, const GArray *reads, double mbps)
+{
+    guint bursts = 0;
+    for (guint i = 0; i < reads->len; i++)
+        bursts += is_burst(probe, chunk_at(reads, i)->at_us, 500, mbps);
+    return bursts > reads->len / 4;
+}
+
 /* After a lost packet its connection is silent for a round trip, and then what was held behind the hole comes faster
  * than the link could carry it. A Chrome that was kept from reading looks the same, but on both connections at once. */
 static bool is_hole(const Observation *probe, const GArray *pings, double from_us, double to_us, double mbps,
-                    double rtt_us)
+                    double rtt_us, bool bursty)
 {
     double packet_us = 8 * PACKET_BYTES / mbps;
     if (to_us - from_us < fmax(fmax(rtt_us / 2, 3 * packet_us), LEAST_HOLE_US))
@@ -87,14 +104,8 @@ static bool is_hole(const Observation *probe, const GArray *pings, double from_u
     if (!any_ping(pings, from_us + TOGETHER_US, to_us - TOGETHER_US) &&
         any_ping(pings, to_us - TOGETHER_US, to_us + TOGETHER_US))
         return false;
-    const double spans_us[] = {fmax(packet_us, 500), rtt_us / 4, rtt_us};
-    for (size_t i = 0; i < G_N_ELEMENTS(spans_us); i++) {
-        double link_bytes = mbps * spans_us[i] / 8;
-        double bytes = observation_link_bytes(probe, to_us + spans_us[i]) - observation_link_bytes(probe, to_us - 1);
-        if (bytes > 1.15 * link_bytes + mbps * 1000 / 8 + 2.5 * PACKET_BYTES)
-            return true;
-    }
-    return false;
+    return (!bursty && is_burst(probe, to_us, fmax(packet_us, 500), mbps)) || is_burst(probe, to_us, rtt_us, mbps) ||
+           (!bursty && is_burst(probe, to_us, rtt_us / 4, mbps));
 }
 
 typedef struct {
@@ -107,9 +118,10 @@ static void count_losses(Losses *losses, const Observation *probe, const GArray 
                          double mbps, double rtt_us)
 {
     double recovered_us = -INFINITY;
+    bool bursty = is_bursty(probe, reads, mbps);
     for (guint i = 1; i < reads->len; i++) {
         double from_us = chunk_at(reads, i - 1)->at_us, to_us = chunk_at(reads, i)->at_us;
-        if (!is_hole(probe, pings, from_us, to_us, mbps, rtt_us))
+        if (!is_hole(probe, pings, from_us, to_us, mbps, rtt_us, bursty))
             continue;
         bool fresh = from_us - rtt_us > recovered_us;
         double delay_ms = delay_quantile_ms(pings, -INFINITY, from_us + rtt_us / 2, 1);
@@ -133,19 +145,21 @@ void fit_queue(Network *network, const Observation *probe, double rtt_us)
     if (pings->len < LEAST_PINGS || isnan(usual_ms))
         return;
     Losses losses = {0};
-    for (guint i = 0; i < probe->openers->len; i++)
-        if (!exchange_at(probe->openers, i)->is_ping)
-            count_losses(&losses, probe, pings, exchange_at(probe->openers, i)->wire->connection->reads, mbps, rtt_us);
+    /* An HTTP/1.1 connection falls silent after every response, so only HTTP/2 shows holes. */
+    const WireConnection *downloads = exchange_at(probe->exchanges, 0)->wire->connection;
+    if (downloads->http2)
+        count_losses(&losses, probe, pings, downloads->reads, mbps, rtt_us);
 
     double packets = observation_link_bytes(probe, INFINITY) / PACKET_BYTES;
     bool lossy = losses.random_losses >= LEAST_RANDOM_LOSSES && losses.random_losses >= losses.overflows;
     fitted_set(&network->loss_percent, lossy ? 100 * (losses.random_losses + losses.overflows) / packets : 0,
-               lossy ? BASIS_GUESS : BASIS_MEASURED,
+               lossy || !downloads->http2 ? BASIS_GUESS : BASIS_MEASURED,
                "%u losses in the probe's %.0f packets while the queue was not full", losses.random_losses, packets);
     /* CUBIC lets a queue shrink only after a loss. */
     double longest_ms = delay_quantile_ms(pings, -INFINITY, INFINITY, 0.98),
            standing_ms = probe_standing_queue_ms(probe);
-    if (!losses.overflows && longest_ms > rtt_us / 2000 + LEAST_DRAINED_MS && standing_ms < longest_ms / 3)
+    if (downloads->http2 && !losses.overflows && longest_ms > rtt_us / 2000 + LEAST_DRAINED_MS &&
+        standing_ms < longest_ms / 3)
         fitted_set(&exchange_at(probe->exchanges, 0)->group->congestion, CONGESTION_BBR, BASIS_MEASURED,
                    "the probe's queue fell from %.0f to %.0f ms with no loss", longest_ms, standing_ms);
     /* A queue that had overflowed would show in most pings; a single random loss in slow start proves nothing. */

@@ -14,12 +14,12 @@ typedef struct {
     Exchange *exchange;
     Turn turn;
     bool has_turn;
-    uint64_t unsent_bytes;
+    uint64_t unsent_bytes, held_bytes; /* the second are released after the last pause */
 } Stream;
 
-/* Something that the browser sends, and then the server acts on. */
+/* Something that the browser sends and the server acts on; or, from ANSWER on, something that only falls due. */
 typedef struct {
-    enum { HELLO, FINISHED, REQUEST, PRIORITY, ANSWER } kind;
+    enum { HELLO, FINISHED, REQUEST, PRIORITY, ANSWER, RELEASE, CONNECT } kind;
     uint64_t bytes, link_end;
     Stream *stream;
     const WirePriority *priority;
@@ -37,6 +37,7 @@ struct Line {
     Link *link;
     Flow *flow;
     double origin_us, mbps;
+    Exchange *opener;
     const HostGroup *group;
     Scheduler scheduler;
     GPtrArray *streams;  /* owned */
@@ -61,10 +62,12 @@ static void plan(Line *line, double at_us, Message message)
     flow_set_alarm(line->flow, (int64_t)((at_us - line->origin_us) * 1000), keep(line, message));
 }
 
-static void retire(Line *line, Stream *stream)
+static void update(Line *line, Stream *stream)
 {
-    scheduler_remove(&line->scheduler, &stream->turn);
-    stream->has_turn = false;
+    scheduler_set_ready(&line->scheduler, &stream->turn, stream->unsent_bytes > 0);
+    stream->has_turn = stream->unsent_bytes || stream->held_bytes;
+    if (!stream->has_turn)
+        scheduler_remove(&line->scheduler, &stream->turn);
 }
 
 /* Fills one record as the server does, and returns its plaintext's size. */
@@ -75,20 +78,20 @@ static uint64_t fill_record(Line *line)
         const LoadRequest *page = stream->exchange->page;
         used += page && page->header_bytes ? page->header_bytes : HEADERS_BYTES;
         g_array_append_val(line->frames, ((Frame){start + 1, stream->exchange, 0}));
-        if (stream->unsent_bytes)
-            scheduler_set_ready(&line->scheduler, &stream->turn, true);
-        else
-            retire(line, stream);
+        const GArray *pauses = stream->exchange->pauses;
+        if (stream->held_bytes)
+            flow_work(line->flow, (int64_t)(g_array_index(pauses, Pause, pauses->len - 1).at_ms * 1e6),
+                      keep(line, (Message){.kind = RELEASE, .stream = stream}));
+        update(line, stream);
     }
     guint first_data = line->frames->len;
     for (Stream *stream; used + FRAME_HEADER_BYTES < capacity && (stream = scheduler_next(&line->scheduler));) {
         uint64_t bytes = MIN(stream->unsent_bytes, capacity - used - FRAME_HEADER_BYTES);
         used += FRAME_HEADER_BYTES + bytes;
         g_array_append_val(line->frames, ((Frame){0, stream->exchange, (uint32_t)bytes}));
-        if ((stream->unsent_bytes -= bytes))
-            scheduler_sent(&line->scheduler, &stream->turn, bytes);
-        else
-            retire(line, stream);
+        stream->unsent_bytes -= bytes;
+        scheduler_sent(&line->scheduler, &stream->turn, bytes);
+        update(line, stream);
     }
     for (guint i = first_data; i < line->frames->len; i++)
         g_array_index(line->frames, Frame, i).link_offset = start + used + RECORD_OVERHEAD_BYTES;
@@ -129,14 +132,22 @@ static void on_alarm(void *owner, uint64_t index)
 {
     Line *line = owner;
     Message *message = line->messages->pdata[index];
-    if (message->kind == ANSWER) {
-        g_queue_push_tail(&line->answered, message->stream);
+    Stream *stream = message->stream;
+    if (message->kind == CONNECT) {
+        line->opener->model_connect_queue_us = (double)link_queue_delay_ns(line->link) / 1000;
+    } else if (message->kind == ANSWER) {
+        g_queue_push_tail(&line->answered, stream);
         produce(line);
-        return;
+    } else if (message->kind == RELEASE) {
+        stream->unsent_bytes += stream->held_bytes;
+        stream->held_bytes = 0;
+        update(line, stream);
+        produce(line);
+    } else {
+        flow_write(line->flow, UP, message->bytes);
+        message->link_end = flow_written_bytes(line->flow, UP);
+        g_queue_push_tail(&line->going_up, message);
     }
-    flow_write(line->flow, UP, message->bytes);
-    message->link_end = flow_written_bytes(line->flow, UP);
-    g_queue_push_tail(&line->going_up, message);
 }
 
 static void on_delivered_up(void *owner)
@@ -165,13 +176,14 @@ static void on_delivered_down(void *owner)
     }
 }
 
-static Line *open_line(Link *link, double origin_us, double mbps, const Exchange *opener)
+static Line *open_line(Link *link, double origin_us, const Network *network, Exchange *opener)
 {
     static const FlowEvents events = {on_delivered_down, on_delivered_up, produce, on_alarm};
     Line *line = g_new(Line, 1);
     *line = (Line){.link = link,
                    .origin_us = origin_us,
-                   .mbps = mbps,
+                   .mbps = network->bandwidth_mbps.value,
+                   .opener = opener,
                    .group = opener->group,
                    .streams = g_ptr_array_new_with_free_func(g_free),
                    .by_id = g_hash_table_new(NULL, NULL),
@@ -181,6 +193,9 @@ static Line *open_line(Link *link, double origin_us, double mbps, const Exchange
     line->scheduler.order = peer.order;
     line->flow = flow_open(link, &peer, 0, 0, &events, line);
     const WireConnection *connection = opener->wire->connection;
+    if (!isnan(connection->connect_start_us))
+        plan(line, connection->connect_start_us + fmin(opener->group->rtt_ms.value, network_rtt_ms(network)) * 1000 / 2,
+             (Message){.kind = CONNECT});
     if (!isnan(connection->hello_us + connection->secure_us)) {
         plan(line, connection->hello_us, (Message){.kind = HELLO, .bytes = connection->hello_bytes});
         plan(line, connection->secure_us, (Message){.kind = FINISHED, .bytes = FINISHED_BYTES});
@@ -195,11 +210,15 @@ static void add_stream(Line *line, Exchange *exchange)
     g_array_set_size(exchange->model_data, 0);
     if (isnan(request->headers_us) && !exchange->whole_bytes)
         return;
-    Stream *stream = g_memdup2(&(Stream){.exchange = exchange, .unsent_bytes = exchange->whole_bytes}, sizeof(Stream));
+    Stream *stream = g_new(Stream, 1);
+    *stream = (Stream){.exchange = exchange,
+                       .unsent_bytes = exchange->whole_bytes - exchange->held_bytes,
+                       .held_bytes = exchange->held_bytes};
+    uint64_t request_bytes =
+        request->upload_bytes + (line->streams->len && request->stream ? REQUEST_BYTES : FIRST_REQUEST_BYTES);
     const WirePriority *priorities = (const WirePriority *)(void *)request->priorities->data;
     plan(line, request->sent_us,
-         (Message){REQUEST, line->streams->len && request->stream ? REQUEST_BYTES : FIRST_REQUEST_BYTES, 0, stream,
-                   request->priorities->len ? priorities : NULL});
+         (Message){REQUEST, request_bytes, 0, stream, request->priorities->len ? priorities : NULL});
     for (guint i = 1; i < request->priorities->len; i++)
         plan(line, priorities[i].at_us, (Message){PRIORITY, PRIORITY_BYTES, 0, stream, &priorities[i]});
     g_ptr_array_add(line->streams, stream);
@@ -221,6 +240,8 @@ static void free_line(void *data)
 
 void rehearse(const Network *network, const Observation *observation, double until_us)
 {
+    if (!observation->openers->len)
+        return;
     double origin_us = INFINITY;
     for (guint i = 0; i < observation->openers->len; i++) {
         const WireRequest *request = ((Exchange *)observation->openers->pdata[i])->wire;
@@ -235,7 +256,7 @@ void rehearse(const Network *network, const Observation *observation, double unt
         Line *line = g_hash_table_lookup(lines, exchange->wire->connection);
         if (!line)
             g_hash_table_insert(lines, exchange->wire->connection,
-                                line = open_line(link, origin_us, network->bandwidth_mbps.value, exchange));
+                                line = open_line(link, origin_us, network, exchange));
         add_stream(line, exchange);
     }
     link_advance(link, (int64_t)CLAMP((until_us - origin_us) * 1000, 0, 3600e9));

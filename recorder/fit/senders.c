@@ -1,5 +1,6 @@
 /* How a server sends shows only in when its bytes arrive. So each candidate is rehearsed, and the likeliest of those
  * that come about as close as the best is kept. */
+#include "base/interrupt.h"
 #include "base/samples.h"
 #include "recorder/fit/rehearsal.h"
 #include "recorder/fit/steps.h"
@@ -11,7 +12,10 @@ enum {
     MOST_GROUPS = 12,       /* that are searched: those that sent enough, in the order first used */
     LEAST_BYTES = 16000,    /* a smaller transfer fits in any first window */
     PROBE_ROUND_TRIPS = 10, /* after them the probe is no longer like a page load */
+    PAGE_BYTES = 6000000,   /* a larger page shows nothing more, and takes long to rehearse */
+    MOST_OVERTAKEN = 200,   /* requests that are looked back over */
     QUEUE_STEPS = 64,
+    SHORTEST_QUEUE_MS = 8,
     KERNEL_FIRST_BYTES = 32000, /* what Linux takes beyond the first window */
     TUNED_BUFFER_BYTES = 3000,
     TUNED_UNTIL_SEGMENTS = 46, /* H2O gives up its small buffer at a window of 64 kB */
@@ -52,14 +56,18 @@ static bool counts(const Exchange *exchange, const HostGroup *group)
     return exchange->group == group && exchange->is_static && exchange->whole_bytes > 1;
 }
 
-static double horizon_us(const Observation *observation, const HostGroup *group)
+static double horizon_us(const Search *search, const Observation *observation)
 {
+    const HostGroup *group = search->group;
     for (guint i = 0; observation->is_probe && i < observation->exchanges->len; i++) {
         const Exchange *exchange = observation->exchanges->pdata[i];
         if (counts(exchange, group))
             return fmin(exchange->wire->sent_us + PROBE_ROUND_TRIPS * fmax(group->rtt_ms.value, 20) * 1000,
                         g_array_index(observation->arrivals, Arrival, observation->arrivals->len - 1).at_us);
     }
+    for (guint i = 0; !observation->is_probe && i < observation->arrivals->len; i++)
+        if (g_array_index(observation->arrivals, Arrival, i).link_bytes_so_far > PAGE_BYTES)
+            return g_array_index(observation->arrivals, Arrival, i).at_us;
     return observation->is_probe ? 0 : INFINITY;
 }
 
@@ -67,8 +75,8 @@ static double horizon_us(const Observation *observation, const HostGroup *group)
 static double run_error_ms(const Search *search, const Observation *observation)
 {
     static const double shares[] = {0, 0.1, 0.25, 0.5, 1};
-    double until_us = horizon_us(observation, search->group), total_us = 0;
-    if (until_us == 0)
+    double until_us = horizon_us(search, observation), total_us = 0;
+    if (until_us == 0 || interrupt_signal())
         return NAN;
     rehearse(search->network, observation, until_us);
     guint points = 0;
@@ -155,15 +163,11 @@ static void choose_window(const Search *search)
 }
 
 /* A server that keeps its TLS records small was tuned for latency, and so most likely keeps its buffer small too. */
-static void add_candidates(GArray *candidates, const HostGroup *group)
+static void add_candidates(GArray *candidates, const HostGroup *group, bool heeds_priority)
 {
-    static const double buffers[][2] = {{KERNEL_FIRST_BYTES, 0},
-                                        {TUNED_BUFFER_BYTES, TUNED_UNTIL_SEGMENTS},
-                                        {TUNED_BUFFER_BYTES, GROWS_NEVER},
-                                        {16 << 10, GROWS_NEVER},
-                                        {64 << 10, GROWS_NEVER},
-                                        {256 << 10, GROWS_NEVER},
-                                        {4 << 20, GROWS_NEVER}};
+    static const double buffers[][2] = {{KERNEL_FIRST_BYTES, 0},           {TUNED_BUFFER_BYTES, TUNED_UNTIL_SEGMENTS},
+                                        {TUNED_BUFFER_BYTES, GROWS_NEVER}, {16 << 10, GROWS_NEVER},
+                                        {64 << 10, GROWS_NEVER},           {128 << 10, GROWS_NEVER}};
     bool tuned = group->record_bytes.value < RECORD_MOST_BYTES;
     const double orders[] = {tuned ? ORDER_PRIORITY : ORDER_FIRST_PRIORITY,
                              tuned ? ORDER_FIRST_PRIORITY : ORDER_PRIORITY, ORDER_ARRIVAL, ORDER_INTERLEAVED};
@@ -171,15 +175,50 @@ static void add_candidates(GArray *candidates, const HostGroup *group)
         const double *buffer = buffers[tuned && b < 2 ? 1 - b : b];
         for (size_t o = 0; o < G_N_ELEMENTS(orders); o++) {
             Sender sender = {group->initial_window.value, group->congestion.value, orders[o], buffer[0], buffer[1]};
-            g_array_append_val(candidates, sender);
+            if (!heeds_priority || orders[o] <= ORDER_FIRST_PRIORITY)
+                g_array_append_val(candidates, sender);
         }
     }
+}
+
+static double end_us(const Exchange *exchange)
+{
+    const GArray *data = exchange->wire->data;
+    return exchange->body_bytes == exchange->whole_bytes && data->len ? chunk_at(data, data->len - 1)->at_us : INFINITY;
+}
+
+static int weight_of(const Exchange *exchange, bool last)
+{
+    const GArray *said = exchange->wire->priorities;
+    return said->len ? g_array_index(said, WirePriority, last ? said->len - 1 : 0).weight : 0;
+}
+
+/* Only a server that heeds priorities finishes an urgent file ahead of one that is no larger and was ready before. */
+static bool overtakes(const Exchange *urgent, const Exchange *other)
+{
+    return other->wire->connection == urgent->wire->connection && weight_of(urgent, false) > weight_of(other, true) &&
+           other->whole_bytes <= urgent->whole_bytes && other->wire->headers_us < urgent->wire->headers_us &&
+           end_us(urgent) < end_us(other);
+}
+
+static bool saw_overtaking(const Search *search)
+{
+    for (guint o = 0; o < search->observations->len; o++) {
+        const GPtrArray *exchanges = ((const Observation *)search->observations->pdata[o])->exchanges;
+        for (guint i = 0; i < exchanges->len; i++)
+            for (guint k = i > MOST_OVERTAKEN ? i - MOST_OVERTAKEN : 0;
+                 counts(exchanges->pdata[i], search->group) && k < i; k++)
+                if (counts(exchanges->pdata[k], search->group) && overtakes(exchanges->pdata[i], exchanges->pdata[k]))
+                    return true;
+    }
+    return false;
 }
 
 static void choose_order(const Search *search)
 {
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(Sender));
-    add_candidates(list, search->group);
+    bool overtaken = saw_overtaking(search);
+    add_candidates(list, search->group, overtaken);
     const Sender *candidates = (const Sender *)(void *)list->data;
     g_autofree double *errors_ms = g_new(double, list->len);
     size_t chosen = choose(search, candidates, errors_ms, list->len, ORDER_MARGIN);
@@ -191,7 +230,11 @@ static void choose_order(const Search *search)
             candidates[i].buffer_grows_at != candidates[chosen].buffer_grows_at)
             other_buffer_ms = fmin(other_buffer_ms, errors_ms[i]);
     }
-    explain(&search->group->order, errors_ms[chosen], other_order_ms);
+    if (overtaken)
+        fitted_set(&search->group->order, candidates[chosen].order, BASIS_MEASURED,
+                   "an urgent file overtook an earlier one");
+    else
+        explain(&search->group->order, errors_ms[chosen], other_order_ms);
     explain(&search->group->send_buffer_bytes, errors_ms[chosen], other_buffer_ms);
     explain(&search->group->buffer_grows_at, errors_ms[chosen], other_buffer_ms);
 }
@@ -203,8 +246,8 @@ static void refine_queue(const Search *search)
     Fitted *queue = &search->network->queue_ms;
     Fitted seen = *queue;
     double usual_ms = error_ms(search), errors_ms[QUEUE_STEPS], lengths_ms[QUEUE_STEPS], best_ms = INFINITY;
-    double least_ms = 0.9 * fmin(seen.value, network_queue_ms(search->network));
-    double most_ms = seen.basis == BASIS_MEASURED ? 1.3 * seen.value + 15 : 3 * seen.value + 15;
+    double least_ms = seen.basis == BASIS_GUESS ? SHORTEST_QUEUE_MS : 0.9 * seen.value;
+    double most_ms = seen.basis == BASIS_MEASURED ? 1.2 * seen.value + 15 : 3 * seen.value + 15;
     for (int i = 0; i < QUEUE_STEPS; i++) {
         lengths_ms[i] = least_ms * pow(most_ms / least_ms, (double)i / (QUEUE_STEPS - 1));
         *queue = (Fitted){lengths_ms[i], BASIS_MEASURED, seen.evidence};
@@ -248,7 +291,7 @@ void fit_senders(Network *network, const GPtrArray *observations)
     for (guint g = 0; g < network->groups->len; g++) {
         HostGroup *group = network->groups->pdata[g];
         g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Sender));
-        add_candidates(candidates, group);
+        add_candidates(candidates, group, false);
         apply(group, g_array_index(candidates, Sender, 0));
         uint64_t bytes = prepare_files(group, observations);
         if (bytes < LEAST_BYTES || searched->len == MOST_GROUPS)

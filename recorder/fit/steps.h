@@ -4,15 +4,19 @@
 
 #include "recorder/fit/observation.h"
 
-/* The host groups, each exchange's group, and what connections show by themselves: round trip, lookup, TLS. */
+/* The host groups, each exchange's group, and what connections show by themselves: round trip and lookup. */
 void fit_hosts(Network *network, const GPtrArray *observations);
 
-/* Bandwidth, queue, loss and uplink, and then what each handshake took beyond them. */
+/* Bandwidth, queue, loss and uplink. */
 void fit_link(Network *network, const GPtrArray *observations);
-void fit_handshakes(Network *network, const GPtrArray *observations);
+
+void fit_tls(Network *network, const GPtrArray *observations);
 
 /* Each exchange's server time and pauses, under the network as it stands. */
 void fit_times(const Network *network, const GPtrArray *observations);
+
+/* Takes the queue out of the round trip of hosts that were only ever reached on a busy link. Needs fit_times before. */
+void fit_queued_round_trips(Network *network, const GPtrArray *observations);
 
 /* How each server sends: initial window, congestion control, order and send buffer; and the queue, more exactly. Needs
  * fit_times before, and spoils its results. */

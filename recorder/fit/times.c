@@ -1,5 +1,6 @@
 /* A response's wait is the round trip, the server's time, and queueing behind other responses. A replay adds the first
  * and the last again, so a rehearsal takes them out here. */
+#include "base/interrupt.h"
 #include "base/samples.h"
 #include "recorder/fit/rehearsal.h"
 #include "recorder/fit/steps.h"
@@ -54,8 +55,10 @@ static void fit_run(const Network *network, const Observation *observation, GHas
         Exchange *exchange = exchanges->pdata[i];
         double queueing_us = model_queueing_us(exchange);
         exchange->idle = queueing_us < unqueued_us;
-        if (exchange->idle || exchange->first_byte_us - exchange->model_first_byte_us >
-                                  doubt_us(queueing_us) + (exchange->is_static ? rtt_us(exchange) : 0)) {
+        double unexplained_us = exchange->first_byte_us - exchange->model_first_byte_us;
+        exchange->shows_server =
+            exchange->idle || unexplained_us > doubt_us(queueing_us) + (exchange->is_static ? rtt_us(exchange) : 0);
+        if (exchange->shows_server) {
             exchange->server_us = most_server_us(exchange);
             g_ptr_array_add(open, exchange);
         }
@@ -98,7 +101,6 @@ static GHashTable *file_times(const GPtrArray *observations)
 /* A pause is a gap in a body, after which the bytes come later than the network would have brought them. */
 static void find_pauses(Exchange *exchange)
 {
-    g_clear_pointer(&exchange->pauses, g_array_unref);
     const GArray *data = exchange->wire->data, *decoded = exchange->wire->decoded, *model = exchange->model_data;
     uint64_t arrived_bytes = 0, model_bytes = 0, decoded_bytes = 0;
     double explained_us = 0, previous_us = exchange->wire->headers_us;
@@ -118,8 +120,10 @@ static void find_pauses(Exchange *exchange)
         /* The bytes after the pause need their own time on the link again. */
         double transfer_us =
             fmin(model_us - exchange->model_first_byte_us, gap_us) * chunk_at(data, i)->bytes / (double)model_bytes;
-        if (!exchange->pauses)
+        if (!exchange->pauses) {
             exchange->pauses = g_array_new(FALSE, FALSE, sizeof(Pause));
+            exchange->held_bytes = exchange->body_bytes - arrived_bytes + chunk_at(data, i)->bytes;
+        }
         GArray *pauses = exchange->pauses;
         Pause pause = {decoded_bytes, (at_us - transfer_us - exchange->first_byte_us) / 1000};
         Pause *last = pauses->len ? &g_array_index(pauses, Pause, pauses->len - 1) : NULL;
@@ -130,13 +134,28 @@ static void find_pauses(Exchange *exchange)
     }
 }
 
+static void forget_pauses(void *data, G_GNUC_UNUSED void *unused)
+{
+    Exchange *exchange = data;
+    g_clear_pointer(&exchange->pauses, g_array_unref);
+    exchange->held_bytes = 0;
+}
+
+/* The first pass finds the pauses and the files' usual time, and the second builds on both. */
 void fit_times(const Network *network, const GPtrArray *observations)
 {
     g_autoptr(GHashTable) least_us = g_hash_table_new(NULL, NULL);
     for (int pass = 0; pass < 2; pass++) {
-        for (guint o = 0; o < observations->len; o++)
-            if (!((Observation *)observations->pdata[o])->is_probe)
-                fit_run(network, observations->pdata[o], least_us);
+        for (guint o = 0; o < observations->len && !interrupt_signal(); o++) {
+            const Observation *observation = observations->pdata[o];
+            if (observation->is_probe)
+                continue;
+            if (pass == 0)
+                g_ptr_array_foreach(observation->exchanges, forget_pauses, NULL);
+            fit_run(network, observation, least_us);
+            for (guint i = 0; pass == 0 && i < observation->exchanges->len; i++)
+                find_pauses(observation->exchanges->pdata[i]);
+        }
         g_hash_table_unref(least_us);
         least_us = file_times(observations);
     }
@@ -145,8 +164,8 @@ void fit_times(const Network *network, const GPtrArray *observations)
         for (guint i = 0; i < observation->exchanges->len; i++) {
             Exchange *exchange = observation->exchanges->pdata[i];
             exchange->usual_server_us = least_of(least_us, exchange);
-            if (!observation->is_probe)
-                find_pauses(exchange);
+            if (!exchange->shows_server)
+                exchange->server_us = exchange->usual_server_us;
         }
     }
 }

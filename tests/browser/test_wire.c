@@ -27,6 +27,7 @@ static const char trace[] = "["
     EVENT(174000, "n", "HTTP2_SESSION_SEND_SETTINGS", SESSION, "")
     EVENT(174100, "n", "HTTP_TRANSACTION_HTTP2_SEND_REQUEST_HEADERS", REQUEST, HEADERS)
     EVENT(174200, "n", "HTTP2_SESSION_SEND_HEADERS", SESSION, HEADERS ",\"stream_id\":1,\"weight\":147")
+    EVENT(174300, "n", "HTTP2_SESSION_SEND_DATA", SESSION, ",\"stream_id\":1,\"size\":900")
     EVENT(180000, "n", "HTTP2_STREAM_SEND_PRIORITY", SESSION, ",\"stream_id\":1,\"weight\":220")
     EVENT(260020, "n", "HTTP2_SESSION_RECV_SETTING", SESSION, ",\"id\":\"3 (SETTINGS_MAX_CONCURRENT_STREAMS)\",\"value\":128")
     EVENT(260030, "n", "HTTP2_SESSION_RECV_SETTINGS_ACK", SESSION, "")
@@ -64,6 +65,7 @@ static void sources_are_joined_whatever_track_they_are_on(G_GNUC_UNUSED void **s
     assert_true(request->status == 200 && request->complete);
     assert_near(request->headers_us - request->sent_us, 85840, 0);
     assert_int_equal(g_array_index(request->priorities, WirePriority, 1).weight, 220);
+    assert_int_equal(request->upload_bytes, 900);
     assert_int_equal(request->data->len, 1);
     assert_int_equal(g_array_index(request->data, WireChunk, 0).bytes, 500);
     assert_int_equal(g_array_index(request->decoded, WireChunk, 0).bytes, 2000);

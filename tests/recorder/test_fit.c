@@ -13,6 +13,7 @@ enum { RUNS = 3, HELLO_BYTES = 1900, CERTIFICATE_BYTES = 2500, HEADER_BYTES = 10
 typedef struct {
     double mbps, uplink_mbps, rtt_ms, queue_ms, loss;
     Peer peer;
+    bool late_api; /* the call's host is first reached while the images load */
 } World;
 
 typedef struct {
@@ -249,7 +250,7 @@ static Load *load_the_page(const World *world, guint seed)
 {
     double rtt = world->rtt_ms;
     Take run = begin_run(world, seed);
-    Socket *site = connect_to(&run, 0, rtt), *api = connect_to(&run, 2 * rtt + 60, rtt + 30);
+    Socket *site = connect_to(&run, 0, rtt), *api = world->late_api ? NULL : connect_to(&run, 2 * rtt + 60, rtt + 30);
     ask(&run, site, 2 * rtt + 50, "Document", "https://www.a.test/",
         (Call){.unsent_bytes = 3000, .pause_at_bytes = 2000, .server_ms = 70, .pause_ms = 150, .weight = 256});
     for (int i = FIRST_IMAGE; i < URGENT_SCRIPT; i++) {
@@ -258,7 +259,16 @@ static Load *load_the_page(const World *world, guint seed)
     }
     ask(&run, site, 4 * rtt + 360, "Script", "https://www.a.test/a.js",
         (Call){.unsent_bytes = 40000, .server_ms = 5, .weight = 220});
-    ask(&run, api, 5 * rtt + 370, "Fetch", "https://api.b.test/items",
+    double call_ms = 5 * rtt + 370;
+    if (!api) {
+        call_ms += 300;
+        link_advance(run.link, (int64_t)((call_ms + rtt) * 1e6));
+        double queue_ms = (double)link_queue_delay_ns(run.link) / 1e6;
+        api = connect_to(&run, call_ms + rtt / 2 + queue_ms, rtt + 30);
+        api->wire->connect_start_us -= queue_ms * 1000;
+        call_ms += 900;
+    }
+    ask(&run, api, call_ms, "Fetch", "https://api.b.test/items",
         (Call){.unsent_bytes = 500, .server_ms = 120, .weight = 220});
     return end_run(&run, 60000);
 }
@@ -321,7 +331,8 @@ static World world_of(double mbps, double rtt_ms, double queue_ms)
                    {.initial_window = 10,
                     .send_buffer_bytes = 3000,
                     .buffer_grows_at = GROWS_NEVER,
-                    .record_bytes = RECORD_MOST_BYTES}};
+                    .record_bytes = RECORD_MOST_BYTES},
+                   false};
 }
 
 TEST(the_link_and_each_hosts_round_trip_are_found)
@@ -349,6 +360,18 @@ TEST(hosts_that_shared_a_connection_are_one_group)
     assert_near(result.site->handshake_bytes.value, CERTIFICATE_BYTES, 0);
     assert_near(result.site->handshake_ms.value, 4, 0.5);
     assert_near(result.site->already_open.value, 0, 0);
+}
+
+TEST(a_connect_that_queued_is_not_taken_for_a_far_host)
+{
+    World world = world_of(2, 80, 600);
+    world.late_api = true;
+    g_auto(Result) result = fit_world(world, true);
+    const WireConnection *api = ((Load *)result.loads->pdata[0])->wire->connections->pdata[1];
+    assert_true(api->connect_end_us - api->connect_start_us > 200000);
+    assert_in_range(result.api->rtt_ms.value + 0.5, 80, 130); /* the site's own is 80, and this host's 110 */
+    assert_int_equal(result.api->rtt_ms.basis, BASIS_GUESS);
+    assert_near(result.api->handshake_ms.value, 4, 0.5);
 }
 
 TEST(without_the_probe_the_bandwidth_is_not_called_measured)
@@ -422,6 +445,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_link_and_each_hosts_round_trip_are_found),
         cmocka_unit_test(hosts_that_shared_a_connection_are_one_group),
+        cmocka_unit_test(a_connect_that_queued_is_not_taken_for_a_far_host),
         cmocka_unit_test(without_the_probe_the_bandwidth_is_not_called_measured),
         cmocka_unit_test(a_shallow_queue_is_told_from_random_loss),
         cmocka_unit_test(how_the_server_sends_is_found),

@@ -167,12 +167,12 @@ TEST(a_server_commits_to_its_send_buffer_beyond_the_window)
     }
 }
 
-TEST(quick_jobs_keep_their_order_and_slow_ones_do_not)
+TEST(a_job_overtakes_only_a_clearly_slower_one)
 {
     g_autoptr(Link) link = link_of(1000, 1000, 0, 1);
     g_autoptr(Transfer) transfer = transfer_open(link, peer_at(20), 0);
     flow_work(transfer->flow, 50 * NS_PER_MS, 100);
-    flow_work(transfer->flow, 2 * NS_PER_MS, 10);
+    flow_work(transfer->flow, 6 * NS_PER_MS, 10);
     flow_work(transfer->flow, 0, 1);
     link_run(link);
     static const uint64_t totals[] = {10, 11, 111};
@@ -223,7 +223,7 @@ int main(void)
         cmocka_unit_test(the_loss_of_the_last_packets_waits_for_a_timer),
         cmocka_unit_test(random_loss_slows_cubic_far_more_than_bbr),
         cmocka_unit_test(a_server_commits_to_its_send_buffer_beyond_the_window),
-        cmocka_unit_test(quick_jobs_keep_their_order_and_slow_ones_do_not),
+        cmocka_unit_test(a_job_overtakes_only_a_clearly_slower_one),
         cmocka_unit_test(a_closed_flow_is_silent_but_its_packets_keep_their_place),
         cmocka_unit_test(a_trace_delivers_only_at_its_times_and_loops),
     };
