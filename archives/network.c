@@ -297,7 +297,7 @@ void network_add_warnings(const Network *network, GPtrArray *warnings)
                 "the link loses packets, at a guess %.1f%% (%s): loads will vary, so use more --runs; --loss sets it",
                 network->loss_percent.value, reason(&network->loss_percent)));
     const HostGroup *first = network->groups->len ? network->groups->pdata[0] : NULL;
-    if (!first)
+    if (!network->groups->len)
         g_ptr_array_add(warnings,
                         g_strdup_printf("the round trip, %.0f ms, is a guess (no connection was seen); --rtt sets it",
                                         network_rtt_ms(network)));

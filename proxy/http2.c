@@ -31,19 +31,18 @@ static const struct {
                               NAME("accept-encoding"), NAME("content-type"), NAME("sec-fetch-dest"), NAME("priority")};
 
 typedef struct {
-    int32_t id;
     GList place; /* in Http2.streams */
     Turn turn;
-    bool has_turn;
     nghttp2_rcbuf *fields[FIELD_COUNT];
     GByteArray *request_body;
-    bool refused;
 
     SiteResponse response;
-    bool responded;
     const uint8_t *body;
     size_t body_bytes, sent_bytes;
     size_t pauses_over;
+
+    int32_t id;
+    bool has_turn, refused, responded;
     bool deferred; /* nghttp2 will not ask for its data until told */
 } Stream;
 

@@ -24,7 +24,7 @@ void http2_free(Http2 *http2);
 /* False if the connection is beyond use. */
 bool http2_receive(Http2 *http2, const uint8_t *plain, size_t length);
 
-void http2_wake(Http2 *http2, int32_t stream);
+void http2_wake(Http2 *http2, int32_t id);
 
 typedef struct {
     size_t length;        /* 0 if there is nothing to send */

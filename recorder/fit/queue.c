@@ -29,7 +29,7 @@ static GArray *read_pings(const Observation *probe, double rtt_us, double burst_
 {
     /* The first download met an idle link, which no ping need have done. */
     const Exchange *first = exchange_at(probe->exchanges, 0);
-    double least_us = fmin(first->first_byte_us - first->wire->sent_us, INFINITY), longest_us = 0, previous_us = NAN;
+    double least_us = first->first_byte_us - first->wire->sent_us, longest_us = 0, previous_us = NAN;
     for (guint i = 0; i < probe->exchanges->len; i++) {
         const WireRequest *request = exchange_at(probe->exchanges, i)->wire;
         if (exchange_at(probe->exchanges, i)->is_ping)

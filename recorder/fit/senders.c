@@ -22,9 +22,9 @@ enum {
 };
 #define PROBE_WEIGHT 0.2
 
-/* How many times better a candidate must be than a likelier one. Few servers have an unusual window or control. */
-#define ORDER_MARGIN 1.2
-#define SURPRISE_MARGIN 1.7
+/* How many times better a value must be to count as shown, and to be chosen over a likelier one. */
+#define SHOWN_MARGIN 1.2
+#define SURPRISE_MARGIN 1.6
 
 typedef struct {
     double initial_window, congestion, order, send_buffer_bytes, buffer_grows_at;
@@ -115,7 +115,7 @@ static bool about_as_good(double error, double best, double margin)
 }
 
 /* Keeps the first of `candidates` that is about as good as the best. Returns its index. */
-static size_t choose(const Search *search, const Sender *candidates, double *errors_ms, size_t count, double margin)
+static size_t choose(const Search *search, const Sender *candidates, double *errors_ms, size_t count)
 {
     double best_ms = INFINITY;
     for (size_t i = 0; i < count; i++) {
@@ -123,7 +123,7 @@ static size_t choose(const Search *search, const Sender *candidates, double *err
         best_ms = fmin(best_ms, errors_ms[i] = error_ms(search));
     }
     size_t chosen = 0;
-    while (chosen + 1 < count && !about_as_good(errors_ms[chosen], best_ms, margin))
+    while (chosen + 1 < count && !about_as_good(errors_ms[chosen], best_ms, SURPRISE_MARGIN))
         chosen++;
     apply(search->group, candidates[chosen]);
     return chosen;
@@ -132,7 +132,7 @@ static size_t choose(const Search *search, const Sender *candidates, double *err
 /* `rival_ms` is the error of the best candidate that differs in what `fitted` stands for. */
 static void explain(Fitted *fitted, double error, double rival_ms)
 {
-    bool shown = !about_as_good(rival_ms, error, ORDER_MARGIN);
+    bool shown = !about_as_good(rival_ms, error, SHOWN_MARGIN);
     fitted_set(fitted, fitted->value, shown ? BASIS_MEASURED : BASIS_GUESS,
                shown ? "arrivals are modelled to %.1f ms, against %.1f ms for the next best"
                      : "arrivals are modelled to %.1f ms, and to %.1f ms otherwise",
@@ -150,7 +150,7 @@ static void choose_window(const Search *search)
         if (i % 2)
             candidates[i].congestion = candidates[i].congestion == CONGESTION_BBR ? CONGESTION_CUBIC : CONGESTION_BBR;
     }
-    size_t chosen = choose(search, candidates, errors_ms, G_N_ELEMENTS(candidates), SURPRISE_MARGIN);
+    size_t chosen = choose(search, candidates, errors_ms, G_N_ELEMENTS(candidates));
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
         if (i / 2 != chosen / 2)
             other_window_ms = fmin(other_window_ms, errors_ms[i]);
@@ -221,7 +221,7 @@ static void choose_order(const Search *search)
     add_candidates(list, search->group, overtaken);
     const Sender *candidates = (const Sender *)(void *)list->data;
     g_autofree double *errors_ms = g_new(double, list->len);
-    size_t chosen = choose(search, candidates, errors_ms, list->len, ORDER_MARGIN);
+    size_t chosen = choose(search, candidates, errors_ms, list->len);
     double other_order_ms = INFINITY, other_buffer_ms = INFINITY;
     for (size_t i = 0; i < list->len; i++) {
         if ((candidates[i].order <= ORDER_FIRST_PRIORITY) != (candidates[chosen].order <= ORDER_FIRST_PRIORITY))
@@ -258,7 +258,7 @@ static void refine_queue(const Search *search)
     for (int i = 0; i < QUEUE_STEPS; i++)
         if (errors_ms[i] <= 1.05 * best_ms)
             samples_add(good_ms, lengths_ms[i]);
-    if (!about_as_good(usual_ms, best_ms, seen.basis == BASIS_MEASURED ? ORDER_MARGIN : SURPRISE_MARGIN))
+    if (!about_as_good(usual_ms, best_ms, seen.basis == BASIS_MEASURED ? SHOWN_MARGIN : SURPRISE_MARGIN))
         fitted_set(
             queue, g_array_index(good_ms, double, good_ms->len / 2), BASIS_MEASURED,
             "the length that drops what was dropped: arrivals are modelled to %.1f ms, against %.1f ms at %.0f ms",

@@ -8,8 +8,7 @@ static void a_trace_reads_the_same_however_it_was_saved(G_GNUC_UNUSED void **sta
                                         "0\n2\n2\n4",
                                         "0\r\n2\r\n2\r\n4\r\n",
                                         "0\r2\r2\r4\r",
-                                        "\xef\xbb\xbf"
-                                        "0\n2\n2\n4\n",
+                                        "\357\273\2770\n2\n2\n4\n",
                                         "# a train ride\n\n 0\n2 \n\t2\n4\n\n\n"};
     static const int times_ms[] = {0, 2, 2, 4, 4, 6, 6, 8};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
