@@ -1,6 +1,7 @@
 /* What an archive tells its user: warnings, and what to run next. */
 #include "archives/format.h"
 #include "base/log.h"
+#include "base/shell.h"
 
 #include <string.h>
 
@@ -54,12 +55,6 @@ GPtrArray *archive_warnings(const Archive *archive, int64_t now_s)
     for (guint i = 0; i < archive->notes->len; i++)
         g_ptr_array_add(warnings, g_strdup(archive->notes->pdata[i]));
     return warnings;
-}
-
-static char *shell_word(const char *text)
-{
-    bool plain = *text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-+")];
-    return plain ? g_strdup(text) : g_shell_quote(text);
 }
 
 static char *replay_command(const Archive *archive, const char *dist_name, const char *rest)

@@ -1,13 +1,14 @@
 #include "harness/report/next.h"
 
+#include "base/shell.h"
+
 #include <math.h>
 
 enum { MOST_COOKIES = 200 }; /* as often as a flag may be repeated */
 
 void command_add(GString *command, const char *word)
 {
-    bool plain = g_regex_match_simple("^[-A-Za-z0-9_./:=,+%@]+\\z", word, G_REGEX_RAW, 0);
-    g_autofree char *quoted = plain ? g_strdup(word) : g_shell_quote(word);
+    g_autofree char *quoted = shell_word(word);
     g_string_append_printf(command, " %s", quoted);
 }
 

@@ -258,7 +258,10 @@ static void refine_queue(const Search *search)
     for (int i = 0; i < QUEUE_STEPS; i++)
         if (errors_ms[i] <= 1.05 * best_ms)
             samples_add(good_ms, lengths_ms[i]);
-    if (!about_as_good(usual_ms, best_ms, seen.basis == BASIS_MEASURED ? SHOWN_MARGIN : SURPRISE_MARGIN))
+    /* Pings can miss an overflow, but a deep queue would have grown under the probe. */
+    bool expected = seen.basis == BASIS_MEASURED ||
+                    (seen.basis == BASIS_LOWER_BOUND && seen.value < search->group->rtt_ms.value / 2);
+    if (!about_as_good(usual_ms, best_ms, expected ? SHOWN_MARGIN : SURPRISE_MARGIN))
         fitted_set(
             queue, g_array_index(good_ms, double, good_ms->len / 2), BASIS_MEASURED,
             "the length that drops what was dropped: arrivals are modelled to %.1f ms, against %.1f ms at %.0f ms",

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { REFINEMENTS = 10, LEAST_PAUSE_US = 15000, MOST_PAUSES = 200 };
+enum { REFINEMENTS = 10, CROWD = 4, LEAST_PAUSE_US = 15000, MOST_PAUSES = 200 };
 
 static double rtt_us(const Exchange *exchange)
 {
@@ -37,6 +37,16 @@ static double least_of(GHashTable *least_us, const Exchange *exchange)
     return samples ? g_array_index(samples, double, 0) : 0;
 }
 
+/* Deep in a burst of requests, Chrome itself is late in reading each answer, and a replay's Chrome will be again. */
+static bool is_in_a_crowd(const GPtrArray *exchanges, guint index)
+{
+    const Exchange *exchange = exchanges->pdata[index];
+    guint waiting = 0;
+    for (guint i = index > 2 * CROWD ? index - 2 * CROWD : 0; i < index; i++)
+        waiting += ((const Exchange *)exchanges->pdata[i])->wire->headers_us > exchange->wire->sent_us;
+    return exchange->is_static && waiting >= CROWD;
+}
+
 /* A response that queued shows only an upper bound of its server's time. If the queue explains its wait, it is taken to
  * have been as quick as the server's files are; that is right for a file, and the least that can be said of a call. */
 static void fit_run(const Network *network, const Observation *observation, GHashTable *least_us)
@@ -54,7 +64,7 @@ static void fit_run(const Network *network, const Observation *observation, GHas
     for (guint i = 0; i < exchanges->len; i++) {
         Exchange *exchange = exchanges->pdata[i];
         double queueing_us = model_queueing_us(exchange);
-        exchange->idle = queueing_us < unqueued_us;
+        exchange->idle = queueing_us < unqueued_us && !is_in_a_crowd(exchanges, i);
         double unexplained_us = exchange->first_byte_us - exchange->model_first_byte_us;
         exchange->shows_server =
             exchange->idle || unexplained_us > doubt_us(queueing_us) + (exchange->is_static ? rtt_us(exchange) : 0);

@@ -53,6 +53,10 @@ Archive *sample_new(ArchiveWriter *writer, const char *page)
     g_ptr_array_add(archive->mounts, g_strdup("https://cdn.test/v7/"));
     g_array_append_val(archive->static_server_ms, (double){1.5});
     fitted_set(&archive->network->bandwidth_mbps, 9, BASIS_MEASURED, "the probe");
+    HostGroup *group = network_add_group(archive->network);
+    g_ptr_array_add(group->hosts, g_strdup("shop.test"));
+    fitted_set(&group->rtt_ms, 80, BASIS_MEASURED, "connects");
+    fitted_set(&group->order, ORDER_PRIORITY, BASIS_MEASURED, "overtaking");
     archive_add_volatile_param(archive, "https://api.test/q", "t");
     archive_add_gap(archive, "GET", "https://api.test/late", "too late");
     archive_add_note(archive, "a note");
