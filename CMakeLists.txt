@@ -28,15 +28,18 @@ pkg_check_modules(libevent REQUIRED IMPORTED_TARGET libevent_core)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET zlib libbrotlienc libbrotlidec)
 pkg_check_modules(gumbo REQUIRED IMPORTED_TARGET gumbo)
+# These two ship no pkg-config file.
+find_library(http_parser http_parser REQUIRED)
+find_library(wslay wslay REQUIRED)
 
 include(cmake/layer.cmake)
 add_layer(base PkgConfig::glib PkgConfig::jansson m)
 add_layer(shaper base)
 add_layer(certs base PkgConfig::openssl)
 add_layer(archives base PkgConfig::zstd)
-add_layer(browser base)
+add_layer(browser base ${wslay})
 add_layer(proxy archives shaper certs PkgConfig::nghttp2 PkgConfig::libevent PkgConfig::codecs PkgConfig::gumbo
-          Threads::Threads)
+          ${http_parser} ${wslay} Threads::Threads)
 add_layer(recorder archives browser shaper)
 add_layer(harness recorder proxy)
 

@@ -7,30 +7,6 @@
 
 enum { HOUR_S = 3600, STALE_S = 24 * HOUR_S };
 
-static bool is_plain_http(const char *url)
-{
-    return url && g_ascii_strncasecmp(url, "http:", strlen("http:")) == 0;
-}
-
-bool archive_is_plain_http(const Archive *archive)
-{
-    return is_plain_http(archive->url) || is_plain_http(archive->final_url);
-}
-
-static void warn_of_plain_http(const Archive *archive, GPtrArray *warnings)
-{
-    for (guint i = 0; i < archive->entries->len; i++) {
-        const Entry *entry = archive->entries->pdata[i];
-        if (is_plain_http(entry->url)) {
-            g_ptr_array_add(warnings,
-                            g_strdup_printf("%s is plain http, which a replay does not serve; %s", entry->url,
-                                            archive_is_plain_http(archive) ? "record the page's https:// address"
-                                                                           : "that request will fail"));
-            return;
-        }
-    }
-}
-
 GPtrArray *archive_warnings(const Archive *archive, int64_t now_s)
 {
     GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
@@ -50,7 +26,6 @@ GPtrArray *archive_warnings(const Archive *archive, int64_t now_s)
             warnings,
             g_strdup(
                 "the recording has no network rating, so Chrome will take the network for a fast one; --ect sets it"));
-    warn_of_plain_http(archive, warnings);
     network_add_warnings(archive->network, warnings);
     for (guint i = 0; i < archive->notes->len; i++)
         g_ptr_array_add(warnings, g_strdup(archive->notes->pdata[i]));

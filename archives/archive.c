@@ -1,6 +1,8 @@
 /* An archive in memory. */
 #include "archives/archive.h"
 
+#include "archives/socket.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -11,11 +13,16 @@ const char *row_key(Row row)
     return keys[row];
 }
 
-static void clear_header(void *data)
+static void clear_echo(void *echo)
 {
-    Header *header = data;
-    g_free(header->name);
-    g_free(header->value);
+    g_free(((Echo *)echo)->field);
+}
+
+GArray *echoes_new(void)
+{
+    GArray *echoes = g_array_new(FALSE, TRUE, sizeof(Echo));
+    g_array_set_clear_func(echoes, clear_echo);
+    return echoes;
 }
 
 static void free_entry(void *data)
@@ -26,6 +33,9 @@ static void free_entry(void *data)
     g_free(entry->type);
     g_free(entry->request_hash);
     g_free(entry->request_normal_hash);
+    g_ptr_array_unref(entry->request_fields);
+    g_array_unref(entry->echoes);
+    g_array_unref(entry->hints);
     g_array_unref(entry->headers);
     g_free(entry->body);
     g_free(entry->encoding);
@@ -95,6 +105,11 @@ Archive *archive_new(void)
     archive->static_server_ms = g_array_new(FALSE, FALSE, sizeof(double));
     archive->entries = g_ptr_array_new_with_free_func(free_entry);
     archive->volatile_params = g_ptr_array_new_with_free_func(free_volatile_param);
+    archive->volatile_fields = g_ptr_array_new_with_free_func(free_volatile_param);
+    archive->ignored_params = g_ptr_array_new_with_free_func(g_free);
+    archive->sockets = g_ptr_array_new_with_free_func((GDestroyNotify)socket_free);
+    archive->stand_ins = site_state_new();
+    archive->clock_ms = NAN;
     archive->gaps = g_ptr_array_new_with_free_func(free_gap);
     archive->notes = g_ptr_array_new_with_free_func(g_free);
     for (Row row = 0; row < ROW_COUNT; row++)
@@ -110,14 +125,17 @@ void archive_free(Archive *archive)
         return;
     char *texts[] = {archive->folder,       archive->tool_version,   archive->chrome_version, archive->salt,
                      archive->url,          archive->final_url,      archive->gate,           archive->ignore_lcp,
-                     archive->build_folder, archive->build_document, archive->rating};
+                     archive->build_folder, archive->build_document, archive->rating,         archive->time_zone,
+                     archive->languages};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
-    GPtrArray *lists[] = {archive->block,           archive->cookie_names, archive->mounts, archive->entries,
-                          archive->volatile_params, archive->gaps,         archive->notes,  archive->runs};
+    GPtrArray *lists[] = {archive->block,           archive->cookie_names,   archive->mounts, archive->entries,
+                          archive->volatile_params, archive->gaps,           archive->notes,  archive->runs,
+                          archive->volatile_fields, archive->ignored_params, archive->sockets};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
     network_free(archive->network);
+    site_state_free(archive->stand_ins);
     g_array_unref(archive->static_server_ms);
     g_hash_table_unref(archive->body_sizes);
     g_free(archive);
@@ -126,8 +144,10 @@ void archive_free(Archive *archive)
 Entry *archive_add_entry(Archive *archive)
 {
     Entry *entry = g_new0(Entry, 1);
-    entry->headers = g_array_new(FALSE, FALSE, sizeof(Header));
-    g_array_set_clear_func(entry->headers, clear_header);
+    entry->request_fields = g_ptr_array_new_with_free_func(g_free);
+    entry->echoes = echoes_new();
+    entry->hints = headers_new();
+    entry->headers = headers_new();
     entry->pauses = g_array_new(FALSE, TRUE, sizeof(Pause));
     g_ptr_array_add(archive->entries, entry);
     return entry;
@@ -144,12 +164,12 @@ const Entry *archive_page(const Archive *archive)
 }
 
 /* Whether the parameter is there; `place` is where it is or belongs. */
-static bool find_volatile_param(const Archive *archive, const char *endpoint, const char *name, guint *place)
+static bool find_volatile(const GPtrArray *sorted, const char *endpoint, const char *name, guint *place)
 {
-    guint low = 0, high = archive->volatile_params->len;
+    guint low = 0, high = sorted->len;
     while (low < high) {
         *place = low + (high - low) / 2;
-        const VolatileParam *param = archive->volatile_params->pdata[*place];
+        const VolatileParam *param = sorted->pdata[*place];
         int order = strcmp(endpoint, param->endpoint);
         if (order == 0)
             order = strcmp(name, param->name);
@@ -164,19 +184,36 @@ static bool find_volatile_param(const Archive *archive, const char *endpoint, co
     return false;
 }
 
+static void add_volatile(GPtrArray *sorted, const char *endpoint, const char *name)
+{
+    guint place;
+    if (find_volatile(sorted, endpoint, name, &place))
+        return;
+    VolatileParam param = {g_strdup(endpoint), g_strdup(name)};
+    g_ptr_array_insert(sorted, (gint)place, g_memdup2(&param, sizeof param));
+}
+
 bool archive_param_is_volatile(const Archive *archive, const char *endpoint, const char *name)
 {
     guint place;
-    return find_volatile_param(archive, endpoint, name, &place);
+    return find_volatile(archive->volatile_params, endpoint, name, &place) ||
+           g_ptr_array_find_with_equal_func(archive->ignored_params, name, g_str_equal, NULL);
+}
+
+bool archive_field_is_volatile(const Archive *archive, const char *endpoint, const char *name)
+{
+    guint place;
+    return find_volatile(archive->volatile_fields, endpoint, name, &place);
 }
 
 void archive_add_volatile_param(Archive *archive, const char *endpoint, const char *name)
 {
-    guint place;
-    if (find_volatile_param(archive, endpoint, name, &place))
-        return;
-    VolatileParam param = {g_strdup(endpoint), g_strdup(name)};
-    g_ptr_array_insert(archive->volatile_params, (gint)place, g_memdup2(&param, sizeof param));
+    add_volatile(archive->volatile_params, endpoint, name);
+}
+
+void archive_add_volatile_field(Archive *archive, const char *endpoint, const char *name)
+{
+    add_volatile(archive->volatile_fields, endpoint, name);
 }
 
 void archive_add_gap(Archive *archive, const char *method, const char *url, const char *reason)

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "archives/network.h"
+#include "base/state.h"
 
 #include <stdint.h>
 
@@ -35,6 +36,13 @@ typedef struct {
     double at_ms;
 } Pause;
 
+/* The place in an answer that repeats a field of what was asked, such as a JSON-RPC id. */
+typedef struct {
+    char *field;     /* the hash of its name */
+    uint32_t source; /* in a WebSocket, the message that asked; else 0 */
+    uint64_t offset_bytes, length_bytes;
+} Echo;
+
 /* One request and its response. Each hop of a redirect is an entry. */
 typedef struct {
     char *method;
@@ -45,6 +53,11 @@ typedef struct {
     bool has_request_body;
     char *request_hash;        /* NULL with has_request_body: there was a body, but it was not seen */
     char *request_normal_hash; /* see request_hash_normal_body */
+    GPtrArray *request_fields; /* char *: salted hashes of the body's fields */
+    GArray *echoes;            /* Echo, in order and within the body */
+
+    GArray *hints;   /* Header: those of a 103 Early Hints ahead of the response; empty if there was none */
+    double hints_ms; /* like server_ms, and no later */
 
     int status;             /* 0: the request failed */
     GArray *headers;        /* Header; safelisted, and without content-length and content-encoding */
@@ -57,6 +70,8 @@ typedef struct {
 
     double server_ms; /* from the request's arrival to the response's headers, free of network time */
     GArray *pauses;   /* Pause, in order */
+    bool stays_open;  /* the body had not ended when the recording did */
+    bool appended;    /* it was added to the archive later, from another load */
 } Entry;
 
 /* A request that most timing runs made and that a replay cannot answer. */
@@ -71,6 +86,9 @@ typedef struct {
     char *endpoint; /* origin and path */
     char *name;     /* "" stands for the parameters that have no '=', as in /app.js?1699999 */
 } VolatileParam;
+
+/* The same for a field of request bodies. Its name is a salted hash. */
+typedef VolatileParam VolatileField;
 
 /* The moments of a load that calibration compares, in ms from the start of navigation or as durations. */
 typedef enum {
@@ -127,6 +145,11 @@ typedef struct {
     GPtrArray *cookie_names; /* char * */
     int local_storage_keys;
     bool storage_was_warm; /* the timing runs found what an earlier load had stored */
+    SiteState *stand_ins;  /* the cookies and stored items that a replay starts with; placeholders, never the values */
+    bool attached;         /* it was recorded in the user's own Chrome */
+    double clock_ms;       /* Unix time at which the body run began */
+    char *time_zone;       /* such as "Europe/Paris"; NULL if unknown */
+    char *languages;       /* such as "de-DE,de,en"; NULL if unknown */
 
     /* The deployed build, if it was named. */
     char *build_folder;   /* NULL if not */
@@ -139,6 +162,9 @@ typedef struct {
 
     GPtrArray *entries;         /* Entry *, in the order of their requests */
     GPtrArray *volatile_params; /* VolatileParam *, sorted: add with archive_add_volatile_param */
+    GPtrArray *volatile_fields; /* VolatileField *, sorted: add with archive_add_volatile_field */
+    GPtrArray *ignored_params;  /* char *: names that are volatile at every endpoint, in a query or a body */
+    GPtrArray *sockets;         /* Socket *, of archives/socket.h, in the order in which they were opened */
     GPtrArray *gaps;            /* Gap * */
     GPtrArray *notes;           /* char *: what the recorder has to warn of */
 
@@ -158,15 +184,22 @@ Entry *archive_add_entry(Archive *archive);
 
 /* These copy their arguments. A volatile parameter that is already there is not added again. */
 void archive_add_volatile_param(Archive *archive, const char *endpoint, const char *name);
+void archive_add_volatile_field(Archive *archive, const char *endpoint, const char *name);
 void archive_add_gap(Archive *archive, const char *method, const char *url, const char *reason);
 void archive_add_note(Archive *archive, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 bool archive_param_is_volatile(const Archive *archive, const char *endpoint, const char *name);
+bool archive_field_is_volatile(const Archive *archive, const char *endpoint, const char *name);
+
+/* Empty arrays that clear their elements. */
+GArray *headers_new(void);
+GArray *echoes_new(void);
 
 /* Whether `name` is a token and `value` has no control character but the tab. */
 bool header_is_well_formed(const char *name, const char *value);
 
 /* Adds a copy of the header if it is safelisted and well-formed. */
+void headers_add(GArray *headers, const char *name, const char *value);
 void entry_add_header(Entry *entry, const char *name, const char *value);
 
 /* The first value of a header, owned by the entry; NULL if there is none. */
@@ -184,9 +217,6 @@ Archive *archive_open(const char *folder, GError **error);
 
 /* The decoded bytes of a body, checked against its hash. Any thread may call it. */
 GBytes *archive_read_body(const Archive *archive, const char *hash, GError **error);
-
-/* Whether the page was asked for, or ended, at an http:// address. */
-bool archive_is_plain_http(const Archive *archive);
 
 /* Lines (char *) on what makes this archive's results less sure: age, no build, no rating, the network, the notes. */
 GPtrArray *archive_warnings(const Archive *archive, int64_t now_s);

@@ -197,3 +197,24 @@ bool fields_read_list(const json_t *object, const char *key, size_t most_items, 
     const json_t *json = given(object, key);
     return !json || read_items(json, most_items, read, data, error) || fail_at(key, error);
 }
+
+json_t *fields_write_object(const void *owner, const Field *fields)
+{
+    return fields_write(json_object(), owner, fields);
+}
+
+json_t *fields_write_pointers(const GPtrArray *items, const Field *fields)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < items->len; i++)
+        json_array_append_new(list, fields_write_object(items->pdata[i], fields));
+    return list;
+}
+
+json_t *fields_write_values(GArray *items, const Field *fields)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < items->len; i++)
+        json_array_append_new(list, fields_write_object(items->data + i * g_array_get_element_size(items), fields));
+    return list;
+}

@@ -34,8 +34,18 @@ typedef struct {
     double least, most;
 } Field;
 
+#define FIELD(name, Type, member, ...)                                       \
+    {                                                                        \
+        .key = (name), .offset = offsetof(Type, member), .kind = __VA_ARGS__ \
+    }
+
 /* Adds the members of `owner` to `object`, and returns it. Numbers are brought into range. */
 json_t *fields_write(json_t *object, const void *owner, const Field *fields);
+
+/* A new object, and new lists of them. */
+json_t *fields_write_object(const void *owner, const Field *fields);
+json_t *fields_write_pointers(const GPtrArray *items, const Field *fields);
+json_t *fields_write_values(GArray *items, const Field *fields);
 
 /* Ignores members that it does not know. An absent or null member leaves `owner` as it was, but for `usual`. */
 bool fields_read(const json_t *object, void *owner, const Field *fields, GError **error);

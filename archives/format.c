@@ -1,70 +1,9 @@
 #include "archives/format.h"
 
-#include "archives/fields.h"
-#include "base/url.h"
+#include "archives/format_entry.h"
+#include "archives/rules.h"
 
 #include <math.h>
-#include <string.h>
-
-#define MAX_MS 86400e3
-#define MAX_BYTES 1e15
-#define MAX_EPOCH_S 253402300799.0 /* the end of the year 9999 */
-
-static bool is_hex(const char *text)
-{
-    return *text && !text[strspn(text, "0123456789abcdef")];
-}
-
-bool format_is_hash(const char *text)
-{
-    return strlen(text) == 64 && is_hex(text);
-}
-
-static bool is_salt(const char *text)
-{
-    return strlen(text) <= 128 && is_hex(text);
-}
-
-static bool is_url(const char *text)
-{
-    g_autoptr(GUri) uri = url_parse(text);
-    return uri;
-}
-
-static bool is_mount(const char *text)
-{
-    return is_url(text) && g_str_has_suffix(text, "/") && !strpbrk(text, "?#");
-}
-
-static bool is_inner_path(const char *text)
-{
-    g_autofree char *framed = g_strconcat("/", text, "/", NULL);
-    return !strstr(framed, "//") && !strstr(framed, "/../");
-}
-
-static bool is_encoding(const char *text)
-{
-    return g_strv_contains((const char *const[]){"gzip", "br", "zstd", "deflate", NULL}, text);
-}
-
-static bool is_rating(const char *text)
-{
-    return g_strv_contains((const char *const[]){"slow-2g", "2g", "3g", "4g", NULL}, text);
-}
-
-static const TextRule a_hash = {format_is_hash, "a SHA-256 in lower-case hex"};
-static const TextRule a_salt = {is_salt, "at most 128 lower-case hex digits"};
-static const TextRule a_url = {is_url, "an http or https URL"};
-static const TextRule a_mount = {is_mount, "an http or https URL that ends in '/'"};
-static const TextRule a_method = {text_is_token, "an HTTP method"};
-static const TextRule an_inner_path = {is_inner_path, "a relative path inside the build"};
-static const TextRule an_encoding = {is_encoding, "gzip, br, zstd or deflate"};
-static const TextRule a_rating = {is_rating, "slow-2g, 2g, 3g or 4g"};
-
-#define FIELD(name, Type, member, ...)                                       \
-    {                                                                        \
-        .key = (name), .offset = offsetof(Type, member), .kind = __VA_ARGS__ \
-    }
 
 static const Field top_fields[] = {
     FIELD("recordedAtSeconds", Archive, recorded_at_s, FIELD_INT64, .required = true, .most = MAX_EPOCH_S),
@@ -73,6 +12,7 @@ static const Field top_fields[] = {
     FIELD("finalUrl", Archive, final_url, FIELD_TEXT, .rule = &a_url),
     FIELD("mounts", Archive, mounts, FIELD_TEXTS, .rule = &a_mount),
     FIELD("networkRating", Archive, rating, FIELD_TEXT, .rule = &a_rating),
+    FIELD("ignoredParams", Archive, ignored_params, FIELD_TEXTS),
     FIELD("notes", Archive, notes, FIELD_TEXTS),
     {0},
 };
@@ -80,6 +20,7 @@ static const Field top_fields[] = {
 static const Field recorded_with_fields[] = {
     FIELD("version", Archive, tool_version, FIELD_TEXT),
     FIELD("chrome", Archive, chrome_version, FIELD_TEXT, .usual = "unknown"),
+    FIELD("attached", Archive, attached, FIELD_BOOL),
     FIELD("cpuScore", Archive, cpu_score, FIELD_DOUBLE, .most = 1e12),
     {0},
 };
@@ -98,37 +39,34 @@ static const Field page_fields[] = {
     FIELD("cookieNames", Archive, cookie_names, FIELD_TEXTS),
     FIELD("localStorageKeys", Archive, local_storage_keys, FIELD_INT, .most = G_MAXINT),
     FIELD("storageWasWarm", Archive, storage_was_warm, FIELD_BOOL),
+    FIELD("clockMs", Archive, clock_ms, FIELD_DOUBLE, .most = MAX_EPOCH_S * 1000),
+    FIELD("timeZone", Archive, time_zone, FIELD_TEXT),
+    FIELD("languages", Archive, languages, FIELD_TEXT),
+    {0},
+};
+
+static const Field cookie_fields[] = {
+    FIELD("name", Cookie, name, FIELD_TEXT, .usual = ""),
+    FIELD("placeholder", Cookie, value, FIELD_TEXT, .usual = ""),
+    FIELD("domain", Cookie, domain, FIELD_TEXT, .required = true),
+    FIELD("path", Cookie, path, FIELD_TEXT, .usual = "/"),
+    FIELD("sameSite", Cookie, same_site, FIELD_TEXT, .rule = &a_same_site),
+    FIELD("partitionKey", Cookie, partition_key, FIELD_TEXT),
+    FIELD("secure", Cookie, secure, FIELD_BOOL),
+    FIELD("httpOnly", Cookie, http_only, FIELD_BOOL),
+    {0},
+};
+
+static const Field item_fields[] = {
+    FIELD("origin", StoredItem, origin, FIELD_TEXT, .required = true, .rule = &a_url),
+    FIELD("key", StoredItem, key, FIELD_TEXT, .usual = ""),
+    FIELD("placeholder", StoredItem, value, FIELD_TEXT, .usual = ""),
     {0},
 };
 
 static const Field build_fields[] = {
     FIELD("folder", Archive, build_folder, FIELD_TEXT),
     FIELD("document", Archive, build_document, FIELD_TEXT, .rule = &a_hash),
-    {0},
-};
-
-static const Field entry_fields[] = {
-    FIELD("method", Entry, method, FIELD_TEXT, .rule = &a_method, .usual = "GET"),
-    FIELD("url", Entry, url, FIELD_TEXT, .required = true, .rule = &a_url),
-    FIELD("type", Entry, type, FIELD_TEXT, .usual = "Other"),
-    FIELD("isPage", Entry, is_page, FIELD_BOOL),
-    FIELD("hasRequestBody", Entry, has_request_body, FIELD_BOOL),
-    FIELD("requestHash", Entry, request_hash, FIELD_TEXT, .rule = &a_hash),
-    FIELD("requestNormalHash", Entry, request_normal_hash, FIELD_TEXT, .rule = &a_hash),
-    FIELD("status", Entry, status, FIELD_INT, .required = true, .most = 999),
-    FIELD("headerBytes", Entry, header_bytes, FIELD_UINT32, .most = 1e6),
-    FIELD("body", Entry, body, FIELD_TEXT, .rule = &a_hash),
-    FIELD("bodyBytes", Entry, body_bytes, FIELD_INT64, .most = MAX_BYTES),
-    FIELD("encoding", Entry, encoding, FIELD_TEXT, .rule = &an_encoding),
-    FIELD("encodedBytes", Entry, encoded_bytes, FIELD_INT64, .most = MAX_BYTES),
-    FIELD("buildPath", Entry, build_path, FIELD_TEXT, .rule = &an_inner_path),
-    FIELD("serverMs", Entry, server_ms, FIELD_DOUBLE, .most = MAX_MS),
-    {0},
-};
-
-static const Field pause_fields[] = {
-    FIELD("offsetBytes", Pause, offset_bytes, FIELD_INT64, .required = true, .most = ARCHIVE_MAX_BODY_BYTES),
-    FIELD("atMs", Pause, at_ms, FIELD_DOUBLE, .required = true, .most = MAX_MS),
     {0},
 };
 
@@ -186,60 +124,29 @@ static RowFields row_fields(void)
     return fields;
 }
 
-static json_t *write_object(const void *owner, const Field *fields)
-{
-    return fields_write(json_object(), owner, fields);
-}
-
-static json_t *write_pointers(const GPtrArray *items, const Field *fields)
-{
-    json_t *list = json_array();
-    for (guint i = 0; i < items->len; i++)
-        json_array_append_new(list, write_object(items->pdata[i], fields));
-    return list;
-}
-
-static json_t *write_values(GArray *items, const Field *fields)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < items->len; i++)
-        json_array_append_new(list, write_object(items->data + i * g_array_get_element_size(items), fields));
-    return list;
-}
-
-static json_t *write_entry(const Entry *entry)
-{
-    json_t *json = write_object(entry, entry_fields), *headers = json_array();
-    for (guint i = 0; i < entry->headers->len; i++) {
-        const Header *header = &g_array_index(entry->headers, Header, i);
-        json_array_append_new(headers, json_pack("[so]", header->name, json_from_text(header->value)));
-    }
-    json_object_set_new(json, "headers", headers);
-    if (entry->pauses->len)
-        json_object_set_new(json, "pauses", write_values(entry->pauses, pause_fields));
-    return json;
-}
-
 json_t *format_write_archive(const Archive *archive)
 {
     RowFields rows = row_fields();
     json_t *json = json_pack("{si so}", "schemaVersion", ARCHIVE_SCHEMA_VERSION, "recordedWith",
                              fields_write(json_pack("{ss}", "tool", FORMAT_TOOL), archive, recorded_with_fields));
     fields_write(json, archive, top_fields);
-    json_object_set_new(json, "load", write_object(archive, load_fields));
-    json_object_set_new(json, "page", write_object(archive, page_fields));
-    json_object_set_new(json, "build", write_object(archive, build_fields));
+    json_object_set_new(json, "load", fields_write_object(archive, load_fields));
+    json_object_set_new(json, "page", fields_write_object(archive, page_fields));
+    json_object_set_new(json, "cookies", fields_write_pointers(archive->stand_ins->cookies, cookie_fields));
+    json_object_set_new(json, "localStorage", fields_write_pointers(archive->stand_ins->items, item_fields));
+    json_object_set_new(json, "build", fields_write_object(archive, build_fields));
     json_object_set_new(json, "network", network_to_json(archive->network));
-    json_object_set_new(json, "fieldMs", write_object(archive->field_ms, rows.list));
-    json_object_set_new(json, "gaps", write_pointers(archive->gaps, gap_fields));
-    json_object_set_new(json, "volatileParams", write_pointers(archive->volatile_params, volatile_fields));
+    json_object_set_new(json, "fieldMs", fields_write_object(archive->field_ms, rows.list));
+    json_object_set_new(json, "gaps", fields_write_pointers(archive->gaps, gap_fields));
+    json_object_set_new(json, "volatileParams", fields_write_pointers(archive->volatile_params, volatile_fields));
+    json_object_set_new(json, "volatileFields", fields_write_pointers(archive->volatile_fields, volatile_fields));
 
     json_t *samples = json_array(), *entries = json_array();
     for (guint i = 0; i < MIN(archive->static_server_ms->len, ARCHIVE_MAX_ENTRIES); i++)
         json_array_append_new(samples,
                               json_from_number(CLAMP(g_array_index(archive->static_server_ms, double, i), 0, MAX_MS)));
     for (guint i = 0; i < archive->entries->len; i++)
-        json_array_append_new(entries, write_entry(archive->entries->pdata[i]));
+        json_array_append_new(entries, format_write_entry(archive->entries->pdata[i]));
     json_object_set_new(json, "staticServerMs", samples);
     json_object_set_new(json, "entries", entries);
     return json;
@@ -251,49 +158,12 @@ json_t *format_write_timing(const Archive *archive)
     json_t *runs = json_array();
     for (guint i = 0; i < archive->runs->len; i++) {
         const Run *run = archive->runs->pdata[i];
-        json_t *json = write_object(run, run_fields);
-        json_object_set_new(json, "rowsMs", write_object(run->rows_ms, rows.list));
-        json_object_set_new(json, "requests", write_values(run->requests, run_request_fields));
+        json_t *json = fields_write_object(run, run_fields);
+        json_object_set_new(json, "rowsMs", fields_write_object(run->rows_ms, rows.list));
+        json_object_set_new(json, "requests", fields_write_values(run->requests, run_request_fields));
         json_array_append_new(runs, json);
     }
     return json_pack("{si so}", "schemaVersion", ARCHIVE_SCHEMA_VERSION, "runs", runs);
-}
-
-/* A header that is not safelisted is dropped, not refused: a later version may keep more of them. */
-static bool read_header(const json_t *item, void *entry, GError **error)
-{
-    const char *name = json_string_value(json_array_get(item, 0)), *value = json_string_value(json_array_get(item, 1));
-    if (!name || !value)
-        return error_set(error, " must be a name and a value");
-    if (!header_is_well_formed(name, value))
-        return error_set(error, " holds a character that a header cannot have");
-    entry_add_header(entry, name, value);
-    return true;
-}
-
-static bool read_pause(const json_t *item, void *data, GError **error)
-{
-    Entry *entry = data;
-    Pause pause = {0}, last = entry->pauses->len ? g_array_index(entry->pauses, Pause, entry->pauses->len - 1) : pause;
-    if (!fields_read(item, &pause, pause_fields, error))
-        return false;
-    if (pause.offset_bytes < last.offset_bytes || pause.at_ms < last.at_ms || pause.offset_bytes > entry->body_bytes)
-        return error_set(error, " must follow the pause before it and lie within the body");
-    g_array_append_val(entry->pauses, pause);
-    return true;
-}
-
-static bool read_entry(const json_t *item, void *archive, GError **error)
-{
-    Entry *entry = archive_add_entry(archive);
-    if (!fields_read(item, entry, entry_fields, error))
-        return false;
-    if (entry->status > 0 && entry->status < 200)
-        return error_set(error, ".status must be 0 or a final status, from 200 on");
-    if (entry->body && entry->body_bytes > ARCHIVE_MAX_BODY_BYTES)
-        return error_set(error, ".bodyBytes is past the limit of %d MB", ARCHIVE_MAX_BODY_BYTES / 1000000);
-    return fields_read_list(item, "headers", ARCHIVE_MAX_HEADERS, read_header, entry, error) &&
-           fields_read_list(item, "pauses", ARCHIVE_MAX_ENTRIES, read_pause, entry, error);
 }
 
 static bool read_gap(const json_t *item, void *data, GError **error)
@@ -303,15 +173,31 @@ static bool read_gap(const json_t *item, void *data, GError **error)
     return fields_read(item, gap, gap_fields, error);
 }
 
-static bool read_volatile_param(const json_t *item, void *archive, GError **error)
+typedef struct {
+    Archive *archive;
+    void (*add)(Archive *archive, const char *endpoint, const char *name);
+} VolatileReader;
+
+static bool read_volatile(const json_t *item, void *data, GError **error)
 {
+    const VolatileReader *reader = data;
     VolatileParam param = {0};
     bool read = fields_read(item, &param, volatile_fields, error);
     if (read)
-        archive_add_volatile_param(archive, param.endpoint, param.name);
+        reader->add(reader->archive, param.endpoint, param.name);
     g_free(param.endpoint);
     g_free(param.name);
     return read;
+}
+
+static bool read_cookie(const json_t *item, void *state, GError **error)
+{
+    return fields_read(item, site_state_add_cookie(state, &(Cookie){0}), cookie_fields, error);
+}
+
+static bool read_stored_item(const json_t *item, void *state, GError **error)
+{
+    return fields_read(item, site_state_add_item(state, &(StoredItem){0}), item_fields, error);
 }
 
 static bool read_sample(const json_t *item, void *samples, GError **error)
@@ -348,9 +234,14 @@ bool format_read_archive(const json_t *json, Archive *archive, GError **error)
         fields_read_at(json, "fieldMs", archive->field_ms, rows.list, error) &&
         read_network(json_object_get(json, "network"), archive, error) &&
         fields_read_list(json, "gaps", ARCHIVE_MAX_ENTRIES, read_gap, archive, error) &&
-        fields_read_list(json, "volatileParams", ARCHIVE_MAX_ENTRIES, read_volatile_param, archive, error) &&
+        fields_read_list(json, "volatileParams", ARCHIVE_MAX_ENTRIES, read_volatile,
+                         &(VolatileReader){archive, archive_add_volatile_param}, error) &&
+        fields_read_list(json, "volatileFields", ARCHIVE_MAX_ENTRIES, read_volatile,
+                         &(VolatileReader){archive, archive_add_volatile_field}, error) &&
+        fields_read_list(json, "cookies", ARCHIVE_MAX_ENTRIES, read_cookie, archive->stand_ins, error) &&
+        fields_read_list(json, "localStorage", ARCHIVE_MAX_ENTRIES, read_stored_item, archive->stand_ins, error) &&
         fields_read_list(json, "staticServerMs", ARCHIVE_MAX_ENTRIES, read_sample, archive->static_server_ms, error) &&
-        fields_read_list(json, "entries", ARCHIVE_MAX_ENTRIES, read_entry, archive, error);
+        fields_read_list(json, "entries", ARCHIVE_MAX_ENTRIES, format_read_entry, archive, error);
     if (!archive->final_url)
         archive->final_url = g_strdup(archive->url);
     return read;

@@ -58,6 +58,20 @@ static const char *const safelist[] = {"content-type",
                                        "x-frame-options",
                                        NULL};
 
+static void clear_header(void *data)
+{
+    Header *header = data;
+    g_free(header->name);
+    g_free(header->value);
+}
+
+GArray *headers_new(void)
+{
+    GArray *headers = g_array_new(FALSE, FALSE, sizeof(Header));
+    g_array_set_clear_func(headers, clear_header);
+    return headers;
+}
+
 bool header_is_well_formed(const char *name, const char *value)
 {
     for (const char *at = value; *at; at++)
@@ -66,15 +80,19 @@ bool header_is_well_formed(const char *name, const char *value)
     return text_is_token(name);
 }
 
-void entry_add_header(Entry *entry, const char *name, const char *value)
+void headers_add(GArray *headers, const char *name, const char *value)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
-    if (!g_strv_contains(safelist, lower) || !header_is_well_formed(name, value) ||
-        entry->headers->len >= ARCHIVE_MAX_HEADERS)
+    if (!g_strv_contains(safelist, lower) || !header_is_well_formed(name, value) || headers->len >= ARCHIVE_MAX_HEADERS)
         return;
     /* HTTP/2 forbids white space at either end of a value. */
     Header header = {g_steal_pointer(&lower), g_strstrip(g_strdup(value))};
-    g_array_append_val(entry->headers, header);
+    g_array_append_val(headers, header);
+}
+
+void entry_add_header(Entry *entry, const char *name, const char *value)
+{
+    headers_add(entry->headers, name, value);
 }
 
 const char *entry_header(const Entry *entry, const char *name)

@@ -8,6 +8,9 @@ typedef struct Browser Browser;
 typedef struct {
     const char *path;         /* NULL: CHROME_PATH, then PATH */
     const char *const *flags; /* more flags, NULL-terminated, or NULL; feature lists merge with ours */
+    /* In place of a throwaway Chrome, a running one: "" to find it, or its user data folder, port, HOST:PORT, or http
+     * or ws address. NULL for none. */
+    const char *attach;
 } BrowserOptions;
 
 Browser *browser_launch(const BrowserOptions *options, GError **error);

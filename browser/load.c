@@ -17,7 +17,7 @@ static GArray *spans_new(void)
     return spans;
 }
 
-static Load *load_new(void)
+Load *load_new(void)
 {
     Load *load = g_new0(Load, 1);
     load->requests = g_ptr_array_new_with_free_func(requests_free_hop);
@@ -26,6 +26,9 @@ static Load *load_new(void)
     load->errors = g_ptr_array_new_with_free_func(g_free);
     load->cookie_names = g_ptr_array_new_with_free_func(g_free);
     load->secrets = g_ptr_array_new_with_free_func(g_free);
+    load->sockets = g_ptr_array_new();
+    load->state_before = site_state_new();
+    load->state_after = site_state_new();
     return load;
 }
 
@@ -37,6 +40,11 @@ void load_free(Load *load)
     g_free(load->lcp_element);
     g_free(load->lcp_url);
     g_free(load->rating);
+    g_free(load->time_zone);
+    g_free(load->languages);
+    site_state_free(load->state_before);
+    site_state_free(load->state_after);
+    g_clear_pointer(&load->sockets, g_ptr_array_unref);
     g_clear_pointer(&load->requests, g_ptr_array_unref);
     g_clear_pointer(&load->long_tasks, g_array_unref);
     g_clear_pointer(&load->user_timing, g_array_unref);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/state.h"
 #include "browser/browser.h"
 #include "browser/wire.h"
 
@@ -26,7 +27,8 @@ typedef struct {
     bool is_page; /* the main frame's final document */
     char *initial_priority, *priority;
     char *initiator_type;
-    char *initiator_url; /* NULL if none */
+    char *initiator_url;    /* NULL if none */
+    char **initiator_stack; /* the URL of each script on the stack that made it, once, innermost first; or NULL */
 
     int status;      /* 0 if no response came */
     char *failure;   /* Chrome's error, or NULL */
@@ -34,15 +36,18 @@ typedef struct {
     bool on_network; /* false if a cache or Chrome itself answered, as it does for an internal redirect */
     char *protocol;  /* "h2", "http/1.1", "h3"; NULL if no response came */
     GArray *headers; /* LoadHeader: the response's, one for each value */
+    GArray *hints;   /* LoadHeader: those of a 103 Early Hints; NULL if there was none */
     uint64_t header_bytes, transfer_bytes;
     double start_ms, sent_ms, first_byte_ms, end_ms;
+
+    bool has_request_body;
+    GBytes *request_body; /* NULL if it could not be had; without LoadOptions.bodies, only if its event carried it */
+    char *request_content_type;
 
     /* With LoadOptions.bodies: */
     GBytes *body;       /* decoded; NULL if the response has none or it could not be had */
     char *body_failure; /* why it could not be had, or NULL */
-    bool has_request_body;
-    GBytes *request_body; /* NULL if it could not be had */
-    char *request_content_type;
+    bool still_open;    /* `body` is what had come of a stream when the load ended */
 } LoadRequest;
 
 /* A long task, a user-timing mark (no duration) or a measure. */
@@ -66,7 +71,16 @@ typedef struct {
     GArray *user_timing; /* LoadSpan */
     GPtrArray *errors;   /* char *: uncaught exceptions and console.error */
 
+    GPtrArray *sockets; /* LoadSocket *, of browser/sockets.h */
     bool opened_web_socket, has_service_worker;
+
+    double clock_ms; /* Unix time, as the page saw it, at the start of navigation */
+    char *time_zone; /* NULL if unknown */
+    char *languages; /* navigator.languages with commas between; NULL if unknown */
+
+    /* Real values, of the hosts that the page asked and no others. */
+    SiteState *state_before, *state_after;
+    bool headers_intercepted; /* LoadOptions.headers held up each request to the origin */
 
     char *rating; /* navigator.connection.effectiveType, or NULL */
     int local_storage_keys;
@@ -80,6 +94,8 @@ typedef struct {
 typedef struct {
     const char *url;
     const char *const *cookies; /* "name=value" for the host of `url`; NULL-terminated, or NULL */
+    const SiteState *state;     /* cookies and stored items to start with, under `cookies`; or NULL */
+    const char *const *headers; /* "name: value", sent to the origin of `url` alone; NULL-terminated, or NULL */
     const char *const *block;   /* hosts or parts of URLs; NULL-terminated, or NULL */
     const char *ignore_lcp;     /* a CSS selector: what is in it is not the LCP; or NULL */
     const char *gate;           /* the load goes on until a fetch or XHR with this in its URL has ended; or NULL */
@@ -90,6 +106,12 @@ typedef struct {
     bool warm_storage;          /* load the page once first, unmeasured, and keep only its storage and cookies */
     bool bodies;                /* keep bodies; such a load's times are not to be used */
     bool wire;                  /* keep what the network stack saw */
+
+    /* For the page, its frames and its workers. */
+    double clock_ms;       /* the Unix time from which Date runs on; 0: the real one */
+    uint64_t random_seed;  /* 0: none */
+    const char *time_zone; /* NULL: this machine's */
+    const char *languages; /* as in Load; NULL: Chrome's own */
 
     /* Called, if set, just before each navigation, with no page of ours loading. */
     void (*before_navigation)(void *data, bool measured);
@@ -111,5 +133,7 @@ WireLog *load_script(Browser *browser, const LoadOptions *options, const char *f
 /* Why a load with these `spare_cores` was slowed by other programs, or NULL if it was not. The caller frees it. */
 char *load_starvation(double spare_cores, guint cores);
 
+/* One in which nothing happened. */
+Load *load_new(void);
 void load_free(Load *load);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Load, load_free)

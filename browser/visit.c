@@ -7,6 +7,7 @@
 #include "browser/netlog.h"
 #include "browser/observer.h"
 #include "browser/secrets.h"
+#include "browser/sockets.h"
 
 #include <math.h>
 
@@ -22,6 +23,7 @@ typedef struct {
     Netlog *netlog;
     Settle *settle;
     Requests *requests;
+    Sockets *sockets;
     Observer *observer;
     GHashTable *secrets;
     bool unreachable; /* the main frame shows Chrome's error page */
@@ -30,9 +32,7 @@ typedef struct {
 
 static void note_features(Load *load, const DevtoolsEvent *event)
 {
-    if (devtools_event_is(event, "Network.webSocketCreated"))
-        load->opened_web_socket = true;
-    else if (devtools_event_is(event, "Target.attachedToTarget"))
+    if (devtools_event_is(event, "Target.attachedToTarget"))
         load->has_service_worker |=
             message_says(json_object_get(event->params, "targetInfo"), "type", "service_worker");
 }
@@ -45,6 +45,7 @@ static void on_event(void *data, const DevtoolsEvent *event)
     block_note_event(visit->tab, event);
     settle_note_event(visit->settle, event, devtools_now_ms());
     requests_note_event(visit->requests, event);
+    sockets_note_event(visit->sockets, event);
     observer_note_event(visit->observer, event);
     secrets_note_event(visit->secrets, event);
     note_features(visit->load, event);
@@ -59,6 +60,7 @@ static void visit_clear(Visit *visit)
         devtools_unlisten(visit->tab->devtools, visit);
     g_clear_pointer(&visit->observer, observer_free);
     g_clear_pointer(&visit->requests, requests_free);
+    g_clear_pointer(&visit->sockets, sockets_free);
     g_clear_pointer(&visit->settle, settle_free);
     g_clear_pointer(&visit->secrets, g_hash_table_unref);
     g_clear_pointer(&visit->tab, tab_close);
@@ -72,6 +74,7 @@ static bool prepare(Visit *visit, GError **error)
     const LoadOptions *options = tab->options;
     visit->settle = settle_new(tab->id, options->settle_ms > 0 ? options->settle_ms : LOAD_SETTLE_MS, options->gate);
     visit->requests = requests_new(visit->load, tab->id, options->bodies);
+    visit->sockets = sockets_new(visit->load, options->bodies);
     visit->secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (!tab_watch_network(tab, error) ||
         !(visit->observer = observer_install(tab, visit->load, visit->settle, error)) ||

@@ -201,9 +201,14 @@ static void answer(Http2 *http2, Stream *stream)
 {
     GByteArray *received = stream->request_body;
     g_autoptr(GBytes) body = received ? g_bytes_new_static(received->data, received->len) : NULL;
-    SiteRequest request = {
-        field(stream, METHOD),          field(stream, SCHEME),       field(stream, AUTHORITY),  field(stream, PATH),
-        field(stream, ACCEPT_ENCODING), field(stream, CONTENT_TYPE), field(stream, FETCH_DEST), body};
+    SiteRequest request = {.method = field(stream, METHOD),
+                           .scheme = field(stream, SCHEME),
+                           .authority = field(stream, AUTHORITY),
+                           .path = field(stream, PATH),
+                           .accept_encoding = field(stream, ACCEPT_ENCODING),
+                           .content_type = field(stream, CONTENT_TYPE),
+                           .fetch_dest = field(stream, FETCH_DEST),
+                           .body = body};
     if (request.method && request.scheme && request.authority && request.path && *request.path == '/')
         http2->options.answer(http2->options.owner, &request, &stream->response);
     drop_request_body(http2, stream);

@@ -41,16 +41,14 @@ static int64_t clock_ns(void)
 
 static void note_miss(Server *server, const SiteRequest *request, const char *problem)
 {
-    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    g_autoptr(Miss) miss = miss_new(request);
     if (server->options.on_miss)
-        server->options.on_miss(request->method, url, problem);
+        server->options.on_miss(miss, problem);
     if (problem && !server->log->problem)
         server->log->problem = g_strdup(problem);
     if (!problem && server->log->misses->len < MOST_MISSES &&
-        g_hash_table_add(server->missed, g_strconcat(request->method, " ", url, NULL))) {
-        Miss miss = {g_strdup(request->method), g_steal_pointer(&url)};
-        g_ptr_array_add(server->log->misses, g_memdup2(&miss, sizeof miss));
-    }
+        g_hash_table_add(server->missed, g_strconcat(miss->method, " ", miss->url, NULL)))
+        g_ptr_array_add(server->log->misses, g_steal_pointer(&miss));
 }
 
 static void answer(void *data, const SiteRequest *request, SiteResponse *response)
@@ -236,12 +234,13 @@ static void *serve(void *data)
     return NULL;
 }
 
-static void free_miss(void *data)
+ServerLog *server_log_new(void)
 {
-    Miss *miss = data;
-    g_free(miss->method);
-    g_free(miss->url);
-    g_free(miss);
+    ServerLog *log = g_new0(ServerLog, 1);
+    log->misses = g_ptr_array_new_with_free_func((GDestroyNotify)miss_free);
+    log->stubbed = g_ptr_array_new_with_free_func((GDestroyNotify)miss_free);
+    log->synthesised = g_ptr_array_new_with_free_func((GDestroyNotify)miss_free);
+    return log;
 }
 
 void server_start(Server *server, Site *site, uint64_t seed)
@@ -249,8 +248,7 @@ void server_start(Server *server, Site *site, uint64_t seed)
     site_begin_load(site, seed);
     server->site = site;
     server->connections.routes = routes_new(server->options.network, &server->options.conditions, seed);
-    server->log = g_new0(ServerLog, 1);
-    server->log->misses = g_ptr_array_new_with_free_func(free_miss);
+    server->log = server_log_new();
     server->missed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     server->timer_ns = TIME_NEVER;
     server->thread = g_thread_new("server", serve, server);
@@ -274,6 +272,8 @@ void server_log_free(ServerLog *log)
     if (!log)
         return;
     g_ptr_array_unref(log->misses);
+    g_ptr_array_unref(log->stubbed);
+    g_ptr_array_unref(log->synthesised);
     g_free(log->problem);
     g_free(log);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proxy/conditions.h"
-#include "proxy/site.h"
+#include "proxy/miss.h"
 
 typedef struct Server Server;
 
@@ -11,21 +11,17 @@ typedef struct {
     const Network *network; /* must outlive the server; NULL: network_new's guesses */
     Conditions conditions;
     /* Called, if set, on the server's thread for each miss and each problem. */
-    void (*on_miss)(const char *method, const char *url, const char *problem);
+    void (*on_miss)(const Miss *miss, const char *problem);
 } ServerOptions;
-
-typedef struct {
-    char *method;
-    char *url;
-} Miss;
 
 /* What happened between server_start and server_stop. It owns all that it points to. */
 typedef struct {
-    guint answers[SOURCE_DOCUMENT + 1]; /* by Source */
-    guint dist_code;   /* answers from the dist that a browser asked for as a script or a style sheet */
-    GPtrArray *misses; /* Miss *, each once */
-    char *problem;     /* the first body that could not be read, or NULL */
-    bool compressed;   /* some answer waited for compression */
+    guint answers[SOURCE_COUNT];      /* by Source */
+    guint dist_code;                  /* answers from the dist that a browser asked for as a script or a style sheet */
+    GPtrArray *misses;                /* Miss *, each once */
+    GPtrArray *stubbed, *synthesised; /* Miss *, each once: what got such an answer */
+    char *problem;                    /* the first body that could not be read, or NULL */
+    bool compressed;                  /* some answer waited for compression */
     guint timers;
     guint late_timers; /* those that were over SERVER_LATE_US late */
     int64_t worst_late_us;
@@ -48,5 +44,6 @@ void server_start(Server *server, Site *site, uint64_t seed);
 
 /* Closes every connection. NULL if the server was not started. */
 ServerLog *server_stop(Server *server);
+ServerLog *server_log_new(void);
 void server_log_free(ServerLog *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ServerLog, server_log_free)

@@ -376,3 +376,15 @@ void site_answer(Site *site, const SiteRequest *request, SiteResponse *response)
     else
         answer_bare(response, SOURCE_MISS, 404);
 }
+
+const Archive *site_archive(const Site *site)
+{
+    return site->archive;
+}
+
+void site_response_clear(SiteResponse *response)
+{
+    g_clear_pointer(&response->body, g_bytes_unref);
+    if (response->held)
+        response->release(g_steal_pointer(&response->held));
+}

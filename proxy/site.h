@@ -13,11 +13,26 @@ BodyStore *body_store_new(GError **error);
 void body_store_free(BodyStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BodyStore, body_store_free)
 
+/* An answer for a call that was never recorded. */
+typedef struct {
+    const char *method, *url;
+    const char *file;
+} Stub;
+
+/* A value that the page has in this replay, and the placeholder that the archive has for it. */
+typedef struct {
+    const char *value, *placeholder;
+} Alias;
+
 typedef struct {
     const Archive *archive; /* NULL: the dist answers for every host. Must outlive the site */
     const char *dist;       /* NULL: the recording alone */
     DocumentMode document;
-    BodyStore *store; /* must outlive the site */
+    BodyStore *store;  /* must outlive the site */
+    const Stub *stubs; /* like the aliases, they are copied */
+    size_t stub_count;
+    const Alias *aliases;
+    size_t alias_count;
 } SiteOptions;
 
 typedef struct Site Site;
@@ -26,6 +41,9 @@ typedef struct Site Site;
 Site *site_new(const SiteOptions *options, GError **error);
 void site_free(Site *site);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_free)
+
+/* NULL if it has none. */
+const Archive *site_archive(const Site *site);
 
 /* Lines (char *) on what about this dist and recording makes a result less sure. The site owns them. */
 const GPtrArray *site_warnings(const Site *site);
@@ -43,23 +61,42 @@ typedef struct {
     const char *accept_encoding, *content_type;
     const char *fetch_dest; /* sec-fetch-dest */
     GBytes *body;           /* NULL if there is none */
+    const char *range, *origin;
+    const char *preflight_method, *preflight_headers; /* access-control-request-* */
 } SiteRequest;
 
-typedef enum { SOURCE_MISS, SOURCE_RECORDED, SOURCE_DIST, SOURCE_DOCUMENT } Source;
+typedef enum {
+    SOURCE_MISS,
+    SOURCE_RECORDED,
+    SOURCE_DIST,
+    SOURCE_DOCUMENT,
+    SOURCE_STUB,
+    SOURCE_SYNTHESISED, /* a preflight that the archive lacks */
+    SOURCE_COUNT
+} Source;
+
+/* Its headers and pauses are valid until site_response_clear, and no longer than the site. */
 
 typedef struct {
     Source source;
     int status;            /* 0: fail the request, as it failed in the recording */
-    const Header *headers; /* all of them, with content-length and content-encoding; they live as long as the site */
+    const Header *headers; /* all of them, with content-length and content-encoding */
     size_t header_count;
     uint32_t header_bytes; /* what the real server's headers took on the wire; 0 if unknown */
     GBytes *body;          /* encoded; a reference that the caller owns; NULL if there is none */
     int64_t server_us;
-    const Pause *pauses; /* with offsets into the encoded body; they live as long as the site */
+    const Pause *pauses; /* with offsets into the encoded body */
     size_t pause_count;
+    bool stays_open;     /* the response does not end with its body */
+    const Header *hints; /* those of a 103 ahead of the response */
+    size_t hint_count;
+    int64_t hints_us; /* at most server_us */
+    void *held;       /* private: what was made for this answer alone */
+    GDestroyNotify release;
     bool compressed_now; /* the answer had to wait for compression, so the load's times are void */
     const char *problem; /* why a body could not be read (the status is then 500), or NULL; owned by the site */
 } SiteResponse;
 
 /* Always answers; a miss is a 404. */
 void site_answer(Site *site, const SiteRequest *request, SiteResponse *response);
+void site_response_clear(SiteResponse *response);

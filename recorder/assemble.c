@@ -3,6 +3,7 @@
 #include "archives/request.h"
 #include "recorder/entries.h"
 #include "recorder/notes.h"
+#include "recorder/sockets.h"
 #include "recorder/volatile.h"
 #include "recorder/waterfall.h"
 
@@ -159,7 +160,8 @@ bool assemble_archive(Archive *archive, const LoadOptions *options, const Captur
         redacted |= redact_load(secrets, loads->pdata[i]);
     redact_description(secrets, archive);
     volatile_learn(archive, loads);
-    if (!entries_add(archive, &(EntrySource){capture, build, secrets, writer}, &redacted, error))
+    EntrySource source = {capture, build, secrets, writer};
+    if (!entries_add(archive, &source, &redacted, error) || !sockets_add(archive, &source, &redacted, error))
         return false;
     add_runs(archive, capture);
 

@@ -49,12 +49,11 @@ static void note_partial_response(Archive *archive, const Load *load)
 void notes_add(Archive *archive, const LoadOptions *options, const Capture *capture)
 {
     note_landing(archive, options, capture);
-    bool last_paint_ignored = false, web_socket = false, service_worker = false;
+    bool last_paint_ignored = false, service_worker = false;
     g_autoptr(GPtrArray) loads = capture_loads(capture);
     for (guint i = 0; i < loads->len; i++) {
         const Load *load = loads->pdata[i];
         last_paint_ignored |= load->last_paint_ignored;
-        web_socket |= load->opened_web_socket;
         service_worker |= load->has_service_worker;
     }
     if (last_paint_ignored)
@@ -62,9 +61,6 @@ void notes_add(Archive *archive, const LoadOptions *options, const Capture *capt
                          "the largest paint is in --ignore-lcp, and Chrome times nothing smaller after it, so the "
                          "LCP is an earlier paint and may be too early; make the ignored element smaller than the "
                          "content, or leave --ignore-lcp out");
-    if (web_socket)
-        archive_add_note(archive, "the page opens a WebSocket, which a replay does not reproduce; if the LCP waits for "
-                                  "its messages, do not rely on a replay's times");
     if (service_worker)
         archive_add_note(archive, "the page registers a service worker, which a replay does not reproduce; every load "
                                   "bypasses it, so the times are those of a first visit");

@@ -8,9 +8,12 @@ enum { RECORD_RUNS = 5 };
 
 typedef struct {
     BrowserOptions browser;
-    LoadOptions load;  /* url, cookies, block, ignore_lcp, gate, settle_ms, timeout_ms */
-    const char *build; /* the local copy of what is deployed, or NULL */
-    const char *out;   /* NULL: a folder named after the site, in a private folder under the temporary one */
+    LoadOptions load;          /* url, cookies, block, ignore_lcp, gate, settle_ms, timeout_ms */
+    const char *build;         /* the local copy of what is deployed, or NULL */
+    const char *out;           /* NULL: a folder named after the site, in a private folder under the temporary one */
+    const char *const *mounts; /* URL prefixes, or paths on the page's origin; NULL-terminated, or NULL */
+    const char *const *ignored_params; /* NULL-terminated, or NULL */
+    bool append; /* add to the archive in `out` what it lacks; without load.url, from its own page */
     int runs;
     bool probe; /* end with the capacity probe */
 } RecordOptions;

@@ -104,7 +104,8 @@ bool settings_conditions(const Arguments *arguments, Conditions *conditions, Lin
 
 BrowserOptions settings_browser(const Arguments *arguments)
 {
-    return (BrowserOptions){arguments_text(arguments, FLAG_CHROME), arguments_texts(arguments, FLAG_CHROME_ARG)};
+    return (BrowserOptions){.path = arguments_text(arguments, FLAG_CHROME),
+                            .flags = arguments_texts(arguments, FLAG_CHROME_ARG)};
 }
 
 bool settings_check_cookies(const Arguments *arguments, GError **error)

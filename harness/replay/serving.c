@@ -6,9 +6,9 @@
 
 #include <poll.h>
 
-static void log_miss(const char *method, const char *url, const char *problem)
+static void log_miss(const Miss *miss, const char *problem)
 {
-    log_line("%s %s %s: %s", problem ? "500" : "404", method, url,
+    log_line("%s %s %s: %s", problem ? "500" : "404", miss->method, miss->url,
              problem ? problem : "in neither the dist nor the recording");
 }
 
@@ -29,7 +29,10 @@ Serving *serving_start(const ServingOptions *options, GError **error)
     serving->store = body_store_new(error);
     if (!serving->store)
         return NULL;
-    serving->site = site_new(&(SiteOptions){archive, options->dist, options->document, serving->store}, error);
+    serving->site = site_new(
+        &(SiteOptions){
+            .archive = archive, .dist = options->dist, .document = options->document, .store = serving->store},
+        error);
     if (!serving->site)
         return NULL;
     ServerOptions how = {.port = options->port,

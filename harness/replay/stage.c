@@ -154,7 +154,10 @@ static Sample *load_variant(void *data, guint index, uint64_t seed, bool warm_up
 static bool add_site(Stage *stage, const Variant *variant, GError **error)
 {
     const ReplayOptions *options = &stage->replay->options;
-    Site *site = site_new(&(SiteOptions){options->archive, variant->dist, options->document, stage->store}, error);
+    Site *site = site_new(
+        &(SiteOptions){
+            .archive = options->archive, .dist = variant->dist, .document = options->document, .store = stage->store},
+        error);
     if (!site)
         return false;
     g_ptr_array_add(stage->sites, site);
@@ -190,7 +193,8 @@ static bool open_browser(Stage *stage, GError **error)
     g_strv_builder_addv(builder, (const char **)ours->pdata);
     g_auto(GStrv) flags = g_strv_builder_end(builder);
     log_progress("Starting Chrome");
-    stage->browser = browser_launch(&(BrowserOptions){options->browser.path, (const char *const *)flags}, error);
+    stage->browser =
+        browser_launch(&(BrowserOptions){.path = options->browser.path, .flags = (const char *const *)flags}, error);
     return stage->browser != NULL;
 }
 
@@ -207,9 +211,6 @@ static void add_site_warnings(const Stage *stage)
 
 bool replay_measure(Replay *replay, GError **error)
 {
-    if (archive_is_plain_http(replay->options.archive))
-        return error_set(error, "a replay serves only https, and this page was recorded over plain http; record the "
-                                "page's https:// address");
     g_auto(Stage) stage = {
         .replay = replay,
         .sites = g_ptr_array_new_with_free_func((GDestroyNotify)site_free),

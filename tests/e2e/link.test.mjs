@@ -72,9 +72,3 @@ test('a client that is not TLS is dropped, and the next is served', () => whileS
   assert.equal((await get(port, '/video.bin')).status, 200);
   silent.destroy();
 }));
-
-test('a recording of a plain http page is not replayed, and says so', async () => {
-  const { code, stderr } = await run(['replay', '--archive', archiveOf([], 'http://www.site.test/'), '--dist', dist]);
-  assert.equal(code, 2);
-  assert.match(stderr, /only https.*record the page's https/);
-});

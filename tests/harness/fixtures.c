@@ -50,25 +50,16 @@ LoadRequest *fixture_request(Load *load, const char *url, const char *type, doub
     return request;
 }
 
-static void free_miss(void *data)
-{
-    Miss *miss = data;
-    g_free(miss->method);
-    g_free(miss->url);
-    g_free(miss);
-}
-
 ServerLog *fixture_log(void)
 {
-    ServerLog *log = g_new0(ServerLog, 1);
-    log->misses = g_ptr_array_new_with_free_func(free_miss);
+    ServerLog *log = server_log_new();
     log->timers = 10;
     return log;
 }
 
 void fixture_miss(ServerLog *log, const char *url)
 {
-    Miss miss = {g_strdup("GET"), g_strdup(url)};
+    Miss miss = {.method = g_strdup("GET"), .url = g_strdup(url)};
     g_ptr_array_add(log->misses, g_memdup2(&miss, sizeof miss));
 }
 

@@ -32,7 +32,10 @@ Scene *scene_new(const char *page_url, const char *page_body)
                        .rating = "4g",
                        .requests = g_ptr_array_new_with_free_func(free_request),
                        .cookie_names = g_ptr_array_new(),
-                       .secrets = g_ptr_array_new()};
+                       .secrets = g_ptr_array_new(),
+                       .sockets = g_ptr_array_new(),
+                       .state_before = site_state_new(),
+                       .state_after = site_state_new()};
         g_ptr_array_add(scene->server_times, g_array_new(FALSE, FALSE, sizeof(ServerTimes)));
         scene_add(scene, i, "Document", page_url, page_body)->is_page = true;
     }
@@ -45,6 +48,9 @@ void scene_free(Scene *scene)
         g_ptr_array_unref(scene->loads[i]->requests);
         g_ptr_array_unref(scene->loads[i]->cookie_names);
         g_ptr_array_unref(scene->loads[i]->secrets);
+        g_ptr_array_unref(scene->loads[i]->sockets);
+        site_state_free(scene->loads[i]->state_before);
+        site_state_free(scene->loads[i]->state_after);
         g_free(scene->loads[i]);
     }
     g_ptr_array_unref(scene->server_times);

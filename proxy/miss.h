@@ -1,0 +1,20 @@
+/* A request that the recording has no answer for, and why. A Miss owns all that it points to. */
+#pragma once
+
+#include "proxy/site.h"
+
+typedef struct {
+    char *method;
+    char *url;
+    char *operation;                    /* what its body names (GraphQL, JSON-RPC), or NULL */
+    char *nearest_method, *nearest_url; /* the most alike recorded request; NULL if none is */
+    char *difference;                   /* from that one, in words; NULL if none is */
+} Miss;
+
+/* With only its method, URL and operation. Quick. */
+Miss *miss_new(const SiteRequest *request);
+void miss_free(Miss *miss);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Miss, miss_free)
+
+/* Adds the nearest recorded request. It may be slow, so it is not for the middle of a timed load. */
+void miss_explain(Miss *miss, Site *site, const SiteRequest *request);
