@@ -1,0 +1,29 @@
+/* The file that says how a deployed site serves each build, for `field` and `record --config`. A Config owns all that
+ * it points to. No list in it is NULL; those of texts end with a NULL. */
+#pragma once
+
+#include "base/error.h"
+#include "base/state.h"
+
+typedef struct {
+    char *name;
+    char *url;          /* the config's, with the variant's query */
+    SiteState *cookies; /* those that select it; no items */
+    char *build;        /* absolute; NULL if not given */
+} ConfigVariant;
+
+typedef struct {
+    char *url;
+    GPtrArray *variants; /* ConfigVariant *, in the file's order; at least one */
+    char **block;
+    char *ignore_lcp, *gate; /* NULL if not given */
+    GPtrArray *redact;       /* GRegex *: more that is to be kept out of a report's URLs */
+} Config;
+
+/* An error gives the file, the place and the cause. */
+Config *config_read(const char *path, GError **error);
+void config_free(Config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
+
+/* The variant of that name; for NULL, the only one. An error lists the names. */
+const ConfigVariant *config_variant(const Config *config, const char *name, GError **error);
