@@ -61,6 +61,7 @@ typedef struct {
     const char *accept_encoding, *content_type;
     const char *fetch_dest; /* sec-fetch-dest */
     GBytes *body;           /* NULL if there is none */
+    const char *accept;     /* over plain HTTP, the only sign of a navigation */
     const char *range, *origin;
     const char *preflight_method, *preflight_headers; /* access-control-request-* */
 } SiteRequest;
@@ -76,7 +77,6 @@ typedef enum {
 } Source;
 
 /* Its headers and pauses are valid until site_response_clear, and no longer than the site. */
-
 typedef struct {
     Source source;
     int status;            /* 0: fail the request, as it failed in the recording */
