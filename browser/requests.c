@@ -22,9 +22,11 @@ void requests_free_hop(void *hop)
     g_free(request->priority);
     g_free(request->initiator_type);
     g_free(request->initiator_url);
+    g_strfreev(request->initiator_stack);
     g_free(request->failure);
     g_free(request->protocol);
     g_clear_pointer(&request->headers, g_array_unref);
+    g_clear_pointer(&request->hints, g_array_unref);
     g_bytes_unref(request->body);
     g_free(request->body_failure);
     g_bytes_unref(request->request_body);
@@ -137,15 +139,19 @@ static void set_response(LoadRequest *hop, const json_t *response)
     hop->first_byte_ms = phase_ms(timing, "receiveHeadersEnd");
 }
 
-static const char *initiator_url(const json_t *initiator)
+static char **initiator_stack(const json_t *initiator)
 {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GStrvBuilder) urls = g_strv_builder_new();
     for (const json_t *stack = json_object_get(initiator, "stack"); stack; stack = json_object_get(stack, "parent")) {
         const json_t *frames = json_object_get(stack, "callFrames");
-        for (size_t i = 0; i < json_array_size(frames); i++)
-            if (*message_text(json_array_get(frames, i), "url"))
-                return message_text(json_array_get(frames, i), "url");
+        for (size_t i = 0; i < json_array_size(frames); i++) {
+            const char *url = message_text(json_array_get(frames, i), "url");
+            if (*url && g_hash_table_add(seen, (void *)url))
+                g_strv_builder_add(urls, url);
+        }
     }
-    return *message_text(initiator, "url") ? message_text(initiator, "url") : NULL;
+    return g_hash_table_size(seen) ? g_strv_builder_end(urls) : NULL;
 }
 
 /* NULL unless the event holds every part: it leaves out blobs and files. */
@@ -163,7 +169,7 @@ static GBytes *join_request_body(const json_t *entries)
     return json_array_size(entries) ? g_byte_array_free_to_bytes(g_steal_pointer(&body)) : NULL;
 }
 
-static LoadRequest *hop_new(const json_t *params, bool bodies)
+static LoadRequest *hop_new(const json_t *params)
 {
     const json_t *sent = json_object_get(params, "request"), *initiator = json_object_get(params, "initiator");
     const char *type = message_says(initiator, "type", "preflight") ? "Preflight" : json_text_at(params, "type");
@@ -174,14 +180,16 @@ static LoadRequest *hop_new(const json_t *params, bool bodies)
     hop->initial_priority = g_strdup(message_text(sent, "initialPriority"));
     hop->priority = g_strdup(hop->initial_priority);
     hop->initiator_type = g_strdup(message_text(initiator, "type"));
-    hop->initiator_url = g_strdup(initiator_url(initiator));
+    hop->initiator_stack = initiator_stack(initiator);
+    const char *named = *message_text(initiator, "url") ? message_text(initiator, "url") : NULL;
+    hop->initiator_url = g_strdup(hop->initiator_stack ? hop->initiator_stack[0] : named);
     hop->on_network = true;
     hop->headers = g_array_new(false, false, sizeof(LoadHeader));
     g_array_set_clear_func(hop->headers, clear_header);
     hop->start_ms = event_time_ms(params);
     hop->sent_ms = hop->first_byte_ms = hop->end_ms = NAN;
     hop->has_request_body = message_flag(sent, "hasPostData");
-    if (bodies && hop->has_request_body) {
+    if (hop->has_request_body) {
         hop->request_body = join_request_body(json_object_get(sent, "postDataEntries"));
         hop->request_content_type = g_strdup(message_header(json_object_get(sent, "headers"), "content-type"));
     }
@@ -203,7 +211,7 @@ static void on_request(Requests *requests, const DevtoolsEvent *event)
     }
     if (!uri)
         return;
-    LoadRequest *hop = hop_new(params, requests->bodies);
+    LoadRequest *hop = hop_new(params);
     g_ptr_array_add(exchange->hops, hop);
     g_ptr_array_add(requests->load->requests, hop);
     replace_text(&exchange->first_session, event->session);

@@ -19,7 +19,9 @@ static void note_landing(Archive *archive, const LoadOptions *options, const Cap
                          "unless that is a login page, record the final URL, %s",
                          asked, reached, archive->final_url);
     else if (!same_page(archive, archive->url, archive->final_url))
-        archive_add_note(archive, "the page landed on %s, not on %s; if that is a login page, record with --cookie",
+        archive_add_note(archive,
+                         "the page landed on %s, not on %s; if that is a login page, record with --attach, "
+                         "--storage-state or --cookie",
                          archive->final_url, archive->url);
     guint elsewhere = 0;
     for (guint i = 0; i < capture->runs->len; i++)
@@ -29,21 +31,6 @@ static void note_landing(Archive *archive, const LoadOptions *options, const Cap
                          "%u of the %u timing runs landed on another page than the one that was kept; record a URL "
                          "that always gives the same page",
                          elsewhere, capture->runs->len);
-}
-
-static void note_partial_response(Archive *archive, const Load *load)
-{
-    for (guint i = 0; i < load->requests->len; i++) {
-        const LoadRequest *request = load->requests->pdata[i];
-        if (request->status != 206 || !capture_reaches_server(request))
-            continue;
-        g_autoptr(RequestParts) parts = request_parts_new(archive, request->url);
-        archive_add_note(archive,
-                         "the page loads files in parts (HTTP 206), such as %s, and a replay does not "
-                         "reproduce range requests; if the LCP does not need them, record with --block",
-                         parts->endpoint);
-        return;
-    }
 }
 
 void notes_add(Archive *archive, const LoadOptions *options, const Capture *capture)
@@ -64,5 +51,4 @@ void notes_add(Archive *archive, const LoadOptions *options, const Capture *capt
     if (service_worker)
         archive_add_note(archive, "the page registers a service worker, which a replay does not reproduce; every load "
                                   "bypasses it, so the times are those of a first visit");
-    note_partial_response(archive, capture->bodies);
 }

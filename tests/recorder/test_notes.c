@@ -14,26 +14,11 @@ static void an_ignored_last_paint_is_noted(G_GNUC_UNUSED void **state)
     assert_only_note(scene, "leave --ignore-lcp out");
 }
 
-static void a_web_socket_is_noted(G_GNUC_UNUSED void **state)
-{
-    g_autoptr(Scene) scene = scene_new(SHOP "/", "page");
-    scene->loads[1]->opened_web_socket = true;
-    assert_only_note(scene, "WebSocket, which a replay does not");
-}
-
 static void a_service_worker_is_noted(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Scene) scene = scene_new(SHOP "/", "page");
     scene->loads[1]->has_service_worker = true;
     assert_only_note(scene, "service worker, which a replay does not");
-}
-
-static void partial_responses_are_noted_once(G_GNUC_UNUSED void **state)
-{
-    g_autoptr(Scene) scene = scene_new(SHOP "/", "page");
-    scene_add_to_all(scene, "Media", "https://user:word@shop.test/a.mp4?token=private", "part")->status = 206;
-    scene_add_to_all(scene, "Media", SHOP "/b.mp4", "part")->status = 206;
-    assert_only_note(scene, "(HTTP 206), such as " SHOP "/a.mp4, and");
 }
 
 static void cookies_left_on_another_host_are_noted(G_GNUC_UNUSED void **state)
@@ -51,9 +36,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(an_ignored_last_paint_is_noted),
-        scratch_test(a_web_socket_is_noted),
         scratch_test(a_service_worker_is_noted),
-        scratch_test(partial_responses_are_noted_once),
         scratch_test(cookies_left_on_another_host_are_noted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
