@@ -10,6 +10,7 @@ enum { COMPARED_BYTES = 64 };
 struct Arguments {
     const char *command;
     const FlagId *known;
+    FlagId last; /* the flag that was read last */
     guint counts[FLAG_COUNT];
     const char *texts[FLAG_COUNT][ARGUMENTS_MAX_REPEATS + 1];
     double numbers[FLAG_COUNT];
@@ -118,6 +119,9 @@ static FlagId find_flag(const Arguments *arguments, const char *name, GError **e
     if (name[0] == '-')
         error_set(error, "%s has no flag %s; did you mean %s? See 'reprise help %s'", command, name,
                   arguments_nearest(name, names), command);
+    else if (flags[arguments->last].secret_after)
+        error_set(error, "a stray word follows the value of %s; put the whole value in quotes",
+                  flags[arguments->last].name);
     else
         error_set(error, "'%s' follows no flag; put one before it, such as %s, or see 'reprise help %s'", name,
                   names[0], command);
@@ -133,9 +137,11 @@ static size_t take_flag(Arguments *arguments, const char *const *words, GError *
     FlagId id = find_flag(arguments, name, error);
     if (!id)
         return 0;
+    arguments->last = id;
     if (!flags[id].value && equals)
         return error_set(error, "%s takes no value; give it alone", name);
-    if (!flags[id].value)
+    bool stands_alone = flags[id].value_is_optional && !equals && (!words[1] || words[1][0] == '-');
+    if (!flags[id].value || stands_alone)
         return store(arguments, id, "", error);
 
     const char *value = equals ? equals + 1 : words[1];
@@ -198,16 +204,22 @@ bool arguments_exclude(const Arguments *arguments, FlagId one, FlagId other, GEr
     return true;
 }
 
+static char *without_secret(const Flag *flag, const char *text)
+{
+    const char *mark = flag->secret_after ? strchr(text, flag->secret_after) : NULL;
+    return mark ? g_strdup_printf("%.*s%sVALUE", (int)(mark + 1 - text), text, mark[1] == ' ' ? " " : "")
+                : g_strdup(text);
+}
+
 char *arguments_repeat(const Arguments *arguments, FlagId skipped)
 {
     GString *command = g_string_new("reprise");
     command_add(command, arguments->command);
     for (const FlagId *id = arguments->known; *id; id++) {
         for (const char *const *text = arguments->texts[*id]; *id != skipped && *text; text++) {
-            g_autofree char *shown =
-                *id == FLAG_COOKIE ? g_strdup_printf("%.*s=VALUE", (int)strcspn(*text, "="), *text) : g_strdup(*text);
+            g_autofree char *shown = without_secret(&flags[*id], *text);
             command_add(command, flags[*id].name);
-            if (flags[*id].value)
+            if (*shown)
                 command_add(command, shown);
         }
     }

@@ -9,7 +9,18 @@ typedef enum {
     FLAG_BUILD,
     FLAG_OUT,
     FLAG_RECORD_RUNS,
+    FLAG_APPEND,
+    FLAG_CONFIG,
+    FLAG_VARIANT,
+    FLAG_ATTACH,
+    FLAG_STORAGE_STATE,
+    FLAG_HEADER,
     FLAG_COOKIE,
+    FLAG_MOUNT,
+    FLAG_IGNORE_PARAM,
+    FLAG_STUB,
+    FLAG_FIELD_PAIRS,
+    FLAG_FIELD_OUT,
     FLAG_BLOCK,
     FLAG_GATE,
     FLAG_IGNORE_LCP,
@@ -58,6 +69,8 @@ typedef struct {
     const char *help;
     ValueKind kind;
     bool repeats;
+    bool value_is_optional; /* the flag alone reads as "" */
+    char secret_after;      /* what follows this character in a value is never shown */
     double least, most;
     const char *const *choices; /* NULL-terminated */
 } Flag;

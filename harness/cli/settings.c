@@ -1,5 +1,7 @@
 #include "harness/cli/settings.h"
 
+#include "base/url.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -12,6 +14,12 @@ static void clear_dist(void *data)
     g_free(dist->folder);
 }
 
+/* Not every shell expands a tilde after an '='. */
+static char *expand_home(const char *path)
+{
+    return g_str_has_prefix(path, "~/") ? g_build_filename(g_get_home_dir(), path + 2, NULL) : g_strdup(path);
+}
+
 static bool add_dist(GArray *dists, const char *value, GError **error)
 {
     /* An '=' after a slash is part of a path. */
@@ -20,9 +28,7 @@ static bool add_dist(GArray *dists, const char *value, GError **error)
     const char *path = named ? value + name_length + 1 : value;
     if (named && (name_length == 0 || !*path))
         return error_set(error, "--dist '%s' lacks a name or a folder; write --dist NAME=DIST", value);
-    /* Not every shell expands a tilde after the '='. */
-    g_autofree char *expanded =
-        g_str_has_prefix(path, "~/") ? g_build_filename(g_get_home_dir(), path + 2, NULL) : g_strdup(path);
+    g_autofree char *expanded = expand_home(path);
     g_autofree char *here = g_get_current_dir();
     g_autofree char *tidy = g_canonicalize_filename(expanded, here);
     g_autofree char *real = realpath(expanded, NULL);
@@ -105,7 +111,8 @@ bool settings_conditions(const Arguments *arguments, Conditions *conditions, Lin
 BrowserOptions settings_browser(const Arguments *arguments)
 {
     return (BrowserOptions){.path = arguments_text(arguments, FLAG_CHROME),
-                            .flags = arguments_texts(arguments, FLAG_CHROME_ARG)};
+                            .flags = arguments_texts(arguments, FLAG_CHROME_ARG),
+                            .attach = arguments_text(arguments, FLAG_ATTACH)};
 }
 
 bool settings_check_cookies(const Arguments *arguments, GError **error)
@@ -116,6 +123,104 @@ bool settings_check_cookies(const Arguments *arguments, GError **error)
             return error_set(error, "a --cookie is not of the form NAME=VALUE; give each cookie its own --cookie, "
                                     "without semicolons");
     return true;
+}
+
+static bool check_header(const char *header, GHashTable *seen, GError **error)
+{
+    static const char *const chromes_own[] = {"host",    "connection",        "content-length", "keep-alive", "te",
+                                              "trailer", "transfer-encoding", "upgrade",        NULL};
+    g_auto(GStrv) parts = g_strsplit(header, ":", 2);
+    if (!parts[1] || !header_is_well_formed(g_strstrip(parts[0]), g_strstrip(parts[1])) ||
+        !g_utf8_validate(header, -1, NULL))
+        return error_set(error, "a --header is not of the form 'Name: value'; give each its own --header, on one line");
+    if (!*parts[1])
+        return error_set(error, "--header %s has no value; write 'Name: value', in quotes", parts[0]);
+    char *name = g_ascii_strdown(parts[0], -1);
+    if (!g_hash_table_add(seen, name))
+        return error_set(error, "--header %s is given twice; keep one, with commas between its values", parts[0]);
+    if (g_str_equal(name, "cookie"))
+        return error_set(error, "--header cannot set cookies; give each as --cookie NAME=VALUE");
+    if (g_strv_contains(chromes_own, name))
+        return error_set(error, "--header cannot set %s, which Chrome writes itself; drop it", parts[0]);
+    return true;
+}
+
+bool settings_check_login(const Arguments *arguments, GError **error)
+{
+    FlagId launching = arguments_has(arguments, FLAG_CHROME) ? FLAG_CHROME : FLAG_CHROME_ARG;
+    if (arguments_has(arguments, FLAG_ATTACH) && arguments_has(arguments, launching))
+        return error_set(error, "--attach uses a Chrome that is already running, and %s is for launching one; keep one",
+                         flags[launching].name);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *const *header = arguments_texts(arguments, FLAG_HEADER); *header; header++)
+        if (!check_header(*header, seen, error))
+            return false;
+    return settings_check_cookies(arguments, error);
+}
+
+static void clear_stub(void *data)
+{
+    Stub *stub = data;
+    g_free((char *)stub->method);
+    g_free((char *)stub->url);
+    g_free((char *)stub->file);
+}
+
+static char *stub_file_after(const char *equals)
+{
+    return expand_home(equals + 1 + strspn(equals + 1, " "));
+}
+
+/* The '=' between the URL and the file, either of which may have more. */
+static const char *find_stub_file(const char *call, GError **error)
+{
+    const char *found = NULL;
+    for (const char *equals = strchr(call, '='); equals; equals = strchr(equals + 1, '=')) {
+        g_autofree char *file = stub_file_after(equals);
+        if (!g_file_test(file, G_FILE_TEST_IS_REGULAR))
+            continue;
+        if (found) {
+            error_set(error, "a --stub may mean the file '%s' or '%s'; start its name with ./", found + 1, equals + 1);
+            return NULL;
+        }
+        found = equals;
+        if (file[0] == '/' || g_str_has_prefix(file, "./") || g_str_has_prefix(file, "../"))
+            break;
+    }
+    /* What follows the last '=' of a query may be a credential, so the message leaves it out. */
+    if (!found)
+        error_set(error, "the --stub for %.*s does not end in the name of a file that exists; write 'METHOD URL=FILE'",
+                  (int)strcspn(call, "?"), call);
+    return found;
+}
+
+static bool add_stub(GArray *stubs, const char *value, GError **error)
+{
+    g_autofree char *text = g_strstrip(g_strdup(value));
+    size_t method_length = strspn(text, G_CSET_A_2_Z G_CSET_a_2_z "-");
+    if (method_length == 0 || !g_ascii_isspace(text[method_length]))
+        return error_set(error, "a --stub lacks its method or URL; write 'METHOD URL=FILE', in quotes, such as "
+                                "'GET https://example.com/api/new=new.json'");
+    const char *call = g_strchug(text + method_length + 1), *equals = find_stub_file(call, error);
+    if (!equals)
+        return false;
+    Stub stub = {g_ascii_strup(text, (gssize)method_length), g_strchomp(g_strndup(call, (size_t)(equals - call))),
+                 stub_file_after(equals)};
+    g_array_append_val(stubs, stub);
+    g_autoptr(GUri) uri = url_parse(stub.url);
+    return uri || stub.url[0] == '/' ||
+           error_set(error, "the --stub for '%.*s' has no http or https URL; write it in full, or as a path from /",
+                     (int)strcspn(stub.url, "?"), stub.url);
+}
+
+GArray *settings_stubs(const char *const *values, GError **error)
+{
+    g_autoptr(GArray) stubs = g_array_new(FALSE, FALSE, sizeof(Stub));
+    g_array_set_clear_func(stubs, clear_stub);
+    for (; *values; values++)
+        if (!add_stub(stubs, *values, error))
+            return NULL;
+    return g_steal_pointer(&stubs);
 }
 
 bool settings_patience(const Arguments *arguments, double *settle_ms, double *timeout_ms, GError **error)

@@ -23,10 +23,20 @@ bool settings_conditions(const Arguments *arguments, Conditions *conditions, Lin
 /* Whether any flag describes a link. */
 bool settings_name_link(const Arguments *arguments);
 
-/* --chrome and --chrome-arg, borrowed from `arguments`. */
+/* --attach, --chrome and --chrome-arg, borrowed from `arguments`. */
 BrowserOptions settings_browser(const Arguments *arguments);
 
 bool settings_check_cookies(const Arguments *arguments, GError **error);
+
+/* Checks each --cookie and --header, and refuses --attach beside the flags that launch a Chrome. */
+bool settings_check_login(const Arguments *arguments, GError **error);
+
+/* Reads --storage-state into `state`, which the caller frees. Without that flag, it leaves `state` alone. */
+bool settings_storage_state(const Arguments *arguments, SiteState **state, GError **error);
+
+/* The values of --stub, "METHOD URL=FILE", as an array of Stub, which the caller owns and which owns their texts. Of
+ * several '=', the one that a file's name follows ends the URL. */
+GArray *settings_stubs(const char *const *values, GError **error);
 
 /* Replaces the two with --settle and --timeout, where given, and refuses a load that could never settle. */
 bool settings_patience(const Arguments *arguments, double *settle_ms, double *timeout_ms, GError **error);

@@ -20,14 +20,39 @@ static void add_flag(GString *command, const char *flag, const char *value)
     command_add(command, value);
 }
 
-/* Without them, the command would replace a logged-in recording with a logged-out one. */
-static void add_cookies(GString *command, const GPtrArray *names)
+/* Without it, the command would replace a logged-in recording with a logged-out one. */
+static void add_login(GString *command, const Archive *archive)
 {
-    for (guint i = 0; i < MIN(names->len, MOST_COOKIES); i++) {
-        const char *name = names->pdata[i];
+    if (archive->attached) {
+        command_add(command, "--attach");
+        return;
+    }
+    if (archive->stand_ins->items->len) {
+        add_flag(command, "--storage-state", "FILE");
+        return;
+    }
+    for (guint i = 0; i < MIN(archive->cookie_names->len, MOST_COOKIES); i++) {
+        const char *name = archive->cookie_names->pdata[i];
         g_autofree char *cookie = *name ? g_strconcat(name, "=VALUE", NULL) : NULL;
         add_flag(command, "--cookie", cookie);
     }
+}
+
+char *next_append_command(const Archive *archive, const char *method, const char *url)
+{
+    GString *command = g_string_new("reprise record --append");
+    add_flag(command, "--archive", archive->folder);
+    add_flag(command, "--url", g_str_equal(method, "GET") ? url : "PAGE_URL");
+    add_login(command, archive);
+    return g_string_free(command, FALSE);
+}
+
+char *next_stub_flag(const char *method, const char *url)
+{
+    GString *flag = g_string_new("--stub");
+    g_autofree char *stub = g_strdup_printf("%s %s=FILE", method, url);
+    command_add(flag, stub);
+    return g_string_free(flag, FALSE);
 }
 
 /* A gap most often means that the recording stopped too soon. */
@@ -37,11 +62,13 @@ static char *record_command(const Archive *archive)
     add_flag(command, "--url", archive->url);
     add_flag(command, "--build", archive->build_folder);
     add_flag(command, "--out", archive->folder);
-    add_cookies(command, archive->cookie_names);
+    add_login(command, archive);
     add_flag(command, "--gate", archive->gate);
     add_flag(command, "--ignore-lcp", archive->ignore_lcp);
     for (guint i = 0; i < archive->block->len; i++)
         add_flag(command, "--block", archive->block->pdata[i]);
+    for (guint i = 0; i < archive->ignored_params->len; i++)
+        add_flag(command, "--ignore-param", archive->ignored_params->pdata[i]);
     g_string_append_printf(command, " --settle %.0f", fmin(fmax(3000, 2 * archive->settle_ms), REPLAY_MAX_SETTLE_MS));
     return g_string_free(command, FALSE);
 }

@@ -10,6 +10,12 @@ json_t *next_for_archive(const Archive *archive);
 /* `again` is the command line of this replay, without its --runs. */
 json_t *next_for_replay(const Replay *replay, const char *again);
 
+/* The two ways to answer a request that `archive` lacks, as command text that the caller frees. The first tops the
+ * archive up: from the request's own URL if it is a GET, else from a deployed page that makes the call, whose address
+ * is left as PAGE_URL. The second is the flag to add to a replay, with FILE for the answer. */
+char *next_append_command(const Archive *archive, const char *method, const char *url);
+char *next_stub_flag(const char *method, const char *url);
+
 void next_to_text(Text *text, json_t *next);
 
 /* Appends a space and `word`, quoted for a shell if it needs to be. */
