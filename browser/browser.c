@@ -66,6 +66,11 @@ Browser *browser_launch(const BrowserOptions *options, GError **error)
     return g_steal_pointer(&browser);
 }
 
+bool browser_is_attached(const Browser *browser)
+{
+    return browser->address != NULL;
+}
+
 const char *browser_version(const Browser *browser)
 {
     return browser->version;

@@ -17,6 +17,9 @@ Browser *browser_launch(const BrowserOptions *options, GError **error);
 void browser_free(Browser *browser);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Browser, browser_free)
 
+/* Whether it is the user's own Chrome, with their cookies, storage and open connections. */
+bool browser_is_attached(const Browser *browser);
+
 /* Such as "Chrome/156.0.8078.159". The browser owns it. */
 const char *browser_version(const Browser *browser);
 

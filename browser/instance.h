@@ -7,6 +7,7 @@
 #include "browser/process.h"
 
 struct Browser {
+    char *address; /* BrowserOptions.attach */
     char *program;
     GPtrArray *flags;
     char *version;
