@@ -14,7 +14,7 @@ ReplayOptions replay_options_recorded(const Archive *archive)
         .rating = archive->rating && browser_knows_rating(archive->rating) ? archive->rating : NULL,
         .runs = REPLAY_RUNS,
         .seed = REPLAY_SEED,
-        .warm_storage = archive->storage_was_warm && archive->local_storage_keys > 0,
+        .warm_storage = archive->storage_was_warm,
         .cpu_slowdown = 1,
         .settle_ms = archive->settle_ms > 0 ? archive->settle_ms : LOAD_SETTLE_MS,
         .timeout_ms = LOAD_TIMEOUT_MS,

@@ -18,6 +18,9 @@ typedef struct {
     DocumentMode document;
     const char *rating;         /* the effectiveType to force, or NULL */
     const char *const *cookies; /* "name=value", in place of placeholders; NULL-terminated, or NULL */
+    const SiteState *state;     /* real cookies and stored items, likewise; or NULL */
+    const Stub *stubs;
+    size_t stub_count;
     guint runs;
     uint32_t seed;
     bool warm_storage;

@@ -1,6 +1,7 @@
 #include "harness/replay/stage.h"
 
 #include "base/log.h"
+#include "harness/replay/login.h"
 #include "harness/replay/rounds.h"
 #include "harness/replay/usage.h"
 
@@ -16,7 +17,8 @@ typedef struct {
     GPtrArray *usages; /* Usage *, one for each variant */
     Server *server;
     Browser *browser;
-    char **cookies, **block;
+    Login *login;
+    char **block;
 
     /* The load under way. */
     Site *site;
@@ -31,30 +33,12 @@ static void stage_clear(Stage *stage)
     g_ptr_array_unref(stage->sites);
     g_ptr_array_unref(stage->usages);
     g_clear_pointer(&stage->store, body_store_free);
-    g_strfreev(stage->cookies);
+    login_free(stage->login);
     g_strfreev(stage->block);
     g_free(stage->problem);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stage, stage_clear)
-
-char **stage_cookies(const Archive *archive, const char *const *given)
-{
-    g_autoptr(GStrvBuilder) cookies = g_strv_builder_new();
-    g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (; given && *given; given++) {
-        char *name = g_strndup(*given, strcspn(*given, "="));
-        g_hash_table_add(named, g_strstrip(name));
-        g_strv_builder_add(cookies, *given);
-    }
-    for (guint i = 0; i < archive->cookie_names->len; i++) {
-        const char *name = archive->cookie_names->pdata[i];
-        g_autofree char *placeholder = g_strconcat(name, "=reprise", NULL);
-        if (*name && g_hash_table_add(named, g_strdup(name)))
-            g_strv_builder_add(cookies, placeholder);
-    }
-    return g_strv_builder_end(cookies);
-}
 
 static char **to_strv(const GPtrArray *texts)
 {
@@ -80,13 +64,21 @@ static void restart_server(void *data, G_GNUC_UNUSED bool measured)
     server_start(stage->server, stage->site, stage->seed);
 }
 
+/* Never 0, which means none, and with every bit depending on the round. */
+static uint64_t page_seed(uint64_t seed)
+{
+    uint64_t mixed = (seed + 1) * 0x9e3779b97f4a7c15;
+    return mixed ^ (mixed >> 32);
+}
+
 static LoadOptions load_options(Stage *stage, bool warm_up)
 {
     const ReplayOptions *options = &stage->replay->options;
     const Archive *archive = options->archive;
     return (LoadOptions){
         .url = archive->url,
-        .cookies = (const char *const *)stage->cookies,
+        .cookies = (const char *const *)stage->login->cookies->pdata,
+        .state = stage->login->state,
         .block = (const char *const *)stage->block,
         .ignore_lcp = archive->ignore_lcp,
         .gate = archive->gate,
@@ -96,6 +88,10 @@ static LoadOptions load_options(Stage *stage, bool warm_up)
         .width = archive->viewport_width,
         .height = archive->viewport_height,
         .warm_storage = options->warm_storage,
+        .clock_ms = archive->clock_ms > 0 ? archive->clock_ms : 1000 * (double)archive->recorded_at_s,
+        .random_seed = page_seed(stage->seed),
+        .time_zone = archive->time_zone,
+        .languages = archive->languages,
         .before_navigation = restart_server,
         .data = stage,
     };
@@ -154,10 +150,15 @@ static Sample *load_variant(void *data, guint index, uint64_t seed, bool warm_up
 static bool add_site(Stage *stage, const Variant *variant, GError **error)
 {
     const ReplayOptions *options = &stage->replay->options;
-    Site *site = site_new(
-        &(SiteOptions){
-            .archive = options->archive, .dist = variant->dist, .document = options->document, .store = stage->store},
-        error);
+    Site *site = site_new(&(SiteOptions){.archive = options->archive,
+                                         .dist = variant->dist,
+                                         .document = options->document,
+                                         .store = stage->store,
+                                         .stubs = options->stubs,
+                                         .stub_count = options->stub_count,
+                                         .aliases = (const Alias *)stage->login->aliases->data,
+                                         .alias_count = stage->login->aliases->len},
+                          error);
     if (!site)
         return false;
     g_ptr_array_add(stage->sites, site);
@@ -215,7 +216,7 @@ bool replay_measure(Replay *replay, GError **error)
         .replay = replay,
         .sites = g_ptr_array_new_with_free_func((GDestroyNotify)site_free),
         .usages = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free),
-        .cookies = stage_cookies(replay->options.archive, replay->options.cookies),
+        .login = login_new(replay->options.archive, replay->options.cookies, replay->options.state),
         .block = to_strv(replay->options.archive->block),
     };
     /* The score comes last: a Chrome that has just started is still busy with itself. */

@@ -5,7 +5,3 @@
 
 /* Checks every dist, launches Chrome, plays the rounds and takes it all down again. */
 bool replay_measure(Replay *replay, GError **error);
-
-/* The cookies ("name=value") of a replayed load: `given`, and a placeholder for each other name that was recorded.
- * `given` is NULL-terminated, or NULL. The caller frees the result with g_strfreev. */
-char **stage_cookies(const Archive *archive, const char *const *given);

@@ -219,18 +219,9 @@ static void code_that_the_page_does_not_need_is_no_fault(G_GNUC_UNUSED void **st
 static void defaults_come_from_the_archive(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Archive) archive = archive_new();
+    assert_false(replay_options_recorded(archive).warm_storage);
     archive->storage_was_warm = true;
-    assert_false(replay_options_recorded(archive).warm_storage);
-    archive->local_storage_keys = 1;
     assert_true(replay_options_recorded(archive).warm_storage);
-    archive->storage_was_warm = false;
-    assert_false(replay_options_recorded(archive).warm_storage);
-
-    g_ptr_array_add(archive->cookie_names, g_strdup("session"));
-    g_ptr_array_add(archive->cookie_names, g_strdup("theme"));
-    g_auto(GStrv) cookies = stage_cookies(archive, (const char *[]){"theme=dark", NULL});
-    g_autofree char *joined = g_strjoinv(";", cookies);
-    assert_string_equal(joined, "theme=dark;session=reprise");
 }
 
 enum { MOVES = 1, MISSES = 2, MISSES_LATE = 4, THROWS = 8, PAINTS_OTHER = 16, BASE_MISSES = 32, FRESH_QUERY = 64 };
