@@ -1,5 +1,6 @@
 #include "archives/request.h"
 
+#include "archives/request_body.h"
 #include "base/url.h"
 
 #include <stdlib.h>
@@ -52,20 +53,59 @@ static int compare_params(const void *left, const void *right)
     return order ? order : strcmp(a->value, b->value);
 }
 
-char *request_key(const Archive *archive, const char *method, const char *url)
+bool request_param_is_json(const QueryParam *param)
 {
-    g_autoptr(RequestParts) parts = request_parts_new(archive, url);
-    g_array_sort(parts->params, compare_params);
-    GString *key = g_string_append(g_string_append_c(g_string_new(method), ' '), parts->endpoint);
-    char separator = '?';
+    const char *value = param->value;
+    return *value == '{' || *value == '[' || !g_ascii_strncasecmp(value, "%7B", 3) ||
+           !g_ascii_strncasecmp(value, "%5B", 3);
+}
+
+GArray *request_parts_fields(const Archive *archive, const RequestParts *parts)
+{
+    g_autoptr(GString) form = g_string_new(NULL);
+    bool has_json = false;
     for (guint i = 0; i < parts->params->len; i++) {
         const QueryParam *param = &g_array_index(parts->params, QueryParam, i);
         if (archive_param_is_volatile(archive, parts->endpoint, param->name))
             continue;
+        has_json |= request_param_is_json(param);
+        g_string_append(g_string_append_c(g_string_append(g_string_append_c(form, '&'), param->name), '='),
+                        param->value);
+    }
+    GArray *fields = request_form_fields(has_json ? form->str : "");
+    /* The credentials of a scrubbed URL are gone already, and no answer is rewritten for an id in it. */
+    for (guint i = 0; i < fields->len; i++)
+        if (g_array_index(fields, BodyField, i).role != BODY_OPERATION)
+            g_array_index(fields, BodyField, i).role = BODY_DATA;
+    return fields;
+}
+
+char *request_parts_key(const Archive *archive, const char *method, RequestParts *parts)
+{
+    g_array_sort(parts->params, compare_params);
+    g_autoptr(GArray) fields = request_parts_fields(archive, parts);
+    GString *key = g_string_append(g_string_append_c(g_string_new(method), ' '), parts->endpoint);
+    char separator = '?';
+    for (guint i = 0; i < parts->params->len; i++) {
+        const QueryParam *param = &g_array_index(parts->params, QueryParam, i);
+        if (archive_param_is_volatile(archive, parts->endpoint, param->name) ||
+            (fields->len && request_param_is_json(param)))
+            continue;
         g_string_append_printf(key, "%c%s%s%s", separator, param->name, *param->name ? "=" : "", param->value);
         separator = '&';
     }
+    if (fields->len) {
+        g_autoptr(GPtrArray) hashed = request_body_hash_each(archive, fields);
+        g_autofree char *digest = hashed_fields_key(archive, parts->endpoint, hashed);
+        g_string_append(g_string_append_c(key, '#'), digest);
+    }
     return g_string_free(key, FALSE);
+}
+
+char *request_key(const Archive *archive, const char *method, const char *url)
+{
+    g_autoptr(RequestParts) parts = request_parts_new(archive, url);
+    return request_parts_key(archive, method, parts);
 }
 
 char *request_hash_body(const Archive *archive, GBytes *body)

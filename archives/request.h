@@ -34,9 +34,18 @@ RequestParts *request_parts_new(const Archive *archive, const char *url);
 void request_parts_free(RequestParts *parts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RequestParts, request_parts_free)
 
+/* Whether the value opens as JSON does, as GraphQL's `variables` do in a GET. */
+bool request_param_is_json(const QueryParam *param);
+
+/* BodyField: the parameters that are not volatile, read as a form. Empty unless one of them is JSON. */
+GArray *request_parts_fields(const Archive *archive, const RequestParts *parts);
+
 /* Equal for two requests with one method, origin and path whose queries differ only in order and in the values of
- * volatile parameters. `url` need not be scrubbed. */
+ * volatile parameters; a parameter that is JSON counts field by field. `url` need not be scrubbed. */
 char *request_key(const Archive *archive, const char *method, const char *url);
+
+/* The same for a URL that was taken apart. It sorts the parameters. */
+char *request_parts_key(const Archive *archive, const char *method, RequestParts *parts);
 
 /* The salted hash of a request body's bytes. */
 char *request_hash_body(const Archive *archive, GBytes *body);

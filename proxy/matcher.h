@@ -24,3 +24,8 @@ void matcher_rewind(Matcher *matcher);
 /* False for a miss; else `index` is the entry's place in the archive. A HEAD that was not recorded gets the entry
  * that a GET would, and does not use it up. */
 bool matcher_match(Matcher *matcher, const SiteRequest *request, guint *index);
+
+/* Whether `request`, which `entry` answers, asks for another JSONP callback than the recorded one. Both names are then
+ * plain paths such as `app.done[3]`, safe to write into a script, and the caller frees them. */
+bool matcher_callback(const Archive *archive, const Entry *entry, const SiteRequest *request, char **recorded,
+                      char **asked);

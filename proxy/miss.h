@@ -16,5 +16,6 @@ Miss *miss_new(const SiteRequest *request);
 void miss_free(Miss *miss);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Miss, miss_free)
 
-/* Adds the nearest recorded request. It may be slow, so it is not for the middle of a timed load. */
+/* Adds the nearest recorded request: one to the same endpoint, or else one with a like URL. The difference names
+ * parameters and fields, never their values. It may be slow, so it is not for the middle of a timed load. */
 void miss_explain(Miss *miss, Site *site, const SiteRequest *request);
