@@ -1,6 +1,8 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 find_program(NODE node REQUIRED)
 
+# Tests run side by side, so none may need a quiet machine. Those with a browser are long: COST starts them first.
+
 # tests/LAYER/test_NAME.c is the cmocka program LAYER_NAME. The folder's other C files are its helpers.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
 foreach(program IN LISTS programs)
@@ -24,6 +26,9 @@ foreach(program IN LISTS programs)
   target_link_libraries(${name} PRIVATE ${layer}_helpers)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "G_SLICE=always-malloc;G_DEBUG=fatal-warnings")
+  if(layer STREQUAL "browser")
+    set_tests_properties(${name} PROPERTIES COST 1)
+  endif()
 endforeach()
 
 # tests/e2e/NAME.test.mjs drives the built program, which it finds in $REPRISE.
@@ -31,6 +36,6 @@ file(GLOB scripts CONFIGURE_DEPENDS e2e/*.test.mjs)
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME e2e_${name} COMMAND ${NODE} --test ${script})
-  set_tests_properties(e2e_${name} PROPERTIES TIMEOUT 420 RUN_SERIAL ON
+  set_tests_properties(e2e_${name} PROPERTIES TIMEOUT 420 COST 2
                        ENVIRONMENT "REPRISE=$<TARGET_FILE:reprise>;G_SLICE=always-malloc;G_DEBUG=fatal-warnings")
 endforeach()

@@ -1,12 +1,16 @@
-// A deployed site on Node's own HTTP/2 server, for every host under site.test.
+// A deployed site on Node's own servers, for every host under .test. Ports 80 and 8080 are plain HTTP, h1.site.test is
+// HTTP/1.1 over TLS, and all else is HTTP/2.
 import { execFileSync } from 'node:child_process';
 import { X509Certificate, createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createSecureServer } from 'node:http2';
+import * as http from 'node:http';
+import * as http2 from 'node:http2';
+import * as https from 'node:https';
 import { extname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { brotliCompressSync, brotliDecompressSync, gunzipSync, gzipSync } from 'node:zlib';
+import { WebSocketServer } from 'ws';
 import { folder, runJson } from './program.mjs';
 
 export const SITE = 'https://www.site.test/';
@@ -22,51 +26,83 @@ export const page = (head, body = '') => `<!doctype html>
 <body>${body}</body></html>`;
 
 /** A route that sends `body` after `serverMs`. */
-export const reply = (body, { type, encoding, serverMs = 0, headers = {} } = {}) => {
+export const reply = (body, { status = 200, type, encoding, serverMs = 0, headers = {} } = {}) => {
   const bytes = encoding ? encode[encoding](body) : body;
-  return (response, { path }) => setTimeout(() => response.writeHead(200, {
+  return (response, { path }) => setTimeout(() => response.writeHead(status, {
     'content-type': type ?? TYPES[extname(path)] ?? TYPES['.json'],
     ...(encoding && { 'content-encoding': encoding }),
     ...headers,
   }).end(bytes), serverMs);
 };
 
-function makeCertificate() {
+/** Lets every origin call `route` and see its times. A preflight is answered after `preflightMs`. */
+export const crossOrigin = (route, preflightMs = 0) => (response, request) => {
+  for (const name of ['access-control-allow-origin', 'access-control-allow-headers', 'timing-allow-origin']) response.setHeader(name, '*');
+  if (request.method === 'OPTIONS') setTimeout(() => response.writeHead(204).end(), preflightMs);
+  else route(response, request);
+};
+
+/** A new key and its certificate, the folder that has them as key.pem and cert.pem, and the hash by which Chrome trusts them. */
+export function makeCertificate() {
   const cwd = folder();
   execFileSync('openssl', ['req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-subj', '/CN=site.test',
     '-addext', 'subjectAltName=DNS:*.site.test', '-keyout', 'key.pem', '-out', 'cert.pem'], { cwd, stdio: 'pipe' });
-  return { key: readFileSync(join(cwd, 'key.pem')), cert: readFileSync(join(cwd, 'cert.pem')) };
+  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => readFileSync(join(cwd, name)));
+  const spki = new X509Certificate(cert).publicKey.export({ type: 'spki', format: 'der' });
+  return { key, cert, folder: cwd, hash: createHash('sha256').update(spki).digest('base64') };
 }
 
-/** `routes` are functions by path. `requests` gets each request; `chromeArgs` make `record` reach this server alone. */
-export async function startOrigin(routes) {
-  const certificate = makeCertificate();
+/**
+ * `routes` are functions by path; one for a WebSocket gets the socket in place of a response. `requests` gets each request;
+ * `chromeArgs` make `record` reach this origin alone, and a `neighbour`: another server's `host`, `port`, `hash` and `flags`.
+ */
+export async function startOrigin(routes, neighbour) {
+  const { key, cert, hash } = makeCertificate();
   const requests = [];
-  const sessions = new Set();
-  const server = createSecureServer(certificate, async (request, response) => {
-    const body = await buffer(request).catch(() => '');
-    const seen = { method: request.method, url: request.url, path: request.url.split('?')[0], headers: request.headers, body: String(body) };
-    requests.push(seen);
+  function note({ method, url, headers, socket }) {
+    const origin = `${socket.encrypted ? 'https' : 'http'}://${headers[':authority'] ?? headers.host}`;
+    const { pathname: path, searchParams: query } = new URL(origin + url);
+    requests.push({ method, origin, url, path, query, headers, body: '' });
+    return requests.at(-1);
+  }
+  async function answer(request, response) {
+    const seen = note(request);
+    seen.body = String(await buffer(request).catch(() => ''));
     if (routes[seen.path]) routes[seen.path](response, seen);
     else response.writeHead(404).end();
-  });
-  server.on('session', (session) => sessions.add(session));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  }
 
-  const { port } = server.address();
-  const key = new X509Certificate(certificate.cert).publicKey.export({ type: 'spki', format: 'der' });
+  const servers = [http2.createSecureServer({ key, cert }, answer), https.createServer({ key, cert }, answer), http.createServer(answer)];
+  const sockets = new Set();
+  const webSockets = new WebSocketServer({ noServer: true });
+  const [port, http1Port, plainPort] = await Promise.all(servers.map(async (server) => {
+    server.on('connection', (socket) => sockets.add(socket));
+    server.on('upgrade', (request, socket, head) => webSockets.handleUpgrade(request, socket, head, (webSocket) => {
+      const seen = note(request);
+      routes[seen.path](webSocket.on('error', () => {}), seen);
+    }));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    return server.address().port;
+  }));
+
+  const ports = {
+    ...(neighbour && { [neighbour.host]: neighbour.port }),
+    '*.test:80': plainPort, '*.test:8080': plainPort, 'h1.site.test': http1Port, '*.test': port,
+  };
   const flags = [
     '--no-proxy-server',
-    `--host-resolver-rules=MAP *.site.test 127.0.0.1:${port},MAP * ~NOTFOUND`,
-    `--ignore-certificate-errors-spki-list=${createHash('sha256').update(key).digest('base64')}`,
+    `--host-resolver-rules=${Object.entries(ports).map(([hosts, to]) => `MAP ${hosts} 127.0.0.1:${to},`).join('')}MAP * ~NOTFOUND`,
+    `--ignore-certificate-errors-spki-list=${neighbour ? [hash, neighbour.hash] : hash}`,
+    ...neighbour?.flags ?? [],
   ];
   return {
     port,
     requests,
     chromeArgs: flags.map((flag) => `--chrome-arg=${flag}`),
-    stop() {
-      for (const session of sessions) session.destroy();
-      return new Promise((resolve) => server.close(resolve));
+    async stop() {
+      const closed = servers.map((server) => new Promise((resolve) => server.close(resolve)));
+      for (const socket of sockets) socket.destroy();
+      await Promise.all(closed);
     },
   };
 }

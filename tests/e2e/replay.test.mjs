@@ -5,7 +5,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
 import { NAVIGATION, get } from './client.mjs';
-import { SITE, deploy, page, record, reply } from './origin.mjs';
+import { SITE, crossOrigin, deploy, page, record, reply } from './origin.mjs';
 import { assertNothingLeft, folder, run, runJson, whileServing } from './program.mjs';
 
 const DOCUMENT_MS = 200;
@@ -33,15 +33,6 @@ function flushEarly(response) {
   const cut = html.indexOf('<body>');
   setTimeout(() => response.writeHead(200, { 'content-type': 'text/html' }).write(html.slice(0, cut)), DOCUMENT_MS);
   setTimeout(() => response.end(html.slice(cut)), DOCUMENT_MS + FLUSH_MS);
-}
-
-function crossOrigin(route) {
-  return (response, request) => {
-    response.setHeader('access-control-allow-origin', '*');
-    response.setHeader('access-control-allow-headers', '*');
-    if (request.method === 'OPTIONS') response.writeHead(204).end();
-    else route(response, request);
-  };
 }
 
 const ROUTES = {
