@@ -10,8 +10,7 @@ import * as https from 'node:https';
 import { extname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { brotliCompressSync, brotliDecompressSync, gunzipSync, gzipSync } from 'node:zlib';
-import { WebSocketServer } from 'ws';
-import { folder, runJson } from './program.mjs';
+import { filesOf, folder, runJson } from './program.mjs';
 
 export const SITE = 'https://www.site.test/';
 
@@ -53,7 +52,7 @@ export function makeCertificate() {
 }
 
 /**
- * `routes` are functions by path; one for a WebSocket gets the socket in place of a response. `requests` gets each request;
+ * `routes` are functions by path; one for a WebSocket gets the arguments of Node's 'upgrade'. `requests` gets each request;
  * `chromeArgs` make `record` reach this origin alone, and a `neighbour`: another server's `host`, `port`, `hash` and `flags`.
  */
 export async function startOrigin(routes, neighbour) {
@@ -74,13 +73,9 @@ export async function startOrigin(routes, neighbour) {
 
   const servers = [http2.createSecureServer({ key, cert }, answer), https.createServer({ key, cert }, answer), http.createServer(answer)];
   const sockets = new Set();
-  const webSockets = new WebSocketServer({ noServer: true });
   const [port, http1Port, plainPort] = await Promise.all(servers.map(async (server) => {
     server.on('connection', (socket) => sockets.add(socket));
-    server.on('upgrade', (request, socket, head) => webSockets.handleUpgrade(request, socket, head, (webSocket) => {
-      const seen = note(request);
-      routes[seen.path](webSocket.on('error', () => {}), seen);
-    }));
+    server.on('upgrade', (request, socket, head) => routes[note(request).path](request, socket, head));
     await once(server.listen(0, '127.0.0.1'), 'listening');
     return server.address().port;
   }));
@@ -115,12 +110,20 @@ export const deploy = (files, options = {}) => Object.fromEntries(Object.entries
 export async function record(routes, ...args) {
   const origin = await startOrigin(routes);
   const archive = join(folder(), 'archive');
+  const site = args.includes('--url') || args.includes('--config') ? [] : ['--url', SITE];
   try {
-    const result = await runJson(['record', '--url', SITE, '--out', archive, ...origin.chromeArgs, ...args]);
+    const result = await runJson(['record', ...site, '--out', archive, ...origin.chromeArgs, ...args]);
     return { archive, result, requests: origin.requests };
   } finally {
     await origin.stop();
   }
+}
+
+/** All that an archive holds, as text. */
+export function unpack(archive) {
+  const ZSTD_MAGIC = 0xfd2fb528;
+  const contents = filesOf(archive).map((path) => readFileSync(path));
+  return contents.map((bytes) => (bytes.length >= 4 && bytes.readUInt32LE() === ZSTD_MAGIC ? decode.zstd(bytes) : bytes)).join('\n');
 }
 
 /** Flags for a recording whose times do not matter. */

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -33,6 +33,8 @@ export function walk(root) {
   return [root, ...readdirSync(root, { withFileTypes: true }).flatMap((entry) => (
     entry.isDirectory() ? walk(join(root, entry.name)) : join(root, entry.name)))];
 }
+
+export const filesOf = (root) => walk(root).filter((path) => statSync(path).isFile());
 
 export async function eventually(what, holds) {
   for (const deadline = Date.now() + PATIENCE_MS; !holds(); await sleep(50)) {

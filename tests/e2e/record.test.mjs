@@ -4,17 +4,10 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, readdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { before, describe, it } from 'node:test';
-import { QUICKLY, SITE, decode, deploy, page, record, reply, startOrigin } from './origin.mjs';
-import { assertNothingLeft, eventually, folder, processesUsing, run, runJson, start, walk } from './program.mjs';
+import { QUICKLY, SITE, deploy, page, record, reply, startOrigin, unpack } from './origin.mjs';
+import { assertNothingLeft, eventually, filesOf, folder, processesUsing, run, runJson, start, walk } from './program.mjs';
 
-const ZSTD_MAGIC = 0xfd2fb528;
-const filesOf = (root) => walk(root).filter((path) => statSync(path).isFile());
 const snapshot = (root) => Object.fromEntries(filesOf(root).map((path) => [path, readFileSync(path, 'base64')]));
-
-function unpack(archive) {
-  const contents = filesOf(archive).map((path) => readFileSync(path));
-  return contents.map((bytes) => (bytes.length >= 4 && bytes.readUInt32LE() === ZSTD_MAGIC ? decode.zstd(bytes) : bytes)).join('\n');
-}
 
 describe('a recording of a logged-in page', () => {
   const secrets = Object.fromEntries(['givenCookie', 'setCookie', 'bearer', 'password', 'responseHeader']
