@@ -10,13 +10,10 @@ Status command_judge(const Replay *replay)
     const Calibration *calibration = replay->calibration;
     if (calibration && calibration->verdict == CALIBRATION_RECORD_AGAIN)
         return STATUS_RECORD_AGAIN;
-    if (!replay_is_valid(replay))
+    if (!trial_is_valid(replay->trial))
         return STATUS_ERROR;
-    for (guint i = 1; i < replay->variants->len; i++) {
-        Verdict verdict = ((const Variant *)replay->variants->pdata[i])->comparison.verdict;
-        if (verdict == VERDICT_SLOWER || verdict == VERDICT_MIXED)
-            return STATUS_FAILED;
-    }
+    if (trial_found_regression(replay->trial))
+        return STATUS_FAILED;
     return calibration && calibration->verdict == CALIBRATION_MODEL_ERROR ? STATUS_FAILED : STATUS_DONE;
 }
 
@@ -60,7 +57,8 @@ static Status play(const Arguments *arguments, const ReplayOptions *options, con
 {
     g_autoptr(Replay) replay = replay_new(options);
     for (guint i = 0; i < dists->len; i++)
-        replay_add_dist(replay, g_array_index(dists, NamedDist, i).name, g_array_index(dists, NamedDist, i).folder);
+        trial_add_variant(replay->trial, g_array_index(dists, NamedDist, i).name,
+                          g_array_index(dists, NamedDist, i).folder);
     if (!replay_measure(replay, error))
         return STATUS_ERROR;
     replay_conclude(replay);

@@ -1,6 +1,5 @@
 #include "harness/replay/replay.h"
 
-#include "harness/replay/breakage.h"
 #include "harness/replay/warnings.h"
 
 #include <math.h>
@@ -22,23 +21,10 @@ ReplayOptions replay_options_recorded(const Archive *archive)
     };
 }
 
-static void free_void_load(void *data)
-{
-    g_free(((VoidLoad *)data)->reason);
-    g_free(data);
-}
-
 Replay *replay_new(const ReplayOptions *options)
 {
-    Replay *replay = g_new0(Replay, 1);
-    replay->options = *options;
-    replay->variants = g_ptr_array_new_with_free_func((GDestroyNotify)variant_free);
-    replay->void_loads = g_ptr_array_new_with_free_func(free_void_load);
-    replay->invalid_reasons = g_ptr_array_new_with_free_func(g_free);
-    replay->warnings = g_ptr_array_new_with_free_func(g_free);
-    replay->cores = g_get_num_processors();
-    replay->cpu_score = NAN;
-    replay->disturbance.spare_cores = NAN;
+    Replay *replay = g_new(Replay, 1);
+    *replay = (Replay){.options = *options, .trial = trial_new(), .cpu_score = NAN};
     return replay;
 }
 
@@ -47,21 +33,8 @@ void replay_free(Replay *replay)
     if (!replay)
         return;
     calibration_free(replay->calibration);
-    g_ptr_array_unref(replay->variants);
-    g_ptr_array_unref(replay->void_loads);
-    g_ptr_array_unref(replay->invalid_reasons);
-    g_ptr_array_unref(replay->warnings);
+    trial_free(replay->trial);
     g_free(replay);
-}
-
-void replay_add_dist(Replay *replay, const char *name, const char *dist)
-{
-    g_ptr_array_add(replay->variants, variant_new(name, dist));
-}
-
-bool replay_is_valid(const Replay *replay)
-{
-    return replay->invalid_reasons->len == 0;
 }
 
 bool replay_overrides_network(const Replay *replay)
@@ -75,34 +48,13 @@ bool replay_overrides_network(const Replay *replay)
            !isnan(given->loss_percent);
 }
 
-static void add_disturbance(Disturbance *total, const Variant *variant)
-{
-    for (guint i = 0; i < variant->samples->len; i++) {
-        const Disturbance *one = &((const Sample *)variant->samples->pdata[i])->disturbance;
-        total->timers += one->timers;
-        total->late_timers += one->late_timers;
-        total->worst_late_us = MAX(total->worst_late_us, one->worst_late_us);
-        total->spare_cores = fmin(total->spare_cores, one->spare_cores);
-    }
-}
-
 void replay_conclude(Replay *replay)
 {
-    const Variant *base = replay->variants->pdata[0];
-    for (guint i = 0; i < replay->variants->len; i++) {
-        Variant *variant = replay->variants->pdata[i];
-        variant_summarise(variant);
-        add_disturbance(&replay->disturbance, variant);
-        if (variant != base)
-            variant->comparison = variant_compare(base, variant);
-        Verdict verdict = variant->comparison.verdict;
-        if (verdict == VERDICT_FASTER || verdict == VERDICT_SAME)
-            variant->breakage = breakage_reason(replay->options.archive, base, variant);
-        if (variant->breakage || !replay_is_valid(replay))
-            variant->comparison.verdict = VERDICT_INCONCLUSIVE;
-    }
-    if (replay->options.calibrate)
+    const ReplayOptions *options = &replay->options;
+    const Variant *base = replay->trial->variants->pdata[0];
+    trial_conclude(replay->trial);
+    if (options->calibrate)
         replay->calibration =
-            calibration_new(replay->options.archive, base->runs, replay->options.tolerance, replay_is_valid(replay));
+            calibration_new(options->archive, base->runs, options->tolerance, trial_is_valid(replay->trial));
     warnings_add_all(replay);
 }

@@ -1,13 +1,14 @@
 /* A replay: builds loaded in turn against one recording, then compared.
  *
- *   replay_new -> replay_add_dist... -> replay_measure (stage.h) -> replay_conclude
+ *   replay_new -> trial_add_variant... -> replay_measure (stage.h) -> replay_conclude
  *
  * A Replay owns all that it points to, but for what its options borrow.
  */
 #pragma once
 
+#include "harness/pairing/trial.h"
 #include "harness/replay/calibration.h"
-#include "harness/replay/variant.h"
+#include "proxy/server.h"
 
 enum { REPLAY_RUNS = 5, REPLAY_MAX_RUNS = 100, REPLAY_MAX_SETTLE_MS = 60000, REPLAY_SEED = 1 };
 
@@ -31,26 +32,11 @@ typedef struct {
     Tolerance tolerance;
 } ReplayOptions;
 
-/* A load that was thrown away. */
-typedef struct {
-    const Variant *variant;
-    guint round; /* from 1 */
-    char *reason;
-} VoidLoad;
-
 typedef struct {
     ReplayOptions options;
-    GPtrArray *variants;        /* Variant *; the first is the base */
-    GPtrArray *void_loads;      /* VoidLoad * */
-    GPtrArray *invalid_reasons; /* char *; empty if the result is valid */
-    GPtrArray *warnings;        /* char * */
-    guint cores;
+    Trial *trial;
     double cpu_score;
-    guint disturbed_loads; /* among those that were kept */
-
-    /* From replay_conclude: */
-    Disturbance disturbance;  /* over the loads kept: the sums of the timers, and the worst of the rest */
-    Calibration *calibration; /* NULL unless asked for */
+    Calibration *calibration; /* from replay_conclude; NULL unless asked for */
 } Replay;
 
 /* Options that replay `archive` as it was recorded. */
@@ -59,10 +45,6 @@ ReplayOptions replay_options_recorded(const Archive *archive);
 Replay *replay_new(const ReplayOptions *options);
 void replay_free(Replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
-
-void replay_add_dist(Replay *replay, const char *name, const char *dist);
-
-bool replay_is_valid(const Replay *replay);
 
 /* Whether the network or Chrome's rating of it is other than the recorded one. */
 bool replay_overrides_network(const Replay *replay);

@@ -1,8 +1,9 @@
 #include "harness/replay/stage.h"
 
 #include "base/log.h"
+#include "harness/pairing/rounds.h"
+#include "harness/replay/answers.h"
 #include "harness/replay/login.h"
-#include "harness/replay/rounds.h"
 #include "harness/replay/usage.h"
 
 #include <string.h>
@@ -115,11 +116,28 @@ static void add_servers_view(GError *failure, const ServerLog *log)
     failure->message = g_string_free(message, FALSE);
 }
 
+/* From here on the load reads as if it had run on the stand-ins: comparable with the recording, and fit to print. */
+static void mask_login(const Login *login, Load *load, ServerLog *log)
+{
+    login_mask(login, &load->final_url);
+    for (guint i = 0; i < load->requests->len; i++)
+        login_mask(login, &((LoadRequest *)load->requests->pdata[i])->url);
+    for (guint i = 0; i < load->errors->len; i++)
+        login_mask(login, (char **)&load->errors->pdata[i]);
+    const GPtrArray *const lists[] = {log->misses, log->stubbed, log->synthesised};
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        for (guint i = 0; i < lists[list]->len; i++) {
+            Miss *miss = lists[list]->pdata[i];
+            login_mask(login, &miss->url);
+            login_mask(login, &miss->difference);
+        }
+}
+
 static Sample *load_variant(void *data, guint index, uint64_t seed, bool warm_up, GError **error)
 {
     Stage *stage = data;
     const ReplayOptions *options = &stage->replay->options;
-    const Variant *variant = stage->replay->variants->pdata[index];
+    const Variant *variant = stage->replay->trial->variants->pdata[index];
     stage->site = stage->sites->pdata[index];
     stage->seed = seed;
 
@@ -144,7 +162,8 @@ static Sample *load_variant(void *data, guint index, uint64_t seed, bool warm_up
         error_set(error, "the dist %s (%s) was not measured: %s", variant->name, variant->dist, fault);
         return NULL;
     }
-    return sample_new(options->archive, load, log);
+    mask_login(stage->login, load, log);
+    return answers_sample(options->archive, load, log);
 }
 
 static bool add_site(Stage *stage, const Variant *variant, GError **error)
@@ -174,8 +193,8 @@ static bool open_server(Stage *stage, GError **error)
     stage->store = body_store_new(error);
     if (!stage->store)
         return false;
-    for (guint i = 0; i < replay->variants->len; i++)
-        if (!add_site(stage, replay->variants->pdata[i], error))
+    for (guint i = 0; i < replay->trial->variants->len; i++)
+        if (!add_site(stage, replay->trial->variants->pdata[i], error))
             return false;
     ServerOptions options = {.network = replay->options.archive->network, .conditions = replay->options.conditions};
     stage->server = server_new(&options, error);
@@ -203,10 +222,10 @@ static void add_site_warnings(const Stage *stage)
 {
     Replay *replay = stage->replay;
     for (guint i = 0; i < stage->sites->len; i++) {
-        const Variant *variant = replay->variants->pdata[i];
+        const Variant *variant = replay->trial->variants->pdata[i];
         const GPtrArray *lines = site_warnings(stage->sites->pdata[i]);
         for (guint line = 0; line < lines->len; line++)
-            g_ptr_array_add(replay->warnings, g_strconcat(variant->name, ": ", lines->pdata[line], NULL));
+            g_ptr_array_add(replay->trial->warnings, g_strconcat(variant->name, ": ", lines->pdata[line], NULL));
     }
 }
 
@@ -219,9 +238,10 @@ bool replay_measure(Replay *replay, GError **error)
         .login = login_new(replay->options.archive, replay->options.cookies, replay->options.state),
         .block = to_strv(replay->options.archive->block),
     };
+    const ReplayOptions *options = &replay->options;
+    const RoundsOptions rounds = {options->runs, options->seed, options->allow_busy, load_variant, &stage};
     /* The score comes last: a Chrome that has just started is still busy with itself. */
-    if (!open_server(&stage, error) || !open_browser(&stage, error) ||
-        !rounds_play(replay, load_variant, &stage, error) ||
+    if (!open_server(&stage, error) || !open_browser(&stage, error) || !rounds_play(replay->trial, &rounds, error) ||
         !browser_cpu_score(stage.browser, &replay->cpu_score, error))
         return false;
     add_site_warnings(&stage);

@@ -3,5 +3,5 @@
 
 #include "harness/replay/replay.h"
 
-/* Appends to replay->warnings. The variants must be summarised. */
+/* Appends to the warnings and concerns of the trial, which must be concluded. */
 void warnings_add_all(Replay *replay);

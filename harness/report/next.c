@@ -97,16 +97,6 @@ json_t *next_for_archive(const Archive *archive)
     return next;
 }
 
-static bool needs_more_runs(const Replay *replay)
-{
-    for (guint i = 1; i < replay->variants->len; i++) {
-        const Variant *variant = replay->variants->pdata[i];
-        if (variant->comparison.verdict == VERDICT_INCONCLUSIVE && !variant->breakage)
-            return true;
-    }
-    return false;
-}
-
 json_t *next_for_replay(const Replay *replay, const char *again)
 {
     const Archive *archive = replay->options.archive;
@@ -115,15 +105,15 @@ json_t *next_for_replay(const Replay *replay, const char *again)
     json_t *next = json_object();
     if (archive->gaps->len || (calibration && calibration->verdict == CALIBRATION_RECORD_AGAIN))
         suggest(next, "record", record_command(archive));
-    else if (!replay_is_valid(replay))
+    else if (!trial_is_valid(replay->trial))
         suggest(next, "replay", g_strdup_printf("%s --runs %u", again, runs));
     else if (calibration && calibration->verdict == CALIBRATION_MODEL_ERROR)
         suggest(next, "inspect", inspect_command(archive));
-    else if (needs_more_runs(replay) && runs < REPLAY_MAX_RUNS)
+    else if (trial_needs_more_runs(replay->trial) && runs < REPLAY_MAX_RUNS)
         suggest(next, "replay", g_strdup_printf("%s --runs %u", again, CLAMP(2 * runs, REPLAY_RUNS, REPLAY_MAX_RUNS)));
     else if (!calibration)
         suggest(next, "calibrate", archive_calibrate_command(archive));
-    else if (replay->variants->len == 1)
+    else if (replay->trial->variants->len == 1)
         suggest(next, "compare", archive_compare_command(archive));
     return next;
 }

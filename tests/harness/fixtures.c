@@ -1,6 +1,7 @@
 #include "fixtures.h"
 
-#include "harness/replay/rounds.h"
+#include "harness/pairing/rounds.h"
+#include "harness/replay/answers.h"
 
 #include <math.h>
 
@@ -91,9 +92,9 @@ Play *play_new(guint dists)
     ReplayOptions options = replay_options_recorded(archive);
     play->archive = archive;
     play->replay = replay_new(&options);
-    play->replay->cores = 4;
+    play->replay->trial->cores = 4;
     for (guint i = 0; i < dists; i++)
-        replay_add_dist(play->replay, (char[]){(char)('A' + i), '\0'}, TESTS_DIR "/harness");
+        trial_add_variant(play->replay->trial, (char[]){(char)('A' + i), '\0'}, TESTS_DIR "/harness");
     play->order = g_string_new(NULL);
     play->seeds = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     return play;
@@ -122,7 +123,7 @@ static Sample *load_scripted(void *data, guint variant, uint64_t seed, bool warm
         g_array_append_val(play->seeds, seed);
         play->script(load, log, variant, play->count++);
     }
-    Sample *sample = isnan(load->lcp_ms) ? NULL : sample_new(play->archive, load, log);
+    Sample *sample = isnan(load->lcp_ms) ? NULL : answers_sample(play->archive, load, log);
     if (!sample)
         g_set_error_literal(error, REPRISE_ERROR, ERROR_INVALID_LOAD, "the page never painted");
     return sample;
@@ -131,7 +132,9 @@ static Sample *load_scripted(void *data, guint variant, uint64_t seed, bool warm
 bool play_run(Play *play, Script script)
 {
     play->script = script;
-    if (!rounds_play(play->replay, load_scripted, play, &play->error))
+    const ReplayOptions *options = &play->replay->options;
+    const RoundsOptions rounds = {options->runs, options->seed, options->allow_busy, load_scripted, play};
+    if (!rounds_play(play->replay->trial, &rounds, &play->error))
         return false;
     replay_conclude(play->replay);
     return true;
@@ -139,14 +142,14 @@ bool play_run(Play *play, Script script)
 
 const Variant *play_variant(const Play *play, guint index)
 {
-    return play->replay->variants->pdata[index];
+    return play->replay->trial->variants->pdata[index];
 }
 
 char *play_warnings(const Play *play)
 {
     GString *joined = g_string_new(NULL);
-    for (guint i = 0; i < play->replay->warnings->len; i++)
-        g_string_append_printf(joined, "%s\n", (const char *)play->replay->warnings->pdata[i]);
+    for (guint i = 0; i < play->replay->trial->warnings->len; i++)
+        g_string_append_printf(joined, "%s\n", (const char *)play->replay->trial->warnings->pdata[i]);
     return g_string_free(joined, FALSE);
 }
 

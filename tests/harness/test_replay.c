@@ -2,7 +2,7 @@
 #include "check.h"
 #include "fixtures.h"
 #include "harness/cli/command.h"
-#include "harness/replay/rounds.h"
+#include "harness/pairing/rounds.h"
 #include "harness/replay/stage.h"
 #include "harness/replay/usage.h"
 #include "harness/report/next.h"
@@ -21,7 +21,7 @@ static void rounds_alternate_and_share_a_seed(G_GNUC_UNUSED void **state)
     assert_near(play_variant(play, 0)->metrics[METRIC_LCP_P75], 1000, 0);
     assert_int_equal(play_variant(play, 1)->comparison.verdict, VERDICT_SLOWER);
     assert_int_equal(play_variant(play, 2)->comparison.verdict, VERDICT_SAME);
-    assert_int_equal(play->replay->warnings->len, 0);
+    assert_int_equal(play->replay->trial->warnings->len, 0);
     assert_int_equal(command_judge(play->replay), STATUS_FAILED);
 }
 
@@ -38,13 +38,13 @@ static void void_loads_are_retried_and_left_out(G_GNUC_UNUSED void **state)
     g_autoptr(Play) play = play_new(1);
     play->replay->options.runs = 1;
     assert_true(play_run(play, script_void_thrice));
-    assert_true(replay_is_valid(play->replay));
+    assert_true(trial_is_valid(play->replay->trial));
     assert_near(play_variant(play, 0)->metrics[METRIC_LCP], 1000, 0);
-    assert_int_equal(play->replay->disturbance.worst_late_us, 2000);
+    assert_int_equal(play->replay->trial->disturbance.worst_late_us, 2000);
     const char *const reasons[] = {"never painted", "compression", "40 ms late"};
-    assert_int_equal(play->replay->void_loads->len, 3);
+    assert_int_equal(play->replay->trial->void_loads->len, 3);
     for (guint i = 0; i < 3; i++)
-        assert_contains(((VoidLoad *)play->replay->void_loads->pdata[i])->reason, reasons[i]);
+        assert_contains(((VoidLoad *)play->replay->trial->void_loads->pdata[i])->reason, reasons[i]);
 }
 
 static void script_b_blank(Load *load, G_GNUC_UNUSED ServerLog *log, guint variant, G_GNUC_UNUSED guint count)
@@ -66,7 +66,7 @@ static void a_busy_machine_gives_no_verdict(G_GNUC_UNUSED void **state)
     play->replay->options.calibrate = true;
     assert_true(play_run(play, script_busy));
     assert_int_equal(play->count, 10 + ROUNDS_DISTURBED_ATTEMPTS - 1);
-    assert_false(replay_is_valid(play->replay));
+    assert_false(trial_is_valid(play->replay->trial));
     assert_int_equal(play_variant(play, 1)->comparison.verdict, VERDICT_INCONCLUSIVE);
     assert_int_equal(play->replay->calibration->verdict, CALIBRATION_INVALID);
     assert_int_equal(command_judge(play->replay), STATUS_ERROR);
@@ -132,7 +132,7 @@ static void a_broken_candidate_is_warned_of(G_GNUC_UNUSED void **state)
     assert_contains(warnings, "B: 1 page error that A lacks, so the page may be broken: x is not a function");
     assert_contains(warnings, "B: the page ended at " PAGE "login");
     assert_contains(warnings, "B: the LCP element is p.error, but h1 in A");
-    assert_int_equal(play->replay->warnings->len, 5);
+    assert_int_equal(play->replay->trial->warnings->len, 6);
 }
 
 static void another_cpu_is_warned_of(G_GNUC_UNUSED void **state)

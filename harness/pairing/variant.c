@@ -1,9 +1,16 @@
-#include "harness/replay/variant.h"
+#include "harness/pairing/variant.h"
 
 #include "base/samples.h"
 #include "recorder/waterfall.h"
 
 #include <math.h>
+
+const char *concern_name(ConcernKind kind)
+{
+    static const char *const names[] = {"withheld",  "unrecorded",    "stub",       "page-error",
+                                        "final-url", "ignored-paint", "login-page", "same-files"};
+    return names[kind];
+}
 
 Variant *variant_new(const char *name, const char *dist)
 {
@@ -13,6 +20,9 @@ Variant *variant_new(const char *name, const char *dist)
     variant->samples = g_ptr_array_new_with_free_func((GDestroyNotify)sample_free);
     variant->runs = g_ptr_array_new();
     variant->unrecorded = g_ptr_array_new();
+    variant->stubbed = g_ptr_array_new();
+    variant->synthesised = g_ptr_array_new();
+    variant->concerns = g_array_new(FALSE, FALSE, sizeof(Concern));
     variant->errors = g_ptr_array_new();
     return variant;
 }
@@ -25,8 +35,41 @@ void variant_free(Variant *variant)
     g_ptr_array_unref(variant->samples);
     g_ptr_array_unref(variant->runs);
     g_ptr_array_unref(variant->unrecorded);
+    g_ptr_array_unref(variant->stubbed);
+    g_ptr_array_unref(variant->synthesised);
+    g_array_unref(variant->concerns);
     g_ptr_array_unref(variant->errors);
     g_free(variant);
+}
+
+const Sample *variant_sample(const Variant *variant, guint round)
+{
+    return variant->samples->pdata[round];
+}
+
+static int by_lcp(const void *left, const void *right)
+{
+    double a = (*(const Sample *const *)left)->metrics[METRIC_LCP],
+           b = (*(const Sample *const *)right)->metrics[METRIC_LCP];
+    return (a > b) - (a < b);
+}
+
+const Sample *variant_median_sample(const Variant *variant)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    g_ptr_array_extend(sorted, variant->samples, NULL, NULL);
+    g_ptr_array_sort(sorted, by_lcp);
+    return sorted->pdata[(sorted->len - 1) / 2];
+}
+
+PlaceLevel variant_steady_level(const Variant *variant)
+{
+    PlaceLevel level = PLACE_WHOLE;
+    for (guint i = 1; i < variant->samples->len; i++)
+        while (level < PLACE_PATH &&
+               !g_str_equal(variant_sample(variant, 0)->places[level], variant_sample(variant, i)->places[level]))
+            level++;
+    return level;
 }
 
 const char *runs_lcp_element(const GPtrArray *runs)
@@ -48,38 +91,49 @@ const char *runs_lcp_element(const GPtrArray *runs)
     return usual;
 }
 
-static void gather_unrecorded(Variant *variant, const Sample *sample, GHashTable *seen)
+static void gather(GPtrArray *all, const GPtrArray *more, GHashTable *seen)
 {
-    for (guint i = 0; i < sample->unrecorded->len; i++) {
-        Unrecorded *request = sample->unrecorded->pdata[i];
+    for (guint i = 0; i < more->len; i++) {
+        Unrecorded *request = more->pdata[i];
         Unrecorded *first = g_hash_table_lookup(seen, request->key);
         if (first) {
             first->before_lcp |= request->before_lcp;
         } else {
             g_hash_table_insert(seen, request->key, request);
-            g_ptr_array_add(variant->unrecorded, request);
+            g_ptr_array_add(all, request);
         }
     }
 }
 
+static double summary_of(const Variant *variant, Metric metric, const bool *left_out)
+{
+    g_autoptr(GArray) values = samples_new();
+    for (guint i = 0; i < variant->samples->len; i++)
+        if (!left_out || !left_out[i])
+            samples_add(values, variant_sample(variant, i)->metrics[metric]);
+    return samples_quantile(values, metric == METRIC_LCP_P75 ? 0.75 : 0.5);
+}
+
 void variant_summarise(Variant *variant)
 {
-    g_autoptr(GHashTable) requests = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) unrecorded = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) stubbed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) synthesised = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) errors = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < variant->samples->len; i++) {
         const Sample *sample = variant->samples->pdata[i];
         g_ptr_array_add(variant->runs, sample->run);
-        gather_unrecorded(variant, sample, requests);
+        gather(variant->unrecorded, sample->unrecorded, unrecorded);
+        gather(variant->stubbed, sample->stubbed, stubbed);
+        gather(variant->synthesised, sample->synthesised, synthesised);
+        variant->last_paint_ignored |= sample->last_paint_ignored;
+        variant->has_service_worker |= sample->has_service_worker;
         for (guint e = 0; e < sample->errors->len; e++)
             if (g_hash_table_add(errors, sample->errors->pdata[e]))
                 g_ptr_array_add(variant->errors, sample->errors->pdata[e]);
     }
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        g_autoptr(GArray) values = samples_new();
-        for (guint i = 0; i < variant->samples->len; i++)
-            samples_add(values, ((const Sample *)variant->samples->pdata[i])->metrics[metric]);
-        variant->metrics[metric] = samples_quantile(values, metric == METRIC_LCP_P75 ? 0.75 : 0.5);
-    }
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        variant->metrics[metric] = summary_of(variant, metric, NULL);
     waterfall_medians(variant->runs, variant->rows_ms);
     variant->lcp_element = runs_lcp_element(variant->runs);
 }
@@ -106,31 +160,33 @@ static double row_of(const Sample *sample, guint row)
     return sample->run->rows_ms[row];
 }
 
-static Difference differ(const Variant *base, const Variant *candidate, double (*value_of)(const Sample *, guint),
-                         guint which, bool is_paint)
+static Difference differ(const Variant *base, const Variant *candidate, const bool *left_out,
+                         double (*value_of)(const Sample *, guint), guint which, bool is_paint)
 {
     guint pairs = base->samples->len;
     g_autofree double *before = g_new(double, pairs);
     g_autofree double *after = g_new(double, pairs);
     for (guint i = 0; i < pairs; i++) {
-        before[i] = value_of(base->samples->pdata[i], which);
+        before[i] = left_out && left_out[i] ? NAN : value_of(base->samples->pdata[i], which);
         after[i] = value_of(candidate->samples->pdata[i], which);
     }
     return paired_difference(before, after, pairs, is_paint ? VERDICT_PAINT_STEP_MS : 0);
 }
 
-Comparison variant_compare(const Variant *base, const Variant *candidate)
+Comparison variant_compare(const Variant *base, const Variant *candidate, const bool *left_out)
 {
-    Comparison comparison;
+    Comparison comparison = {0};
+    for (guint i = 0; i < base->samples->len; i++)
+        comparison.pairs += !left_out || !left_out[i];
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         comparison.metrics[metric] =
-            differ(base, candidate, metric_of, metric, metric == METRIC_LCP || metric == METRIC_FCP);
+            differ(base, candidate, left_out, metric_of, metric, metric == METRIC_LCP || metric == METRIC_FCP);
     /* A percentile belongs to no pair. */
-    comparison.metrics[METRIC_LCP_P75] =
-        (Difference){candidate->metrics[METRIC_LCP_P75] - base->metrics[METRIC_LCP_P75], NAN, NAN};
+    comparison.metrics[METRIC_LCP_P75] = (Difference){
+        summary_of(candidate, METRIC_LCP_P75, left_out) - summary_of(base, METRIC_LCP_P75, left_out), NAN, NAN};
     for (Row row = 0; row < ROW_COUNT; row++)
         comparison.rows[row] =
-            differ(base, candidate, row_of, row, row == ROW_LCP || row == ROW_FCP || row == ROW_AFTER_GATE);
+            differ(base, candidate, left_out, row_of, row, row == ROW_LCP || row == ROW_FCP || row == ROW_AFTER_GATE);
     comparison.verdict = verdict_reach((PaintChange){comparison.metrics[METRIC_FCP], base->metrics[METRIC_FCP]},
                                        (PaintChange){comparison.metrics[METRIC_LCP], base->metrics[METRIC_LCP]});
     return comparison;

@@ -1,6 +1,7 @@
-#include "harness/replay/sample.h"
+#include "harness/pairing/sample.h"
 
 #include "archives/request.h"
+#include "harness/pairing/chain.h"
 #include "recorder/waterfall.h"
 
 const char *metric_id(Metric metric)
@@ -34,53 +35,42 @@ static void measure(Sample *sample, const Load *load)
     }
 }
 
+char *unrecorded_name(const Unrecorded *request)
+{
+    if (request->operation)
+        return g_strdup_printf("%s %s (%s)", request->method, request->url, request->operation);
+    return g_strjoin(" ", request->method, request->url, NULL);
+}
+
 static void free_unrecorded(void *data)
 {
-    Unrecorded *unrecorded = data;
-    g_free(unrecorded->key);
-    g_free(unrecorded->method);
-    g_free(unrecorded->url);
-    g_free(unrecorded);
+    Unrecorded *request = data;
+    char *texts[] = {request->key,       request->method,         request->url,
+                     request->operation, request->nearest_method, request->nearest_url,
+                     request->difference};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_free(request);
 }
 
-/* Chrome asks for an icon on its own account, and no build is to blame if there is none. */
-static bool is_chromes_own(const Miss *miss, const LoadRequest *request)
-{
-    return g_str_has_suffix(miss->url, "/favicon.ico") && (!request || g_strcmp0(request->type, "Other") == 0);
-}
-
-static void list_unrecorded(Sample *sample, const Archive *archive, const Load *load, const ServerLog *log)
-{
-    g_autoptr(GHashTable) earliest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = load->requests->len; i-- > 0;) {
-        LoadRequest *request = load->requests->pdata[i];
-        g_hash_table_insert(earliest, request_key(archive, request->method, request->url), request);
-    }
-    for (guint i = 0; i < log->misses->len; i++) {
-        const Miss *miss = log->misses->pdata[i];
-        g_autofree char *key = request_key(archive, miss->method, miss->url);
-        const LoadRequest *request = g_hash_table_lookup(earliest, key);
-        if (is_chromes_own(miss, request))
-            continue;
-        Unrecorded unrecorded = {g_steal_pointer(&key), g_strdup(miss->method), request_scrub_url(archive, miss->url),
-                                 request && request->start_ms < load->lcp_ms};
-        g_ptr_array_add(sample->unrecorded, g_memdup2(&unrecorded, sizeof unrecorded));
-    }
-}
-
-Sample *sample_new(const Archive *archive, const Load *load, const ServerLog *log)
+Sample *sample_new(const Archive *archive, const Load *load)
 {
     Sample *sample = g_new0(Sample, 1);
     measure(sample, load);
     sample->run = waterfall_from_load(archive, load);
-    sample->final_url = request_scrub_url(archive, load->final_url);
+    sample->chain = chain_find(load, sample->run);
+    sample->final_url = request_scrub_reference(archive, load->final_url);
+    for (PlaceLevel level = 0; level < PLACE_LEVELS; level++)
+        sample->places[level] = place_key(archive, load->final_url, level);
     sample->errors = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < load->errors->len; i++)
         g_ptr_array_add(sample->errors, g_strdup(load->errors->pdata[i]));
+    sample->last_paint_ignored = load->last_paint_ignored;
+    sample->has_service_worker = load->has_service_worker;
+    sample->disturbance.spare_cores = load->spare_cores;
     sample->unrecorded = g_ptr_array_new_with_free_func(free_unrecorded);
-    list_unrecorded(sample, archive, load, log);
-    sample->compressed = log->compressed;
-    sample->disturbance = (Disturbance){log->timers, log->late_timers, log->worst_late_us, load->spare_cores};
+    sample->stubbed = g_ptr_array_new_with_free_func(free_unrecorded);
+    sample->synthesised = g_ptr_array_new_with_free_func(free_unrecorded);
     return sample;
 }
 
@@ -89,8 +79,18 @@ void sample_free(Sample *sample)
     if (!sample)
         return;
     run_free(sample->run);
+    g_array_unref(sample->chain);
     g_free(sample->final_url);
+    for (PlaceLevel level = 0; level < PLACE_LEVELS; level++)
+        g_free(sample->places[level]);
     g_ptr_array_unref(sample->errors);
     g_ptr_array_unref(sample->unrecorded);
+    g_ptr_array_unref(sample->stubbed);
+    g_ptr_array_unref(sample->synthesised);
     g_free(sample);
+}
+
+const RunRequest *sample_link(const Sample *sample, guint place)
+{
+    return &g_array_index(sample->run->requests, RunRequest, g_array_index(sample->chain, guint, place));
 }

@@ -1,0 +1,64 @@
+/* What is kept of one measured load. A Sample owns all that it points to. */
+#pragma once
+
+#include "browser/load.h"
+#include "harness/pairing/place.h"
+
+typedef enum {
+    METRIC_LCP,
+    METRIC_LCP_P75, /* of one load, its LCP */
+    METRIC_FCP,
+    METRIC_TTFB,
+    METRIC_LOAD,
+    METRIC_CLS,
+    METRIC_TRANSFER,
+    METRIC_SCRIPTS,
+    METRIC_COUNT
+} Metric;
+
+/* Such as "runtime.lcp_ms". */
+const char *metric_id(Metric metric);
+
+/* A request of a replayed load that neither the recording nor the dist has. */
+typedef struct {
+    char *key; /* equal for the same call in another load */
+    char *method;
+    char *url;                                                   /* scrubbed */
+    char *operation, *nearest_method, *nearest_url, *difference; /* as in Miss */
+    bool before_lcp;
+} Unrecorded;
+
+/* "METHOD URL", with the operation if it has one. The caller frees it. */
+char *unrecorded_name(const Unrecorded *request);
+
+typedef struct {
+    guint timers, late_timers;
+    int64_t worst_late_us;
+    double spare_cores;
+} Disturbance;
+
+typedef struct {
+    double metrics[METRIC_COUNT];
+    Run *run;
+    GArray *chain;              /* guint, from chain_find */
+    char *final_url;            /* scrubbed */
+    char *places[PLACE_LEVELS]; /* its place_key at each level */
+    GPtrArray *errors;          /* char * */
+    bool last_paint_ignored, has_service_worker;
+    Disturbance disturbance;
+
+    /* Only a replay fills these. */
+    GPtrArray *unrecorded, *stubbed, *synthesised; /* Unrecorded *: what got a 404, a stub, a made-up preflight */
+    bool compressed;                               /* an answer waited for compression */
+} Sample;
+
+/* `archive` gives the gate, and says how URLs are scrubbed and compared. */
+Sample *sample_new(const Archive *archive, const Load *load);
+void sample_free(Sample *sample);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sample, sample_free)
+
+/* The request at that place in its chain. */
+const RunRequest *sample_link(const Sample *sample, guint place);
+
+/* Why a load on a machine of `cores` cores is not to be trusted; NULL if it is. The caller frees it. */
+char *disturbance_reason(const Disturbance *disturbance, guint cores);

@@ -1,0 +1,151 @@
+#include "harness/pairing/trial.h"
+
+#include "harness/pairing/breakage.h"
+
+#include <math.h>
+
+static void free_void_load(void *data)
+{
+    g_free(((VoidLoad *)data)->reason);
+    g_free(data);
+}
+
+Trial *trial_new(void)
+{
+    Trial *trial = g_new0(Trial, 1);
+    trial->variants = g_ptr_array_new_with_free_func((GDestroyNotify)variant_free);
+    trial->void_loads = g_ptr_array_new_with_free_func(free_void_load);
+    trial->invalid_reasons = g_ptr_array_new_with_free_func(g_free);
+    trial->warnings = g_ptr_array_new_with_free_func(g_free);
+    trial->cores = g_get_num_processors();
+    trial->disturbance.spare_cores = NAN;
+    return trial;
+}
+
+void trial_free(Trial *trial)
+{
+    g_ptr_array_unref(trial->variants);
+    g_ptr_array_unref(trial->void_loads);
+    g_ptr_array_unref(trial->invalid_reasons);
+    g_ptr_array_unref(trial->warnings);
+    g_free(trial);
+}
+
+void trial_add_variant(Trial *trial, const char *name, const char *dist)
+{
+    g_ptr_array_add(trial->variants, variant_new(name, dist));
+}
+
+bool trial_is_valid(const Trial *trial)
+{
+    return trial->invalid_reasons->len == 0;
+}
+
+void trial_warn(Trial *trial, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_ptr_array_add(trial->warnings, g_strdup_vprintf(format, values));
+    va_end(values);
+}
+
+void trial_add_concern(Trial *trial, Variant *variant, ConcernKind kind, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    trial_warn(trial, "%s: %s", variant->name, text);
+    Concern concern = {kind, trial->warnings->pdata[trial->warnings->len - 1]};
+    g_array_append_val(variant->concerns, concern);
+}
+
+static void add_disturbance(Disturbance *total, const Variant *variant)
+{
+    for (guint i = 0; i < variant->samples->len; i++) {
+        const Disturbance *one = &variant_sample(variant, i)->disturbance;
+        total->timers += one->timers;
+        total->late_timers += one->late_timers;
+        total->worst_late_us = MAX(total->worst_late_us, one->worst_late_us);
+        total->spare_cores = fmin(total->spare_cores, one->spare_cores);
+    }
+}
+
+Comparison trial_compare(const Trial *trial, const Variant *candidate, const bool *left_out)
+{
+    Comparison comparison = variant_compare(trial->variants->pdata[0], candidate, left_out);
+    comparison.withheld =
+        candidate->breakage && (comparison.verdict == VERDICT_FASTER || comparison.verdict == VERDICT_SAME);
+    if (comparison.withheld || !trial_is_valid(trial))
+        comparison.verdict = VERDICT_INCONCLUSIVE;
+    return comparison;
+}
+
+static void compare_with_base(Trial *trial, Variant *candidate)
+{
+    const Variant *base = trial->variants->pdata[0];
+    if (!candidate->breakage)
+        candidate->breakage = breakage_reason(base, candidate);
+    candidate->comparison = trial_compare(trial, candidate, NULL);
+    if (candidate->comparison.withheld)
+        trial_add_concern(trial, candidate, CONCERN_WITHHELD,
+                          "inconclusive whatever its times, as another page seems to have been measured: %s",
+                          candidate->breakage);
+    g_autofree char *ending = breakage_other_ending(base, candidate);
+    if (ending)
+        trial_add_concern(trial, candidate, CONCERN_FINAL_URL, "%s, so two different pages were compared", ending);
+    g_autoptr(GPtrArray) errors = variant_added_errors(base, candidate);
+    if (errors->len)
+        trial_add_concern(trial, candidate, CONCERN_PAGE_ERROR,
+                          "%u page error%s that %s lacks, so the page may be broken: %s", errors->len,
+                          errors->len == 1 ? "" : "s", base->name, (const char *)errors->pdata[0]);
+    if (base->lcp_element && candidate->lcp_element && !g_str_equal(base->lcp_element, candidate->lcp_element))
+        trial_warn(trial, "%s: the LCP element is %s, but %s in %s, so the two LCPs may time different things",
+                   candidate->name, candidate->lcp_element, base->lcp_element, base->name);
+}
+
+static void warn_of_loads(Trial *trial, Variant *variant)
+{
+    if (variant->last_paint_ignored)
+        trial_add_concern(trial, variant, CONCERN_IGNORED_PAINT,
+                          "the largest paint is in --ignore-lcp, and Chrome times nothing smaller after it, so the "
+                          "LCP may be too early; make the ignored element smaller than the content");
+    if (variant->has_service_worker)
+        trial_warn(trial, "%s: the page has a service worker; every load bypassed it, so its cache plays no part here",
+                   variant->name);
+}
+
+void trial_conclude(Trial *trial)
+{
+    for (guint i = 0; i < trial->variants->len; i++) {
+        Variant *variant = trial->variants->pdata[i];
+        variant_summarise(variant);
+        add_disturbance(&trial->disturbance, variant);
+        if (i > 0)
+            compare_with_base(trial, variant);
+        warn_of_loads(trial, variant);
+    }
+    if (trial->disturbed_loads && trial_is_valid(trial))
+        trial_warn(trial, "--allow-busy kept %u disturbed load%s, so the times may be too long", trial->disturbed_loads,
+                   trial->disturbed_loads == 1 ? "" : "s");
+}
+
+bool trial_found_regression(const Trial *trial)
+{
+    for (guint i = 1; i < trial->variants->len; i++) {
+        Verdict verdict = ((const Variant *)trial->variants->pdata[i])->comparison.verdict;
+        if (verdict == VERDICT_SLOWER || verdict == VERDICT_MIXED)
+            return true;
+    }
+    return false;
+}
+
+bool trial_needs_more_runs(const Trial *trial)
+{
+    for (guint i = 1; i < trial->variants->len; i++) {
+        const Variant *variant = trial->variants->pdata[i];
+        if (variant->comparison.verdict == VERDICT_INCONCLUSIVE && !variant->breakage)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,75 @@
+/* One build in a trial: its loads, what they come to, and how it compares with the first build. */
+#pragma once
+
+#include "harness/pairing/sample.h"
+#include "harness/stats/verdict.h"
+
+typedef struct {
+    Verdict verdict;
+    bool withheld; /* the times alone would have said faster or same */
+    guint pairs;
+    Difference metrics[METRIC_COUNT];
+    Difference rows[ROW_COUNT];
+} Comparison;
+
+typedef enum {
+    CONCERN_WITHHELD,
+    CONCERN_UNRECORDED,
+    CONCERN_STUB,
+    CONCERN_PAGE_ERROR,
+    CONCERN_FINAL_URL,
+    CONCERN_IGNORED_PAINT,
+    CONCERN_LOGIN_PAGE,
+    CONCERN_SAME_FILES,
+} ConcernKind;
+
+/* A reason to doubt that a variant's times are those of the page that was meant. */
+typedef struct {
+    ConcernKind kind;
+    const char *line; /* one of the trial's warnings */
+} Concern;
+
+/* Such as "page-error". */
+const char *concern_name(ConcernKind kind);
+
+typedef struct {
+    char *name;
+    char *dist;         /* NULL if unknown */
+    GPtrArray *samples; /* Sample *, one for each round */
+
+    /* From variant_summarise. What these point to belongs to the samples. */
+    double metrics[METRIC_COUNT];
+    double rows_ms[ROW_COUNT];
+    GPtrArray *runs;                               /* Run * */
+    GPtrArray *unrecorded, *stubbed, *synthesised; /* Unrecorded *, each once */
+    GPtrArray *errors;                             /* char *, each once */
+    const char *lcp_element;                       /* the most frequent; NULL if unknown */
+    bool last_paint_ignored, has_service_worker;   /* in any load */
+
+    GArray *concerns;      /* Concern */
+    Comparison comparison; /* of every variant but the first */
+    char *breakage;        /* why it seems to show the wrong page; NULL if it does not */
+} Variant;
+
+Variant *variant_new(const char *name, const char *dist);
+void variant_free(Variant *variant);
+
+const Sample *variant_sample(const Variant *variant, guint round);
+
+/* The sample with the median LCP; of two, the quicker. */
+const Sample *variant_median_sample(const Variant *variant);
+
+/* The first level at which all of its loads ended in one place; PLACE_PATH if there is none. */
+PlaceLevel variant_steady_level(const Variant *variant);
+
+/* Call it once, when all samples are in. */
+void variant_summarise(Variant *variant);
+
+/* Both must be summarised, and have as many samples. `left_out` marks the rounds that do not count, or is NULL. */
+Comparison variant_compare(const Variant *base, const Variant *candidate, const bool *left_out);
+
+/* The errors (char *) of `candidate` that `base` lacks. The caller owns the array alone. */
+GPtrArray *variant_added_errors(const Variant *base, const Variant *candidate);
+
+/* The most frequent LCP element of `runs` (Run *), which own it; NULL if none is known. */
+const char *runs_lcp_element(const GPtrArray *runs);
