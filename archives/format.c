@@ -1,6 +1,7 @@
 #include "archives/format.h"
 
 #include "archives/format_entry.h"
+#include "archives/format_socket.h"
 #include "archives/rules.h"
 
 #include <math.h>
@@ -149,6 +150,10 @@ json_t *format_write_archive(const Archive *archive)
         json_array_append_new(entries, format_write_entry(archive->entries->pdata[i]));
     json_object_set_new(json, "staticServerMs", samples);
     json_object_set_new(json, "entries", entries);
+    json_t *sockets = json_array();
+    for (guint i = 0; i < archive->sockets->len; i++)
+        json_array_append_new(sockets, format_write_socket(archive->sockets->pdata[i]));
+    json_object_set_new(json, "webSockets", sockets);
     return json;
 }
 
@@ -241,7 +246,8 @@ bool format_read_archive(const json_t *json, Archive *archive, GError **error)
         fields_read_list(json, "cookies", ARCHIVE_MAX_ENTRIES, read_cookie, archive->stand_ins, error) &&
         fields_read_list(json, "localStorage", ARCHIVE_MAX_ENTRIES, read_stored_item, archive->stand_ins, error) &&
         fields_read_list(json, "staticServerMs", ARCHIVE_MAX_ENTRIES, read_sample, archive->static_server_ms, error) &&
-        fields_read_list(json, "entries", ARCHIVE_MAX_ENTRIES, format_read_entry, archive, error);
+        fields_read_list(json, "entries", ARCHIVE_MAX_ENTRIES, format_read_entry, archive, error) &&
+        fields_read_list(json, "webSockets", ARCHIVE_MAX_ENTRIES, format_read_socket, archive, error);
     if (!archive->final_url)
         archive->final_url = g_strdup(archive->url);
     return read;

@@ -1,6 +1,7 @@
 #include "archives/reader.h"
 
 #include "archives/format.h"
+#include "archives/socket.h"
 #include "base/log.h"
 
 #include <errno.h>
@@ -102,6 +103,24 @@ static bool check_body_is_there(const Archive *archive, const char *hash, GError
            fail_damaged(archive, name, cause, error);
 }
 
+/* `list` and `index` name the item that has this body, which may be NULL. */
+static bool note_body(Archive *archive, const char *hash, uint64_t size_bytes, const char *list, guint index,
+                      GError **error)
+{
+    if (!hash)
+        return true;
+    const uint64_t *known = g_hash_table_lookup(archive->body_sizes, hash);
+    if (!known) {
+        g_hash_table_insert(archive->body_sizes, g_strdup(hash), g_memdup2(&size_bytes, sizeof size_bytes));
+        return check_body_is_there(archive, hash, error);
+    }
+    if (*known == size_bytes)
+        return true;
+    g_autofree char *cause =
+        g_strdup_printf("%s[%u].bodyBytes differs from an earlier entry's with that body", list, index);
+    return fail_damaged(archive, FORMAT_ARCHIVE_FILE, &(GError){.message = cause}, error);
+}
+
 static bool check_bodies(Archive *archive, GError **error)
 {
     g_autofree char *bodies = g_build_filename(archive->folder, FORMAT_BODIES_FOLDER, NULL);
@@ -109,20 +128,13 @@ static bool check_bodies(Archive *archive, GError **error)
         return fail_damaged(archive, FORMAT_BODIES_FOLDER, &(GError){.message = "it is a symbolic link"}, error);
     for (guint i = 0; i < archive->entries->len; i++) {
         const Entry *entry = archive->entries->pdata[i];
-        if (!entry->body)
-            continue;
-        const uint64_t *known = g_hash_table_lookup(archive->body_sizes, entry->body);
-        if (known && *known != entry->body_bytes) {
-            g_autofree char *cause =
-                g_strdup_printf("entries[%u].bodyBytes differs from an earlier entry's with that body", i);
-            return fail_damaged(archive, FORMAT_ARCHIVE_FILE, &(GError){.message = cause}, error);
-        }
-        if (known)
-            continue;
-        if (!check_body_is_there(archive, entry->body, error))
+        if (!note_body(archive, entry->body, entry->body_bytes, "entries", i, error))
             return false;
-        g_hash_table_insert(archive->body_sizes, g_strdup(entry->body),
-                            g_memdup2(&entry->body_bytes, sizeof entry->body_bytes));
+    }
+    for (guint i = 0; i < archive->sockets->len; i++) {
+        const Socket *socket = archive->sockets->pdata[i];
+        if (!note_body(archive, socket->body, socket->body_bytes, "webSockets", i, error))
+            return false;
     }
     return !archive->build_document || check_body_is_there(archive, archive->build_document, error);
 }

@@ -5,6 +5,7 @@ enum { BUFFER_KB = 200 * 1024, STEP_MS = 10 };
 struct Netlog {
     Devtools *devtools;
     WireReader *reader; /* NULL once finished */
+    FrameLog *frames;
     double heard_ms;
     bool complete, lost_data;
 };
@@ -14,6 +15,7 @@ static void on_event(void *data, const DevtoolsEvent *event)
     Netlog *netlog = data;
     if (devtools_event_is(event, "Tracing.dataCollected")) {
         wire_reader_add(netlog->reader, json_object_get(event->params, "value"));
+        frame_log_add(netlog->frames, json_object_get(event->params, "value"));
         netlog->heard_ms = devtools_now_ms();
     } else if (devtools_event_is(event, "Tracing.tracingComplete")) {
         netlog->complete = true;
@@ -33,6 +35,7 @@ Netlog *netlog_start(Devtools *devtools, GError **error)
     Netlog *netlog = g_new0(Netlog, 1);
     netlog->devtools = devtools;
     netlog->reader = wire_reader_new();
+    netlog->frames = frame_log_new();
     return netlog;
 }
 
@@ -61,9 +64,15 @@ WireLog *netlog_finish(Netlog *netlog, GError **error)
     return whole ? g_steal_pointer(&log) : NULL;
 }
 
+const FrameLog *netlog_frames(const Netlog *netlog)
+{
+    return netlog->frames;
+}
+
 void netlog_free(Netlog *netlog)
 {
     WireLog *unwanted = netlog->reader ? netlog_finish(netlog, NULL) : NULL;
     g_clear_pointer(&unwanted, wire_log_free);
+    frame_log_free(netlog->frames);
     g_free(netlog);
 }

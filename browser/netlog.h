@@ -2,6 +2,7 @@
 #pragma once
 
 #include "browser/devtools.h"
+#include "browser/frames.h"
 #include "browser/wire.h"
 
 typedef struct Netlog Netlog;
@@ -10,6 +11,9 @@ Netlog *netlog_start(Devtools *devtools, GError **error);
 
 /* Ends the trace. The caller owns the log. A trace with a hole in it fails with ERROR_INVALID_LOAD. */
 WireLog *netlog_finish(Netlog *netlog, GError **error);
+
+/* What a finished trace saw of WebSockets. The netlog owns it. */
+const FrameLog *netlog_frames(const Netlog *netlog);
 
 /* Ends the trace, if need be, so that another can start. */
 void netlog_free(Netlog *netlog);
