@@ -27,6 +27,8 @@ const FittedField host_group_fields[] = {
     {"handshakeMs", "handshake work", "ms", offsetof(HostGroup, handshake_ms), -60000, 0, 60000, NULL},
     {"greetingSegments", "greeting", "segments", offsetof(HostGroup, greeting_segments), 0, 2, 100, NULL},
     {"alreadyOpen", "already open", "", offsetof(HostGroup, already_open), 0, 0, 1, answers},
+    {"openConnections", "connections open", "", offsetof(HostGroup, open_connections), 0, 1, 1000, NULL},
+    {"keepAlive", "keeps connections", "", offsetof(HostGroup, keeps_alive), 0, 1, 1, answers},
     {"initialWindow", "initial window", "segments", offsetof(HostGroup, initial_window), 1, 10, 1000, NULL},
     {"congestionControl", "congestion control", "", offsetof(HostGroup, congestion), 0, 0, 1, congestions},
     {"order", "sends in order of", "", offsetof(HostGroup, order), 0, 0, 3, orders},
@@ -122,6 +124,11 @@ HostGroup *network_find_group(const Network *network, const char *host)
             return group;
     }
     return NULL;
+}
+
+bool host_group_speaks(const HostGroup *group, const char *protocol)
+{
+    return g_str_equal(group->protocol, protocol);
 }
 
 Peer host_group_peer(const HostGroup *group)
@@ -309,16 +316,16 @@ void network_add_warnings(const Network *network, GPtrArray *warnings)
                 name_of(first), reason(&first->order)));
 
     g_autoptr(GPtrArray) guessed = g_ptr_array_new();
-    g_autoptr(GPtrArray) older = g_ptr_array_new();
+    g_autoptr(GPtrArray) newer = g_ptr_array_new();
     for (guint i = 0; i < network->groups->len; i++) {
         HostGroup *group = network->groups->pdata[i];
         if (group->rtt_ms.basis != BASIS_MEASURED)
             g_ptr_array_add(guessed, group);
-        if (!g_str_equal(group->protocol, "h2"))
-            g_ptr_array_add(older, group);
+        if (host_group_speaks(group, "h3"))
+            g_ptr_array_add(newer, group);
     }
     warn_of_groups(warnings, guessed, "the round trip is a guess for");
-    warn_of_groups(warnings, older, "times may differ because a replay speaks HTTP/2, unlike");
+    warn_of_groups(warnings, newer, "HTTP/3 is replayed as HTTP/2 without the TCP round trip, so times may differ for");
 }
 
 static void list_doubts(GString *list, const void *owner, const FittedField *fields)

@@ -27,6 +27,8 @@ typedef struct {
     Fitted handshake_ms;          /* what the handshake took beyond the network: signing, checking the certificate */
     Fitted greeting_segments;     /* small packets after the handshake: session tickets, settings */
     Fitted already_open;          /* 1 if the load found its connection open */
+    Fitted open_connections;      /* how many it found open, if it did */
+    Fitted keeps_alive;           /* 0 if the server closes an HTTP/1.1 connection after each response */
     Fitted initial_window;        /* segments */
     Fitted congestion;            /* CongestionKind */
     Fitted order;                 /* Order */
@@ -77,6 +79,8 @@ HostGroup *network_add_group(Network *network);
 
 /* The group of `host`, or NULL. A connection to an address names no host: "" finds the first group of one. */
 HostGroup *network_find_group(const Network *network, const char *host);
+
+bool host_group_speaks(const HostGroup *group, const char *protocol);
 
 Peer host_group_peer(const HostGroup *group);
 

@@ -1,12 +1,16 @@
 #include "proxy/connection.h"
 
+#include "proxy/http1.h"
 #include "proxy/http2.h"
+#include "proxy/opening.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 enum {
     READ_BYTES = 16384,
+    TLS_HANDSHAKE = 0x16,
+    PLAIN_RECORD_BYTES = 2 * SEGMENT_BYTES,
     OWN_GREETING_SEGMENTS = 1,       /* our settings, with the answer to the client's */
     MOST_TRAVELLING_BYTES = 4 << 20, /* past it the socket is not read */
     MOST_DUE_BYTES = 128 << 10,      /* past it nothing more is produced for a client that does not read */
@@ -28,17 +32,21 @@ typedef struct {
     GQueue marks;          /* Mark *, of what is in `sealed` */
     size_t marked_bytes;   /* how much of `sealed` they cover */
     uint64_t arrived_upto; /* the flow's count of what has left `travelling` */
-    Tls *tls;
-    Http2 *http2; /* NULL until the handshake is done */
+    Tls *tls;              /* NULL for plain HTTP */
+    Opening *opening;      /* of plain HTTP, until it has named its host */
+    Protocol *protocol;    /* NULL until the handshake is done */
     Route route;
+    int64_t accepted_ns;
     uint64_t hello_bytes;
-    bool routed, greeted, stirred, reading, starved, over;
+    bool routed, greeted, stirred, reading, starved;
+    bool finished; /* it is over once all that it has said is with the client */
+    bool over;
 } Connection;
 
 /* Whether bytes cross the link at present, rather than pass at once. */
 static bool is_shaped(const Connection *connection)
 {
-    return connection->route.flow && (connection->http2 || !connection->route.free_handshake);
+    return connection->route.flow && (connection->protocol || !connection->route.free_handshake);
 }
 
 static void stir(Connection *connection)
@@ -74,33 +82,53 @@ static void dispatch(Connection *connection, size_t padding_bytes, bool is_bulk)
     connection->marked_bytes += length;
 }
 
+static bool seal(Connection *connection, const uint8_t *record, size_t length)
+{
+    return connection->tls ? tls_write(connection->tls, record, length)
+                           : evbuffer_add(connection->sealed, record, length) == 0;
+}
+
+static ssize_t unseal(Connection *connection, uint8_t *plain, size_t capacity)
+{
+    return connection->tls ? tls_read(connection->tls, plain, capacity)
+                           : evbuffer_remove(connection->arrived, plain, capacity);
+}
+
 static void produce(void *owner)
 {
     Connection *connection = owner;
+    Protocol *protocol = connection->protocol;
     Flow *flow = connection->route.flow;
     uint8_t record[RECORD_MOST_BYTES];
-    while (connection->http2 && !connection->over && (!flow || flow_has_room(flow))) {
+    while (protocol && !connection->over && (!flow || flow_has_room(flow))) {
         connection->starved = evbuffer_get_length(connection->due) >= (flow ? MOST_TRAVELLING_BYTES : MOST_DUE_BYTES);
         if (connection->starved)
             return;
-        Filled filled = http2_fill(connection->http2, record, flow ? flow_record_bytes(flow) : sizeof record);
+        size_t capacity = !flow ? sizeof record : connection->tls ? flow_record_bytes(flow) : PLAIN_RECORD_BYTES;
+        Filled filled = protocol->fill(protocol, record, capacity);
         if (!filled.length) {
-            if (http2_is_over(connection->http2) && !connection->marks.length)
-                end(connection);
+            if ((connection->finished = protocol->is_over(protocol)))
+                stir(connection);
             return;
         }
-        if (!tls_write(connection->tls, record, filled.length))
+        if (!seal(connection, record, filled.length))
             end(connection);
         dispatch(connection, filled.padding_bytes, filled.is_bulk);
     }
-    if (connection->http2)
-        http2_rest(connection->http2);
+    if (protocol && protocol->rest)
+        protocol->rest(protocol);
 }
 
 static void answer(void *owner, const SiteRequest *request, SiteResponse *response)
 {
     const Connections *all = ((Connection *)owner)->all;
     all->answer(all->server, request, response);
+}
+
+static Conversation *converse(void *owner, const SiteRequest *request)
+{
+    const Connections *all = ((Connection *)owner)->all;
+    return all->converse(all->server, request);
 }
 
 static void set_alarm(void *owner, int64_t delay_us, int32_t stream)
@@ -111,8 +139,23 @@ static void set_alarm(void *owner, int64_t delay_us, int32_t stream)
 static void on_alarm(void *owner, uint64_t stream)
 {
     Connection *connection = owner;
-    http2_wake(connection->http2, (int32_t)stream);
+    connection->protocol->wake(connection->protocol, (int32_t)stream);
     produce(connection);
+}
+
+static bool start_protocol(Connection *connection, bool is_http2)
+{
+    const Route *route = &connection->route;
+    ProtocolOptions options = {.order = route->order,
+                               .max_streams = route->max_streams,
+                               .scheme = connection->tls ? "https" : "http",
+                               .closes = route->closes,
+                               .converse = converse,
+                               .answer = answer,
+                               .set_alarm = route->flow ? set_alarm : NULL,
+                               .owner = connection};
+    connection->protocol = is_http2 ? http2_new(&options) : http1_new(&options);
+    return connection->protocol;
 }
 
 /* The first flight is padded to the size of the real server's, whose certificates were longer. */
@@ -125,24 +168,24 @@ static bool shake_hands(Connection *connection)
     connection->greeted = true;
     if (step != TLS_DONE)
         return step == TLS_WAITING;
-    for (guint i = OWN_GREETING_SEGMENTS; is_shaped(connection) && i < connection->route.greeting_segments; i++)
+    bool is_http2 = tls_chose_http2(connection->tls);
+    for (guint i = is_http2 ? OWN_GREETING_SEGMENTS : 0;
+         is_shaped(connection) && i < connection->route.greeting_segments; i++)
         flow_write(connection->route.flow, DOWN, GREETING_SEGMENT_BYTES);
-    connection->http2 = http2_new(&(Http2Options){connection->route.order, connection->route.max_streams, answer,
-                                                  connection->route.flow ? set_alarm : NULL, connection});
-    return connection->http2;
+    return start_protocol(connection, is_http2);
 }
 
 static void consume(Connection *connection)
 {
-    if (!connection->http2 && !shake_hands(connection))
+    if (!connection->protocol && !shake_hands(connection))
         end(connection);
-    if (!connection->http2 || connection->over)
+    if (!connection->protocol || connection->over)
         return;
     uint8_t plain[RECORD_MOST_BYTES];
     ssize_t length;
     bool spoke = false;
-    while ((length = tls_read(connection->tls, plain, sizeof plain)) > 0 &&
-           http2_receive(connection->http2, plain, (size_t)length))
+    while ((length = unseal(connection, plain, sizeof plain)) > 0 &&
+           connection->protocol->receive(connection->protocol, plain, (size_t)length))
         spoke = true;
     if (length != 0)
         end(connection);
@@ -177,18 +220,38 @@ static void on_delivered_down(void *owner)
 
 static const FlowEvents flow_events = {on_delivered_down, on_delivered_up, produce, on_alarm};
 
-/* The ClientHello is read at once, for the host that decides the route, and is then charged to that route. */
-static void find_route(Connection *connection, size_t length, int64_t now_ns)
+static TlsStep read_call(Connection *connection, const uint8_t *bytes, size_t length, Call *call)
 {
+    if (!connection->hello_bytes && bytes[0] != TLS_HANDSHAKE)
+        connection->opening = opening_new();
+    else if (!connection->hello_bytes)
+        connection->tls = tls_new(connection->all->tls, connection->arrived, connection->sealed);
     connection->hello_bytes += length;
-    const char *host = NULL;
-    TlsStep step = tls_read_hello(connection->tls, &host);
+    if (connection->opening)
+        return opening_read(connection->opening, bytes, length, call) ? TLS_DONE : TLS_WAITING;
+    TlsStep step = connection->tls ? tls_read_hello(connection->tls, &call->host) : TLS_FAILED;
+    call->is_socket = step == TLS_DONE && !tls_offers_http2(connection->tls);
+    return step;
+}
+
+/* The ClientHello or the first request is read at once, for the host that decides the route, and is then charged to
+ * that route. */
+static void find_route(Connection *connection, const uint8_t *bytes, size_t length, int64_t now_ns)
+{
+    Call call = {.since_ns = connection->accepted_ns};
+    TlsStep step = read_call(connection, bytes, length, &call);
     if (step == TLS_FAILED)
         end(connection);
     if (step != TLS_DONE)
         return;
-    connection->route = routes_open(connection->all->routes, host, now_ns, &flow_events, connection);
+    /* A handshake cannot begin before its hello, but a plain connection may have been made ahead of need. */
+    if (connection->tls)
+        call.since_ns = now_ns;
+    connection->route = routes_open(connection->all->routes, &call, now_ns, &flow_events, connection);
     connection->routed = true;
+    g_clear_pointer(&connection->opening, opening_free);
+    if (!connection->tls)
+        start_protocol(connection, false);
     if (is_shaped(connection))
         flow_write(connection->route.flow, UP, connection->arrived_upto = connection->hello_bytes);
     else
@@ -201,7 +264,7 @@ static void finish_free_handshake(Connection *connection)
     if (!shake_hands(connection))
         end(connection);
     size_t rest = evbuffer_get_length(connection->arrived);
-    if (connection->http2 && rest) {
+    if (connection->protocol && rest) {
         evbuffer_add_buffer(connection->travelling, connection->arrived);
         flow_write(connection->route.flow, UP, rest);
     }
@@ -217,7 +280,7 @@ static void receive(Connection *connection, int64_t now_ns)
         return;
     evbuffer_add(is_shaped(connection) ? connection->travelling : connection->arrived, bytes, (size_t)length);
     if (!connection->routed)
-        find_route(connection, (size_t)length, now_ns);
+        find_route(connection, bytes, (size_t)length, now_ns);
     else if (is_shaped(connection))
         flow_write(connection->route.flow, UP, (uint64_t)length);
     else if (connection->route.flow)
@@ -246,7 +309,9 @@ static void free_connection(Connection *connection)
         g_queue_unlink(&connection->all->stirred, &connection->stirred_place);
     g_queue_unlink(&connection->all->open, &connection->place);
     g_clear_pointer(&connection->route.flow, flow_close);
-    http2_free(connection->http2);
+    if (connection->protocol)
+        connection->protocol->free(connection->protocol);
+    g_clear_pointer(&connection->opening, opening_free);
     tls_free(connection->tls);
     g_queue_clear_full(&connection->marks, g_free);
     evbuffer_free(connection->travelling);
@@ -293,13 +358,14 @@ bool connections_flush(Connections *connections)
         update_reading(connection);
         g_queue_unlink(&connections->stirred, &connection->stirred_place);
         connection->stirred = false;
-        if (connection->over)
+        if (connection->over ||
+            (connection->finished && !connection->marks.length && !evbuffer_get_length(connection->due)))
             free_connection(connection);
     }
     return any_due;
 }
 
-void connections_accept(Connections *connections, int socket)
+void connections_accept(Connections *connections, int socket, int64_t now_ns)
 {
     Connection *connection = g_new(Connection, 1);
     *connection = (Connection){
@@ -307,6 +373,7 @@ void connections_accept(Connections *connections, int socket)
         .stirred_place.data = connection,
         .all = connections,
         .socket = socket,
+        .accepted_ns = now_ns,
         .readable = event_new(connections->events, socket, EV_READ | EV_PERSIST, on_socket, connection),
         .writable = event_new(connections->events, socket, EV_WRITE, on_socket, connection),
         .travelling = evbuffer_new(),
@@ -315,11 +382,7 @@ void connections_accept(Connections *connections, int socket)
         .due = evbuffer_new(),
     };
     g_queue_push_tail_link(&connections->open, &connection->place);
-    connection->tls = tls_new(connections->tls, connection->arrived, connection->sealed);
-    if (connection->tls)
-        update_reading(connection);
-    else
-        free_connection(connection);
+    update_reading(connection);
 }
 
 void connections_close_all(Connections *connections)

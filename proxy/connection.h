@@ -1,13 +1,14 @@
 /* One client's socket, with the link between it and TLS. The link carries only counts; the bytes wait here.
  *
- *   socket --> travelling --(flow up)----> arrived --> TLS --> HTTP/2
- *   socket <-- due <--------(flow down)--- sealed <--- TLS <-- HTTP/2, a record whenever the flow has room
+ *   socket --> travelling --(flow up)----> arrived --> TLS --> protocol
+ *   socket <-- due <--------(flow down)--- sealed <--- TLS <-- protocol, a record whenever the flow has room
  *
- * A record falls due when its last byte has crossed the link: a browser can use no part of one. */
+ * A record falls due when its last byte has crossed the link: a browser can use no part of one. The first byte tells
+ * TLS from plain HTTP, whose "records" are as short as two packets. */
 #pragma once
 
+#include "proxy/protocol.h"
 #include "proxy/route.h"
-#include "proxy/site.h"
 #include "proxy/tls.h"
 
 #include <event2/event.h>
@@ -20,13 +21,14 @@ typedef struct {
     GQueue open;    /* Connection */
     GQueue stirred; /* those with bytes due, or to be closed */
     void (*answer)(void *server, const SiteRequest *request, SiteResponse *response);
+    Conversation *(*converse)(void *server, const SiteRequest *request);
     int64_t (*begin_turn)(void *server); /* brings the link up to now, and returns the time */
     void (*end_turn)(void *server);      /* calls connections_flush, and sets the timer */
     void *server;
 } Connections;
 
 /* Takes over the socket. */
-void connections_accept(Connections *connections, int socket);
+void connections_accept(Connections *connections, int socket, int64_t now_ns);
 
 /* Writes what is due and closes what is over. Returns whether anything was due. */
 bool connections_flush(Connections *connections);

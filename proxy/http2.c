@@ -1,53 +1,30 @@
 #include "proxy/http2.h"
 
+#include "proxy/asked.h"
+#include "proxy/delivery.h"
 #include "proxy/pool.h"
 #include "shaper/link.h"
 
 #include <nghttp2/nghttp2.h>
 #include <string.h>
 
-enum { UPLOAD_WINDOW_BYTES = 16 << 20, LEAST_FRAME_BYTES = 64, BULK_AFTER_BYTES = 256 << 10 };
-
-typedef enum {
-    METHOD,
-    SCHEME,
-    AUTHORITY,
-    PATH,
-    ACCEPT_ENCODING,
-    CONTENT_TYPE,
-    FETCH_DEST,
-    PRIORITY,
-    FIELD_COUNT
-} Field;
-
-#define NAME(text)             \
-    {                          \
-        text, sizeof(text) - 1 \
-    }
-static const struct {
-    const char *text;
-    size_t length;
-} field_names[FIELD_COUNT] = {NAME(":method"),         NAME(":scheme"),      NAME(":authority"),     NAME(":path"),
-                              NAME("accept-encoding"), NAME("content-type"), NAME("sec-fetch-dest"), NAME("priority")};
+enum { UPLOAD_WINDOW_BYTES = 16 << 20, LEAST_FRAME_BYTES = 64, EARLY_HINTS = 103 };
 
 typedef struct {
     GList place; /* in Http2.streams */
     Turn turn;
-    nghttp2_rcbuf *fields[FIELD_COUNT];
+    nghttp2_rcbuf *fields[ASKED_COUNT];
     GByteArray *request_body;
-
-    SiteResponse response;
-    const uint8_t *body;
-    size_t body_bytes, sent_bytes;
-    size_t pauses_over;
+    Delivery delivery;
 
     int32_t id;
-    bool has_turn, refused, responded;
+    bool has_turn, refused;
     bool deferred; /* nghttp2 will not ask for its data until told */
 } Stream;
 
-struct Http2 {
-    Http2Options options;
+typedef struct {
+    Protocol protocol;
+    ProtocolOptions options;
     nghttp2_session *session;
     Pool pool;
     Stream *latest; /* looked up last, or NULL */
@@ -62,7 +39,7 @@ struct Http2 {
     size_t padding_bytes, bulk_bytes;
     const uint8_t *rest; /* of a frame that did not fit in the last one; nghttp2 owns it */
     size_t rest_bytes;
-};
+} Http2;
 
 static Stream *stream_of(Http2 *http2, int32_t id)
 {
@@ -71,7 +48,7 @@ static Stream *stream_of(Http2 *http2, int32_t id)
     return http2->latest;
 }
 
-static const char *field(const Stream *stream, Field name)
+static const char *field(const Stream *stream, Asked name)
 {
     return stream->fields[name] ? (const char *)nghttp2_rcbuf_get_buf(stream->fields[name]).base : NULL;
 }
@@ -88,29 +65,19 @@ static void free_stream(Http2 *http2, Stream *stream)
     if (stream->has_turn)
         scheduler_remove(&http2->scheduler, &stream->turn);
     g_queue_unlink(&http2->streams, &stream->place);
-    for (Field name = 0; name < FIELD_COUNT; name++)
+    for (Asked name = 0; name < ASKED_COUNT; name++)
         nghttp2_rcbuf_decref(stream->fields[name]);
     drop_request_body(http2, stream);
-    g_clear_pointer(&stream->response.body, g_bytes_unref);
+    delivery_clear(&stream->delivery);
     http2->latest = NULL;
     pool_give(&http2->pool, stream);
-}
-
-/* What the server has produced of the body and not yet sent. */
-static size_t available_bytes(const Stream *stream)
-{
-    const SiteResponse *response = &stream->response;
-    bool paused = stream->pauses_over < response->pause_count;
-    size_t end =
-        paused ? MIN(response->pauses[stream->pauses_over].offset_bytes, stream->body_bytes) : stream->body_bytes;
-    return end > stream->sent_bytes ? end - stream->sent_bytes : 0;
 }
 
 static void update_readiness(Http2 *http2, Stream *stream)
 {
     if (stream && stream->has_turn)
         scheduler_set_ready(&http2->scheduler, &stream->turn,
-                            stream->responded && available_bytes(stream) &&
+                            delivery_available_bytes(&stream->delivery) &&
                                 nghttp2_session_get_stream_remote_window_size(http2->session, stream->id) > 0);
 }
 
@@ -124,9 +91,9 @@ static ssize_t offer_data(G_GNUC_UNUSED nghttp2_session *session, G_GNUC_UNUSED 
         stream->deferred = true;
         return NGHTTP2_ERR_DEFERRED;
     }
-    size_t length = MIN(MIN(most_bytes, available_bytes(stream)), http2->room_bytes - FRAME_HEADER_BYTES);
-    *flags =
-        NGHTTP2_DATA_FLAG_NO_COPY | (stream->sent_bytes + length == stream->body_bytes ? NGHTTP2_DATA_FLAG_EOF : 0);
+    size_t length =
+        MIN(MIN(most_bytes, delivery_available_bytes(&stream->delivery)), http2->room_bytes - FRAME_HEADER_BYTES);
+    *flags = NGHTTP2_DATA_FLAG_NO_COPY | (delivery_ends_after(&stream->delivery, length) ? NGHTTP2_DATA_FLAG_EOF : 0);
     return (ssize_t)length;
 }
 
@@ -143,14 +110,14 @@ static int put_data(G_GNUC_UNUSED nghttp2_session *session, G_GNUC_UNUSED nghttp
     Http2 *http2 = data;
     Stream *stream = source->ptr;
     put(http2, header, FRAME_HEADER_BYTES);
-    put(http2, stream->body + stream->sent_bytes, length);
-    stream->sent_bytes += length;
-    if (stream->sent_bytes > BULK_AFTER_BYTES && available_bytes(stream))
+    put(http2, stream->delivery.body + stream->delivery.sent_bytes, length);
+    stream->delivery.sent_bytes += length;
+    if (delivery_is_bulk(&stream->delivery))
         http2->bulk_bytes += FRAME_HEADER_BYTES + length;
     http2->latest = stream;
     scheduler_sent(&http2->scheduler, &stream->turn, length);
-    scheduler_set_ready(&http2->scheduler, &stream->turn, available_bytes(stream));
-    return NGHTTP2_ERR_PAUSE; /* so that http2_fill decides anew who is next */
+    scheduler_set_ready(&http2->scheduler, &stream->turn, delivery_available_bytes(&stream->delivery));
+    return NGHTTP2_ERR_PAUSE; /* so that fill decides anew who is next */
 }
 
 static nghttp2_nv name_value(const char *name, const char *value, uint8_t flags)
@@ -158,76 +125,68 @@ static nghttp2_nv name_value(const char *name, const char *value, uint8_t flags)
     return (nghttp2_nv){(uint8_t *)name, (uint8_t *)value, strlen(name), strlen(value), flags};
 }
 
-static void wait_for_next_pause(Http2 *http2, Stream *stream)
+static void submit_headers(Http2 *http2, Stream *stream, int status, const Header *given, size_t count)
 {
-    const SiteResponse *response = &stream->response;
-    if (!http2->options.set_alarm)
-        stream->pauses_over = response->pause_count;
-    if (stream->pauses_over == response->pause_count)
-        return;
-    double last_ms = stream->pauses_over ? response->pauses[stream->pauses_over - 1].at_ms : 0;
-    http2->options.set_alarm(http2->options.owner,
-                             (int64_t)((response->pauses[stream->pauses_over].at_ms - last_ms) * 1000), stream->id);
+    const char digits[] = {(char)('0' + status / 100 % 10), (char)('0' + status / 10 % 10), (char)('0' + status % 10),
+                           '\0'};
+    nghttp2_nv few[16];
+    g_autofree nghttp2_nv *many = count < G_N_ELEMENTS(few) ? NULL : g_new(nghttp2_nv, count + 1);
+    nghttp2_nv *headers = many ? many : few;
+    headers[0] = name_value(":status", digits, NGHTTP2_NV_FLAG_NO_COPY_NAME);
+    /* What was made for this answer alone goes with its stream, which a reset may close before the frame is sent. */
+    uint8_t flags = stream->delivery.response.held ? 0 : NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE;
+    for (size_t i = 0; i < count; i++)
+        headers[i + 1] = name_value(given[i].name, given[i].value, flags);
+    nghttp2_data_provider provider = {{.ptr = stream}, offer_data};
+    http2->failed |= (status == EARLY_HINTS
+                          ? nghttp2_submit_headers(http2->session, 0, stream->id, NULL, headers, count + 1, NULL)
+                          : nghttp2_submit_response(http2->session, stream->id, headers, count + 1,
+                                                    delivery_ends_after(&stream->delivery, 0) ? NULL : &provider)) != 0;
 }
 
-static void respond(Http2 *http2, Stream *stream)
+static void take_step(Http2 *http2, Stream *stream)
 {
-    const SiteResponse *response = &stream->response;
-    if (!response->status) {
+    const SiteResponse *response = &stream->delivery.response;
+    Step step = delivery_step(&stream->delivery);
+    if (step == STEP_HINTS)
+        submit_headers(http2, stream, EARLY_HINTS, response->hints, response->hint_count);
+    else if (step == STEP_HEADERS && response->status)
+        submit_headers(http2, stream, response->status, response->headers, response->header_count);
+    else if (step == STEP_HEADERS)
         http2->failed |= nghttp2_submit_rst_stream(http2->session, 0, stream->id, NGHTTP2_INTERNAL_ERROR) != 0;
-        return;
-    }
-    const char status[] = {(char)('0' + response->status / 100 % 10), (char)('0' + response->status / 10 % 10),
-                           (char)('0' + response->status % 10), '\0'};
-    nghttp2_nv few[16];
-    g_autofree nghttp2_nv *many =
-        response->header_count < G_N_ELEMENTS(few) ? NULL : g_new(nghttp2_nv, response->header_count + 1);
-    nghttp2_nv *headers = many ? many : few;
-    headers[0] = name_value(":status", status, NGHTTP2_NV_FLAG_NO_COPY_NAME);
-    for (size_t i = 0; i < response->header_count; i++)
-        headers[i + 1] = name_value(response->headers[i].name, response->headers[i].value,
-                                    NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE);
-    if (response->body)
-        stream->body = g_bytes_get_data(response->body, &stream->body_bytes);
-    nghttp2_data_provider provider = {{.ptr = stream}, offer_data};
-    http2->failed |= nghttp2_submit_response(http2->session, stream->id, headers, response->header_count + 1,
-                                             stream->body_bytes ? &provider : NULL) != 0;
-    stream->responded = true;
-    wait_for_next_pause(http2, stream);
     update_readiness(http2, stream);
+}
+
+static void await_step(Http2 *http2, Stream *stream)
+{
+    while (!http2->options.set_alarm && delivery_delay_us(&stream->delivery) >= 0)
+        take_step(http2, stream);
+    if (delivery_delay_us(&stream->delivery) >= 0)
+        http2->options.set_alarm(http2->options.owner, delivery_delay_us(&stream->delivery), stream->id);
 }
 
 static void answer(Http2 *http2, Stream *stream)
 {
     GByteArray *received = stream->request_body;
     g_autoptr(GBytes) body = received ? g_bytes_new_static(received->data, received->len) : NULL;
-    SiteRequest request = {.method = field(stream, METHOD),
-                           .scheme = field(stream, SCHEME),
-                           .authority = field(stream, AUTHORITY),
-                           .path = field(stream, PATH),
-                           .accept_encoding = field(stream, ACCEPT_ENCODING),
-                           .content_type = field(stream, CONTENT_TYPE),
-                           .fetch_dest = field(stream, FETCH_DEST),
-                           .body = body};
-    if (request.method && request.scheme && request.authority && request.path && *request.path == '/')
-        http2->options.answer(http2->options.owner, &request, &stream->response);
+    const char *values[ASKED_COUNT];
+    for (Asked name = 0; name < ASKED_COUNT; name++)
+        values[name] = field(stream, name);
+    SiteRequest request;
+    if (asked_request(values, body, &request))
+        http2->options.answer(http2->options.owner, &request, &stream->delivery.response);
     drop_request_body(http2, stream);
-    if (http2->options.set_alarm)
-        http2->options.set_alarm(http2->options.owner, stream->response.server_us, stream->id);
-    else
-        respond(http2, stream);
+    await_step(http2, stream);
 }
 
-void http2_wake(Http2 *http2, int32_t id)
+static void wake(Protocol *protocol, int32_t id)
 {
+    Http2 *http2 = (Http2 *)protocol;
     Stream *stream = stream_of(http2, id);
-    if (stream && !stream->responded) {
-        respond(http2, stream);
-    } else if (stream) {
-        stream->pauses_over++;
-        wait_for_next_pause(http2, stream);
-        update_readiness(http2, stream);
-    }
+    if (!stream)
+        return;
+    take_step(http2, stream);
+    await_step(http2, stream);
 }
 
 static Turn *parent_turn(Http2 *http2, const nghttp2_priority_spec *priority)
@@ -238,7 +197,7 @@ static Turn *parent_turn(Http2 *http2, const nghttp2_priority_spec *priority)
 
 static void take_turn(Http2 *http2, Stream *stream, const nghttp2_headers *frame)
 {
-    const char *stated = field(stream, PRIORITY) ? strstr(field(stream, PRIORITY), "u=") : NULL;
+    const char *stated = field(stream, ASKED_PRIORITY) ? strstr(field(stream, ASKED_PRIORITY), "u=") : NULL;
     int urgency = stated && g_ascii_isdigit(stated[2])      ? stated[2] - '0'
                   : frame->hd.flags & NGHTTP2_FLAG_PRIORITY ? scheduler_urgency_of_weight(frame->pri_spec.weight)
                                                             : URGENCY_USUAL;
@@ -263,14 +222,10 @@ static int on_header(G_GNUC_UNUSED nghttp2_session *session, const nghttp2_frame
                      nghttp2_rcbuf *value, G_GNUC_UNUSED uint8_t flags, void *data)
 {
     nghttp2_vec text = nghttp2_rcbuf_get_buf(name);
-    for (Field known = 0; known < FIELD_COUNT; known++) {
-        if (text.len != field_names[known].length || memcmp(text.base, field_names[known].text, text.len) != 0)
-            continue;
-        Stream *stream = stream_of(data, frame->hd.stream_id);
-        if (stream && !stream->fields[known])
-            nghttp2_rcbuf_incref(stream->fields[known] = value);
-        break;
-    }
+    Asked known = asked_by_name((const char *)text.base, text.len);
+    Stream *stream = known == ASKED_COUNT ? NULL : stream_of(data, frame->hd.stream_id);
+    if (stream && !stream->fields[known])
+        nghttp2_rcbuf_incref(stream->fields[known] = value);
     return 0;
 }
 
@@ -281,7 +236,7 @@ static int on_request_data(nghttp2_session *session, G_GNUC_UNUSED uint8_t flags
     Stream *stream = stream_of(http2, id);
     if (!stream || stream->refused)
         return 0;
-    if (http2->request_bytes + length > HTTP2_MOST_REQUEST_BYTES) {
+    if (http2->request_bytes + length > PROTOCOL_MOST_REQUEST_BYTES) {
         stream->refused = true;
         drop_request_body(http2, stream);
         return nghttp2_submit_rst_stream(session, 0, id, NGHTTP2_ENHANCE_YOUR_CALM);
@@ -320,8 +275,9 @@ static int on_frame_sent(G_GNUC_UNUSED nghttp2_session *session, const nghttp2_f
     Http2 *http2 = data;
     Stream *stream = stream_of(http2, frame->hd.stream_id);
     size_t frame_bytes = FRAME_HEADER_BYTES + frame->hd.length;
-    if (stream && frame->hd.type == NGHTTP2_HEADERS && stream->response.header_bytes > frame_bytes)
-        http2->padding_bytes += stream->response.header_bytes - frame_bytes;
+    if (stream && frame->hd.type == NGHTTP2_HEADERS && stream->delivery.responded &&
+        stream->delivery.response.header_bytes > frame_bytes)
+        http2->padding_bytes += stream->delivery.response.header_bytes - frame_bytes;
     if (frame->hd.type == NGHTTP2_DATA && !(frame->hd.flags & NGHTTP2_FLAG_END_STREAM))
         update_readiness(http2, stream);
     return 0;
@@ -362,19 +318,9 @@ static bool open_session(Http2 *http2)
            nghttp2_session_set_local_window_size(http2->session, 0, 0, UPLOAD_WINDOW_BYTES) == 0;
 }
 
-Http2 *http2_new(const Http2Options *options)
+static void free_http2(Protocol *protocol)
 {
-    Http2 *http2 = g_new(Http2, 1);
-    *http2 = (Http2){.options = *options, .scheduler.order = options->order};
-    if (!open_session(http2))
-        g_clear_pointer(&http2, http2_free);
-    return http2;
-}
-
-void http2_free(Http2 *http2)
-{
-    if (!http2)
-        return;
+    Http2 *http2 = (Http2 *)protocol;
     while (http2->streams.head)
         free_stream(http2, http2->streams.head->data);
     nghttp2_session_del(http2->session);
@@ -382,8 +328,9 @@ void http2_free(Http2 *http2)
     g_free(http2);
 }
 
-bool http2_receive(Http2 *http2, const uint8_t *plain, size_t length)
+static bool receive(Protocol *protocol, const uint8_t *plain, size_t length)
 {
+    Http2 *http2 = (Http2 *)protocol;
     http2->failed |= nghttp2_session_mem_recv(http2->session, plain, length) < 0;
     return !http2->failed;
 }
@@ -414,8 +361,9 @@ static bool put_frame(Http2 *http2)
     return http2->room_bytes < room_before;
 }
 
-Filled http2_fill(Http2 *http2, uint8_t *record, size_t capacity)
+static Filled fill(Protocol *protocol, uint8_t *record, size_t capacity)
 {
+    Http2 *http2 = (Http2 *)protocol;
     http2->record = record;
     http2->room_bytes = capacity;
     http2->padding_bytes = http2->bulk_bytes = 0;
@@ -425,13 +373,26 @@ Filled http2_fill(Http2 *http2, uint8_t *record, size_t capacity)
     return (Filled){length, http2->padding_bytes, http2->bulk_bytes == length};
 }
 
-void http2_rest(Http2 *http2)
+static void rest(Protocol *protocol)
 {
-    scheduler_end_round(&http2->scheduler);
+    scheduler_end_round(&((Http2 *)protocol)->scheduler);
 }
 
-bool http2_is_over(const Http2 *http2)
+static bool is_over(const Protocol *protocol)
 {
+    const Http2 *http2 = (const Http2 *)protocol;
     return http2->failed || (!http2->rest_bytes && !nghttp2_session_want_read(http2->session) &&
                              !nghttp2_session_want_write(http2->session));
+}
+
+Protocol *http2_new(const ProtocolOptions *options)
+{
+    Http2 *http2 = g_new(Http2, 1);
+    *http2 = (Http2){.protocol = {receive, wake, fill, rest, is_over, free_http2},
+                     .options = *options,
+                     .scheduler.order = options->order};
+    if (open_session(http2))
+        return &http2->protocol;
+    free_http2(&http2->protocol);
+    return NULL;
 }

@@ -2,6 +2,7 @@
  * time. What fills a record is decided only when the record is asked for. */
 #pragma once
 
+#include "proxy/conversation.h"
 #include "proxy/site.h"
 #include "shaper/scheduler.h"
 
@@ -36,6 +37,9 @@ struct Protocol {
 typedef struct {
     Order order;
     uint32_t max_streams;
+    const char *scheme;                                                 /* of the connection */
+    bool closes;                                                        /* after each HTTP/1.1 response */
+    Conversation *(*converse)(void *owner, const SiteRequest *request); /* NULL for a miss */
     void (*answer)(void *owner, const SiteRequest *request, SiteResponse *response);
     /* Asks for a wake after a delay. If NULL, nothing waits: server times and pauses are skipped. */
     void (*set_alarm)(void *owner, int64_t delay_us, int32_t id);

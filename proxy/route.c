@@ -7,8 +7,9 @@ struct Routes {
     const Conditions *conditions;
     uint64_t seed;
     Link *link;
-    Network *guesses;  /* holds the group for a network that has none */
-    GHashTable *hosts; /* name -> Visits * */
+    Network *guesses;   /* holds the group for a network that has none */
+    GHashTable *hosts;  /* name -> Visits * */
+    GHashTable *reused; /* HostGroup * -> how many of its open connections are taken */
 };
 
 typedef struct {
@@ -24,8 +25,13 @@ static int64_t ns_of_ms(double ms)
 Routes *routes_new(const Network *network, const Conditions *conditions, uint64_t seed)
 {
     Routes *routes = g_new(Routes, 1);
-    *routes = (Routes){network, conditions,    seed,
-                       NULL,    network_new(), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    *routes = (Routes){network,
+                       conditions,
+                       seed,
+                       NULL,
+                       network_new(),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                       g_hash_table_new(NULL, NULL)};
     network_add_group(routes->guesses);
     return routes;
 }
@@ -35,6 +41,7 @@ void routes_free(Routes *routes)
     link_free(routes->link);
     network_free(routes->guesses);
     g_hash_table_unref(routes->hosts);
+    g_hash_table_unref(routes->reused);
     g_free(routes);
 }
 
@@ -72,25 +79,47 @@ static Visits *visit(Routes *routes, const char *host, int64_t resolved_ns)
     return visits;
 }
 
-Route routes_open(Routes *routes, const char *host, int64_t now_ns, const FlowEvents *events, void *owner)
+/* A host that the recording never reached had no connection open, whatever the document's had. */
+static bool take_open_connection(Routes *routes, const Call *call)
 {
-    const HostGroup *group = group_of(routes, host);
+    HostGroup *group = network_find_group(routes->network, call->host);
+    guint taken = GPOINTER_TO_UINT(g_hash_table_lookup(routes->reused, group));
+    if (!group || call->is_socket || group->already_open.value < 1 || taken >= group->open_connections.value)
+        return false;
+    g_hash_table_insert(routes->reused, group, GUINT_TO_POINTER(taken + 1));
+    return true;
+}
+
+/* What comes before the first byte can leave. QUIC has no round trip of its own ahead of TLS. */
+static int64_t connect_ns(const Routes *routes, const Call *call, const HostGroup *group, int64_t rtt_ns)
+{
+    if (call->is_plain)
+        return rtt_ns + link_queue_delay_ns(routes->link);
+    if (host_group_speaks(group, "h3") && !call->is_socket)
+        return MAX(ns_of_ms(group->handshake_ms.value), 0);
+    return MAX(rtt_ns + ns_of_ms(group->handshake_ms.value), 0) + link_queue_delay_ns(routes->link);
+}
+
+Route routes_open(Routes *routes, const Call *call, int64_t now_ns, const FlowEvents *events, void *owner)
+{
+    const HostGroup *group = group_of(routes, call->host);
     Peer peer = host_group_peer(group);
     Route route = {.order = peer.order,
                    .max_streams = (uint32_t)group->max_streams.value,
                    .handshake_bytes = (uint64_t)group->handshake_bytes.value,
-                   .greeting_segments = (guint)group->greeting_segments.value};
+                   .greeting_segments = (guint)group->greeting_segments.value,
+                   .closes = group->keeps_alive.value < 1};
     if (routes->conditions->unthrottled)
         return route;
     if (!routes->link)
         routes->link = open_link(routes->conditions, routes->seed, now_ns);
 
     peer.rtt_ns = MAX(peer.rtt_ns + ns_of_ms(routes->conditions->rtt_ms - network_rtt_ms(routes->network)), 0);
-    const Visits *visits = visit(routes, host, now_ns + ns_of_ms(group->dns_ms.value));
-    route.free_handshake = group->already_open.value > 0 && visits->connections == 1;
-    int64_t lookup_ns = MAX(visits->resolved_ns - now_ns, 0);
-    int64_t connect_ns = MAX(peer.rtt_ns + ns_of_ms(group->handshake_ms.value), 0) + link_queue_delay_ns(routes->link);
-    route.flow = flow_open(routes->link, &peer, route.free_handshake ? 0 : lookup_ns + connect_ns,
-                           (uint64_t)g_str_hash(host) << 16 | visits->connections, events, owner);
+    route.free_handshake = take_open_connection(routes, call);
+    double lookup_ms = route.free_handshake ? 0 : group->dns_ms.value;
+    const Visits *visits = visit(routes, call->host, call->since_ns + ns_of_ms(lookup_ms));
+    int64_t ready_ns = MAX(visits->resolved_ns, call->since_ns) + connect_ns(routes, call, group, peer.rtt_ns);
+    route.flow = flow_open(routes->link, &peer, route.free_handshake ? 0 : MAX(ready_ns - now_ns, 0),
+                           (uint64_t)g_str_hash(call->host) << 16 | visits->connections, events, owner);
     return route;
 }

@@ -14,6 +14,7 @@ typedef struct {
     guint greeting_segments;
     Order order;
     uint32_t max_streams;
+    bool closes; /* after each HTTP/1.1 response */
 } Route;
 
 /* `conditions` are resolved. Both they and `network` must outlive the routes. */
@@ -23,5 +24,12 @@ void routes_free(Routes *routes);
 /* NULL until the first connection, whose start is the start of a link trace, and always if unthrottled. */
 Link *routes_link(const Routes *routes);
 
-/* Opens a connection to `host`. The first one to each host pays for the lookup of its name. */
-Route routes_open(Routes *routes, const char *host, int64_t now_ns, const FlowEvents *events, void *owner);
+typedef struct {
+    const char *host;
+    int64_t since_ns; /* when the browser connected, which may be long before it says to whom */
+    bool is_plain;    /* without TLS */
+    bool is_socket;   /* for a WebSocket, which never finds a connection open */
+} Call;
+
+/* Opens a connection. The first one to each host pays for the lookup of its name. */
+Route routes_open(Routes *routes, const Call *call, int64_t now_ns, const FlowEvents *events, void *owner);

@@ -1,6 +1,7 @@
 #include "proxy/server.h"
 
 #include "proxy/connection.h"
+#include "proxy/tally.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -11,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_CONNECTIONS = 4096, MOST_MISSES = 1000 };
+enum { MOST_CONNECTIONS = 4096 };
 
 /* The link keeps its own exact time, so waking less often than it has events delays only the hand-over to the socket.
  */
@@ -28,7 +29,8 @@ struct Server {
     GThread *thread;
     Site *site;
     ServerLog *log;
-    GHashTable *missed;
+    Tally *tally;
+    Conversations *conversations;
     int64_t timer_ns, last_timer_ns;
 };
 
@@ -39,29 +41,20 @@ static int64_t clock_ns(void)
     return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-static void note_miss(Server *server, const SiteRequest *request, const char *problem)
-{
-    g_autoptr(Miss) miss = miss_new(request);
-    if (server->options.on_miss)
-        server->options.on_miss(miss, problem);
-    if (problem && !server->log->problem)
-        server->log->problem = g_strdup(problem);
-    if (!problem && server->log->misses->len < MOST_MISSES &&
-        g_hash_table_add(server->missed, g_strconcat(miss->method, " ", miss->url, NULL)))
-        g_ptr_array_add(server->log->misses, g_steal_pointer(&miss));
-}
-
 static void answer(void *data, const SiteRequest *request, SiteResponse *response)
 {
     Server *server = data;
     site_answer(server->site, request, response);
-    server->log->answers[response->source]++;
-    if (response->source == SOURCE_DIST && request->fetch_dest)
-        server->log->dist_code +=
-            g_str_equal(request->fetch_dest, "script") || g_str_equal(request->fetch_dest, "style");
-    server->log->compressed |= response->compressed_now;
-    if (response->source == SOURCE_MISS || response->problem)
-        note_miss(server, request, response->problem);
+    tally_add(server->tally, request, response);
+}
+
+static Conversation *converse(void *data, const SiteRequest *request)
+{
+    Server *server = data;
+    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    Conversation *conversation = server->conversations ? conversations_open(server->conversations, url) : NULL;
+    tally_add(server->tally, request, &(SiteResponse){.source = conversation ? SOURCE_RECORDED : SOURCE_MISS});
+    return conversation;
 }
 
 static int64_t begin_turn(void *data)
@@ -117,7 +110,7 @@ static void on_acceptable(int listener, G_GNUC_UNUSED short what, void *data)
     Server *server = data;
     int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket >= 0 && server->connections.open.length < MOST_CONNECTIONS)
-        connections_accept(&server->connections, socket);
+        connections_accept(&server->connections, socket, clock_ns());
     else if (socket >= 0)
         close(socket);
     else if (errno == EMFILE || errno == ENFILE)
@@ -183,12 +176,13 @@ static bool make_events(Server *server, GError **error)
 Server *server_new(const ServerOptions *options, GError **error)
 {
     g_autoptr(Server) server = g_new(Server, 1);
-    *server =
-        (Server){.options = *options,
-                 .guesses = network_new(),
-                 .listener = -1,
-                 .stop_fd = -1,
-                 .connections = {.answer = answer, .begin_turn = begin_turn, .end_turn = end_turn, .server = server}};
+    *server = (Server){
+        .options = *options,
+        .guesses = network_new(),
+        .listener = -1,
+        .stop_fd = -1,
+        .connections = {
+            .answer = answer, .converse = converse, .begin_turn = begin_turn, .end_turn = end_turn, .server = server}};
     if (!options->network)
         server->options.network = server->guesses;
     server->options.conditions = conditions_resolve(&options->conditions, server->options.network);
@@ -249,7 +243,10 @@ void server_start(Server *server, Site *site, uint64_t seed)
     server->site = site;
     server->connections.routes = routes_new(server->options.network, &server->options.conditions, seed);
     server->log = server_log_new();
-    server->missed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    server->tally = tally_new(site, server->log, server->options.on_miss);
+    g_autoptr(GError) unreadable = NULL;
+    server->conversations = conversations_new(site_archive(site), &unreadable);
+    server->log->problem = unreadable ? g_strdup(unreadable->message) : NULL;
     server->timer_ns = TIME_NEVER;
     server->thread = g_thread_new("server", serve, server);
 }
@@ -263,7 +260,8 @@ ServerLog *server_stop(Server *server)
     event_del(server->timer);
     connections_close_all(&server->connections);
     g_clear_pointer(&server->connections.routes, routes_free);
-    g_clear_pointer(&server->missed, g_hash_table_unref);
+    g_clear_pointer(&server->conversations, conversations_free);
+    g_clear_pointer(&server->tally, tally_finish);
     return g_steal_pointer(&server->log);
 }
 

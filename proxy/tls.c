@@ -6,7 +6,7 @@
 #include <openssl/ssl.h>
 #include <string.h>
 
-enum { MOST_CERTIFICATES = 4096, SERVER_NAME_HEADER_BYTES = 5 };
+enum { MOST_CERTIFICATES = 4096, SERVER_NAME_HEADER_BYTES = 5, LIST_LENGTH_BYTES = 2 };
 
 struct TlsServer {
     const Network *network;
@@ -21,6 +21,7 @@ struct Tls {
     SSL *ssl;
     struct evbuffer *in, *out;
     char *host; /* NULL until the ClientHello is read */
+    bool offers_http2;
 };
 
 static int read_buffer(BIO *bio, char *data, int capacity)
@@ -57,6 +58,25 @@ static char *requested_host(SSL *ssl)
     return g_ascii_strdown(name, -1);
 }
 
+static bool find_protocol(const char *wanted, const unsigned char *offered, size_t length, const unsigned char **chosen)
+{
+    for (size_t at = 0; at < length && at + offered[at] < length; at += offered[at] + 1U) {
+        *chosen = offered + at + 1;
+        if (offered[at] == strlen(wanted) && memcmp(*chosen, wanted, offered[at]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool hello_offers_http2(SSL *ssl)
+{
+    const unsigned char *list = NULL, *chosen = NULL;
+    size_t length = 0;
+    return SSL_client_hello_get0_ext(ssl, TLSEXT_TYPE_application_layer_protocol_negotiation, &list, &length) &&
+           length > LIST_LENGTH_BYTES &&
+           find_protocol("h2", list + LIST_LENGTH_BYTES, length - LIST_LENGTH_BYTES, &chosen);
+}
+
 static X509 *certificate_for(TlsServer *server, const char *host, const HostGroup *group)
 {
     X509 *certificate = g_hash_table_lookup(server->certificates, host);
@@ -77,6 +97,7 @@ static int on_hello(SSL *ssl, int *alert, G_GNUC_UNUSED void *data)
     Tls *tls = SSL_get_app_data(ssl);
     if (!tls->host) {
         tls->host = requested_host(ssl);
+        tls->offers_http2 = hello_offers_http2(ssl);
         return SSL_CLIENT_HELLO_RETRY;
     }
     const HostGroup *group = network_find_group(tls->server->network, tls->host);
@@ -89,13 +110,19 @@ static int on_hello(SSL *ssl, int *alert, G_GNUC_UNUSED void *data)
                : SSL_CLIENT_HELLO_ERROR;
 }
 
-static int choose_protocol(G_GNUC_UNUSED SSL *ssl, const unsigned char **chosen, unsigned char *chosen_length,
+static int choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char *chosen_length,
                            const unsigned char *offered, unsigned offered_length, G_GNUC_UNUSED void *data)
 {
-    static const unsigned char spoken[] = "\2h2";
-    int result = SSL_select_next_proto((unsigned char **)chosen, chosen_length, spoken, sizeof spoken - 1, offered,
-                                       offered_length);
-    return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
+    const Tls *tls = SSL_get_app_data(ssl);
+    const HostGroup *group = network_find_group(tls->server->network, tls->host);
+    bool older = group && host_group_speaks(group, "http/1.1");
+    const char *const preferred[] = {older ? "http/1.1" : "h2", older ? "h2" : "http/1.1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(preferred); i++) {
+        *chosen_length = (unsigned char)strlen(preferred[i]);
+        if (find_protocol(preferred[i], offered, offered_length, chosen))
+            return SSL_TLSEXT_ERR_OK;
+    }
+    return SSL_TLSEXT_ERR_NOACK;
 }
 
 static bool configure(TlsServer *server)
@@ -148,7 +175,7 @@ const char *tls_server_spki(const TlsServer *server)
 Tls *tls_new(TlsServer *server, struct evbuffer *in, struct evbuffer *out)
 {
     Tls *tls = g_new(Tls, 1);
-    *tls = (Tls){server, SSL_new(server->context), in, out, NULL};
+    *tls = (Tls){server, SSL_new(server->context), in, out, NULL, false};
     BIO *bio = tls->ssl ? BIO_new(server->buffers) : NULL;
     if (!bio) {
         tls_free(tls);
@@ -188,6 +215,19 @@ TlsStep tls_read_hello(Tls *tls, const char **host)
     TlsStep step = tls_shake_hands(tls);
     *host = tls->host;
     return tls->host ? TLS_DONE : step;
+}
+
+bool tls_offers_http2(const Tls *tls)
+{
+    return tls->offers_http2;
+}
+
+bool tls_chose_http2(const Tls *tls)
+{
+    const unsigned char *chosen = NULL;
+    unsigned length = 0;
+    SSL_get0_alpn_selected(tls->ssl, &chosen, &length);
+    return length == strlen("h2");
 }
 
 TlsStep tls_shake_hands(Tls *tls)

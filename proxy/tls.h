@@ -25,6 +25,12 @@ typedef enum { TLS_FAILED = -1, TLS_WAITING, TLS_DONE } TlsStep;
  * an address, which has none. */
 TlsStep tls_read_hello(Tls *tls, const char **host);
 
+/* After tls_read_hello: whether the client offered HTTP/2. Chrome does, except for a WebSocket. */
+bool tls_offers_http2(const Tls *tls);
+
+/* After the handshake. If not, it is HTTP/1.1: the recorded server's choice, or the client's only one. */
+bool tls_chose_http2(const Tls *tls);
+
 /* Goes on with the handshake, after tls_read_hello is done. Every handshake is a full one, as on a first visit. */
 TlsStep tls_shake_hands(Tls *tls);
 

@@ -3,11 +3,14 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import * as http from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { test } from 'node:test';
+import * as tls from 'node:tls';
 import { get } from './client.mjs';
-import { folder, run, whileServing } from './program.mjs';
+import { folder, whileServing } from './program.mjs';
 
 const video = randomBytes(300_000);
 const dist = folder({ 'index.html': '<h1>Home</h1>', 'video.bin': video });
@@ -49,6 +52,49 @@ test('each host group has its own round trip, lookup, certificate and TLS versio
   });
 });
 
+/** One HTTP/1.1 request on a plain connection of its own, timed from the connect. */
+async function getPlain(port, host, path) {
+  const startMs = performance.now();
+  const [response] = await once(http.get({ port, host: '127.0.0.1', path, headers: { host, connection: 'keep-alive' }, agent: false }), 'response');
+  return { firstByteMs: performance.now() - startMs, headers: response.headers, body: await buffer(response) };
+}
+
+async function shakeHands(port, servername) {
+  const startMs = performance.now();
+  const socket = tls.connect({ port, host: '127.0.0.1', servername, ALPNProtocols: ['h2', 'http/1.1'], rejectUnauthorized: false });
+  await once(socket, 'secureConnect');
+  const result = { protocol: socket.alpnProtocol, roundTrips: Math.floor((performance.now() - startMs) / 1000) };
+  socket.destroy();
+  return result;
+}
+
+test('each host keeps its protocol, and pays that protocol\'s round trips', () => {
+  const archive = archiveOf([
+    { hosts: ['www.site.test'], rttMs: 1000 },
+    { hosts: ['old.test'], rttMs: 1000, protocol: 'http/1.1', keepAlive: false },
+    { hosts: ['quic.test'], rttMs: 1000, protocol: 'h3' },
+    { hosts: ['open.test'], rttMs: 1000, protocol: 'http/1.1', alreadyOpen: true, openConnections: 2 },
+  ]);
+  return whileServing(['--archive', archive], async ({ port }) => {
+    const [plain, usual, old, quic, ...open] = await Promise.all([
+      getPlain(port, 'old.test:8080', '/'),
+      ...['www.site', 'old', 'quic', 'open', 'open', 'open'].map((name) => shakeHands(port, `${name}.test`)),
+    ]);
+    assert.deepEqual([usual, old, quic], [
+      { protocol: 'h2', roundTrips: 2 }, { protocol: 'http/1.1', roundTrips: 2 }, { protocol: 'h2', roundTrips: 1 },
+    ]);
+    assert.deepEqual(open.map(({ roundTrips }) => roundTrips).sort(), [0, 0, 2]);
+    assert.equal(Math.floor(plain.firstByteMs / 1000), 2);
+    assert.equal(plain.headers.connection, 'close');
+  });
+});
+
+test('plain HTTP crosses the same link', () => whileServing(['--dist', dist, '--bandwidth', '4', '--rtt', '10'], async ({ port }) => {
+  const startMs = performance.now();
+  assert.ok((await getPlain(port, 'www.site.test', '/video.bin')).body.equals(video));
+  assert.ok(performance.now() - startMs >= (video.length * 8) / 4000);
+}));
+
 test('loss and a shallow queue cost no byte', () => whileServing(
   ['--dist', dist, '--bandwidth', '20', '--rtt', '10', '--queue', '2', '--loss', '5'],
   async ({ port }) => assert.ok((await get(port, '/video.bin')).body.equals(video)),
@@ -63,9 +109,9 @@ test('a link trace sets the rate', () => {
   });
 });
 
-test('a client that is not TLS is dropped, and the next is served', () => whileServing(['--dist', dist, '--rtt', '10'], async ({ port }) => {
+test('a client that speaks neither TLS nor HTTP is dropped, and the next is served', () => whileServing(['--dist', dist, '--rtt', '10'], async ({ port }) => {
   const socket = connect(port, '127.0.0.1').on('error', () => {}).resume();
-  socket.write('GET / HTTP/1.1\r\nHost: www.site.test\r\n\r\n');
+  socket.write('SSH-2.0-client\r\n');
   await new Promise((resolve) => socket.on('close', resolve));
   const silent = connect(port, '127.0.0.1');
   await once(silent, 'connect');

@@ -8,7 +8,7 @@
 #define TEST(name) static void name(G_GNUC_UNUSED void **state)
 
 typedef struct {
-    Http2 *server;
+    Protocol *server;
     nghttp2_session *client;
     SiteResponse response; /* what every answer starts from */
     GString *frames;       /* a letter for each DATA frame, a capital for HEADERS, '!' for a reset */
@@ -32,7 +32,7 @@ static void set_alarm(void *owner, int64_t delay_us, int32_t stream)
     if (delay_us)
         g_array_append_val(pair->alarms_us, delay_us);
     else
-        http2_wake(pair->server, stream);
+        pair->server->wake(pair->server, stream);
 }
 
 static char letter_of(int32_t stream)
@@ -66,7 +66,8 @@ static Pair *pair_new(Order order, uint32_t stream_window)
     Pair *pair = g_new(Pair, 1);
     *pair = (Pair){
         .response.status = 200, .frames = g_string_new(NULL), .alarms_us = g_array_new(FALSE, FALSE, sizeof(int64_t))};
-    pair->server = http2_new(&(Http2Options){order, 100, answer, set_alarm, pair});
+    pair->server = http2_new(&(ProtocolOptions){
+        .order = order, .max_streams = 100, .answer = answer, .set_alarm = set_alarm, .owner = pair});
     nghttp2_session_callbacks *callbacks;
     nghttp2_option *option;
     nghttp2_session_callbacks_new(&callbacks);
@@ -85,7 +86,7 @@ static Pair *pair_new(Order order, uint32_t stream_window)
 
 static void pair_free(Pair *pair)
 {
-    http2_free(pair->server);
+    pair->server->free(pair->server);
     nghttp2_session_del(pair->client);
     g_string_free(pair->frames, TRUE);
     g_array_unref(pair->alarms_us);
@@ -97,7 +98,7 @@ static void speak(Pair *pair)
 {
     const uint8_t *bytes;
     for (ssize_t length; (length = nghttp2_session_mem_send(pair->client, &bytes)) > 0;)
-        assert_true(http2_receive(pair->server, bytes, (size_t)length));
+        assert_true(pair->server->receive(pair->server, bytes, (size_t)length));
 }
 
 #define FIELD(name, value)                                                    \
@@ -124,7 +125,7 @@ static const char *take(Pair *pair, int records)
     speak(pair);
     g_string_truncate(pair->frames, 0);
     uint8_t record[1000];
-    for (Filled filled; records-- && (filled = http2_fill(pair->server, record, sizeof record)).length;) {
+    for (Filled filled; records-- && (filled = pair->server->fill(pair->server, record, sizeof record)).length;) {
         assert_int_equal(nghttp2_session_mem_recv(pair->client, record, filled.length), filled.length);
         pair->padding_bytes += filled.padding_bytes;
         pair->bulk_records += filled.is_bulk;
@@ -158,7 +159,7 @@ TEST(a_priority_frame_moves_a_stream_unless_the_server_ignores_it)
         ask(pair, "/a2500", "i");
         ask(pair, "/b1200", "i");
         assert_string_equal(take(pair, 1), "ABa");
-        assert_true(http2_receive(pair->server, frame, sizeof frame));
+        assert_true(pair->server->receive(pair->server, frame, sizeof frame));
         assert_string_equal(take(pair, 99), order == ORDER_PRIORITY ? "bbaa" : "aabb");
     }
 }
@@ -171,7 +172,7 @@ TEST(a_cancelled_stream_sends_no_more)
     assert_string_equal(take(pair, 1), "ABa");
     nghttp2_submit_rst_stream(pair->client, 0, 1, NGHTTP2_CANCEL);
     assert_string_equal(take(pair, 1), "b");
-    http2_wake(pair->server, 1);
+    pair->server->wake(pair->server, 1);
     assert_string_equal(take(pair, 99), "");
 }
 
@@ -201,10 +202,28 @@ TEST(a_response_waits_for_its_server_time_and_at_each_pause)
         assert_string_equal(take(pair, 99), rows[i].frames);
         assert_int_equal(pair->body_bytes, rows[i].bytes);
         assert_int_equal(g_array_index(pair->alarms_us, int64_t, i), rows[i].next_us);
-        http2_wake(pair->server, 1);
+        pair->server->wake(pair->server, 1);
     }
     assert_string_equal(take(pair, 99), "a");
     assert_int_equal(pair->body_bytes, 300);
+}
+
+TEST(hints_go_ahead_at_their_own_time_and_an_open_stream_never_ends)
+{
+    static const Header link = {"link", "</a.css>; rel=preload"};
+    g_autoptr(Pair) pair = pair_new(ORDER_PRIORITY, 1 << 20);
+    pair->response = (SiteResponse){
+        .status = 200, .hints = &link, .hint_count = 1, .hints_us = 10000, .server_us = 250000, .stays_open = true};
+    ask(pair, "/a300", "u=0");
+    assert_string_equal(take(pair, 99), "");
+    pair->server->wake(pair->server, 1);
+    assert_string_equal(take(pair, 99), "A");
+    pair->server->wake(pair->server, 1);
+    assert_string_equal(take(pair, 99), "Aa");
+    assert_int_equal(pair->alarms_us->len, 2);
+    assert_int_equal(g_array_index(pair->alarms_us, int64_t, 0), 10000);
+    assert_int_equal(g_array_index(pair->alarms_us, int64_t, 1), 240000);
+    assert_int_equal(nghttp2_session_get_stream_remote_close(pair->client, 1), 0);
 }
 
 TEST(headers_cost_what_the_real_ones_did_and_may_span_records)
@@ -257,7 +276,7 @@ static ssize_t upload(G_GNUC_UNUSED nghttp2_session *session, G_GNUC_UNUSED int3
 TEST(a_request_body_is_gathered_up_to_the_limit)
 {
     for (int over = 0; over < 2; over++) {
-        size_t size = over ? HTTP2_MOST_REQUEST_BYTES + 1 : 300000, left = size;
+        size_t size = over ? PROTOCOL_MOST_REQUEST_BYTES + 1 : 300000, left = size;
         g_autoptr(Pair) pair = pair_new(ORDER_PRIORITY, 1 << 20);
         ask_with(pair, "/a10", "u=0", &(nghttp2_data_provider){{.ptr = &left}, upload});
         for (int round = 0; round < 100 && !*take(pair, 99); round++)
@@ -271,8 +290,8 @@ TEST(what_is_not_http2_ends_the_connection)
 {
     g_autoptr(Pair) pair = pair_new(ORDER_PRIORITY, 1 << 20);
     static const uint8_t line[] = "GET / HTTP/1.1\r\nHost: a.test\r\n\r\n";
-    assert_false(http2_receive(pair->server, line, sizeof line - 1));
-    assert_true(http2_is_over(pair->server));
+    assert_false(pair->server->receive(pair->server, line, sizeof line - 1));
+    assert_true(pair->server->is_over(pair->server));
 }
 
 int main(void)
@@ -283,6 +302,7 @@ int main(void)
         cmocka_unit_test(a_cancelled_stream_sends_no_more),
         cmocka_unit_test(a_stream_out_of_window_lets_the_next_one_go),
         cmocka_unit_test(a_response_waits_for_its_server_time_and_at_each_pause),
+        cmocka_unit_test(hints_go_ahead_at_their_own_time_and_an_open_stream_never_ends),
         cmocka_unit_test(headers_cost_what_the_real_ones_did_and_may_span_records),
         cmocka_unit_test(only_the_middle_of_a_long_body_may_be_late),
         cmocka_unit_test(a_request_that_failed_in_the_recording_is_reset),

@@ -1,0 +1,167 @@
+#include "proxy/http1_reader.h"
+
+#include "proxy/protocol.h"
+
+#include <http_parser.h>
+#include <string.h>
+
+enum { MOST_HEAD_BYTES = 256 << 10 /* as much as Chrome would send */ };
+
+struct Http1Reader {
+    http_parser parser;
+    const char *scheme;
+    Http1Request request;
+    GString *target, *name, *value;
+    bool in_value;
+    Http1Event event;
+};
+
+static void forget_request(Http1Reader *reader)
+{
+    for (Asked name = 0; name < ASKED_COUNT; name++)
+        g_clear_pointer(&reader->request.values[name], g_free);
+    g_clear_pointer(&reader->request.body, g_byte_array_unref);
+    g_string_truncate(reader->target, 0);
+}
+
+static int on_begin(http_parser *parser)
+{
+    forget_request(parser->data);
+    return 0;
+}
+
+static int on_target(http_parser *parser, const char *text, size_t length)
+{
+    g_string_append_len(((Http1Reader *)parser->data)->target, text, (gssize)length);
+    return 0;
+}
+
+static void end_header(Http1Reader *reader)
+{
+    g_string_ascii_down(reader->name);
+    Asked name = asked_by_name(reader->name->str, reader->name->len);
+    if (name != ASKED_COUNT && !reader->request.values[name])
+        reader->request.values[name] = g_strchomp(g_strdup(reader->value->str));
+    g_string_truncate(reader->name, 0);
+    g_string_truncate(reader->value, 0);
+    reader->in_value = false;
+}
+
+static int on_name(http_parser *parser, const char *text, size_t length)
+{
+    Http1Reader *reader = parser->data;
+    if (reader->in_value)
+        end_header(reader);
+    g_string_append_len(reader->name, text, (gssize)length);
+    return 0;
+}
+
+static int on_value(http_parser *parser, const char *text, size_t length)
+{
+    Http1Reader *reader = parser->data;
+    reader->in_value = true;
+    g_string_append_len(reader->value, text, (gssize)length);
+    return 0;
+}
+
+static int stop_at(http_parser *parser, Http1Event event)
+{
+    ((Http1Reader *)parser->data)->event = event;
+    http_parser_pause(parser, 1);
+    return 0;
+}
+
+static int on_head(http_parser *parser)
+{
+    Http1Reader *reader = parser->data;
+    Http1Request *request = &reader->request;
+    end_header(reader);
+    request->values[ASKED_METHOD] = g_strdup(http_method_str(parser->method));
+    request->values[ASKED_SCHEME] = g_strdup(reader->scheme);
+    request->values[ASKED_PATH] = g_strdup(reader->target->str);
+    request->keeps_alive = http_should_keep_alive(parser);
+    request->is_old = parser->http_major == 1 && parser->http_minor == 0;
+    /* An upgrade to anything but a WebSocket, such as h2c, is declined by answering as usual. */
+    if (!parser->upgrade)
+        g_clear_pointer(&request->values[ASKED_SOCKET_KEY], g_free);
+    bool is_sized = parser->flags & F_CONTENTLENGTH;
+    return stop_at(parser,
+                   is_sized && parser->content_length > PROTOCOL_MOST_REQUEST_BYTES ? HTTP1_TOO_LARGE : HTTP1_HEAD);
+}
+
+static int on_body(http_parser *parser, const char *bytes, size_t length)
+{
+    Http1Request *request = &((Http1Reader *)parser->data)->request;
+    if (!request->body)
+        request->body = g_byte_array_new();
+    if (request->body->len + length > PROTOCOL_MOST_REQUEST_BYTES)
+        return stop_at(parser, HTTP1_TOO_LARGE);
+    g_byte_array_append(request->body, (const uint8_t *)bytes, (guint)length);
+    return 0;
+}
+
+static int on_end(http_parser *parser)
+{
+    end_header(parser->data); /* of a trailer */
+    return stop_at(parser, HTTP1_REQUEST);
+}
+
+static void *raise_head_limit(void *unused)
+{
+    http_parser_set_max_header_size(MOST_HEAD_BYTES);
+    return unused;
+}
+
+Http1Reader *http1_reader_new(const char *scheme)
+{
+    static GOnce once = G_ONCE_INIT;
+    g_once(&once, raise_head_limit, NULL);
+    Http1Reader *reader = g_new(Http1Reader, 1);
+    *reader = (Http1Reader){
+        .scheme = scheme, .target = g_string_new(NULL), .name = g_string_new(NULL), .value = g_string_new(NULL)};
+    http_parser_init(&reader->parser, HTTP_REQUEST);
+    reader->parser.data = reader;
+    return reader;
+}
+
+void http1_reader_free(Http1Reader *reader)
+{
+    if (!reader)
+        return;
+    forget_request(reader);
+    g_string_free(reader->target, TRUE);
+    g_string_free(reader->name, TRUE);
+    g_string_free(reader->value, TRUE);
+    g_free(reader);
+}
+
+Http1Event http1_reader_read(Http1Reader *reader, const uint8_t *bytes, size_t length, size_t *used)
+{
+    static const http_parser_settings settings = {.on_message_begin = on_begin,
+                                                  .on_url = on_target,
+                                                  .on_header_field = on_name,
+                                                  .on_header_value = on_value,
+                                                  .on_headers_complete = on_head,
+                                                  .on_body = on_body,
+                                                  .on_message_complete = on_end};
+    reader->event = HTTP1_MORE;
+    /* To the parser, no bytes mean the end of the connection. */
+    *used = length ? http_parser_execute(&reader->parser, &settings, (const char *)bytes, length) : 0;
+    enum http_errno fault = HTTP_PARSER_ERRNO(&reader->parser);
+    if (fault == HPE_PAUSED)
+        http_parser_pause(&reader->parser, 0);
+    else if (fault != HPE_OK)
+        return fault == HPE_HEADER_OVERFLOW ? HTTP1_TOO_LARGE : HTTP1_MALFORMED;
+    return reader->event;
+}
+
+const Http1Request *http1_reader_request(const Http1Reader *reader)
+{
+    return &reader->request;
+}
+
+const char *http1_reason(int status)
+{
+    const char *reason = http_status_str((enum http_status)status);
+    return *reason == '<' ? "" : reason;
+}

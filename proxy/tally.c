@@ -1,0 +1,114 @@
+#include "proxy/tally.h"
+
+#include <string.h>
+
+enum { MOST_LISTED = 1000, MOST_KEPT_BYTES = 16 << 20 };
+
+/* A miss, with a copy of its request. */
+typedef struct {
+    Miss *miss;
+    SiteRequest request;
+} Unexplained;
+
+struct Tally {
+    Site *site;
+    ServerLog *log;
+    void (*on_miss)(const Miss *miss, const char *problem);
+    GHashTable *listed;
+    GArray *unexplained;
+    GStringChunk *texts;
+    size_t kept_bytes;
+};
+
+Tally *tally_new(Site *site, ServerLog *log, void (*on_miss)(const Miss *miss, const char *problem))
+{
+    Tally *tally = g_new(Tally, 1);
+    *tally = (Tally){.site = site,
+                     .log = log,
+                     .on_miss = on_miss,
+                     .listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                     .unexplained = g_array_new(FALSE, FALSE, sizeof(Unexplained)),
+                     .texts = g_string_chunk_new(4096)};
+    return tally;
+}
+
+static void keep_request(Tally *tally, Miss *miss, const SiteRequest *request)
+{
+    size_t size = request->body ? g_bytes_get_size(request->body) : 0;
+    if (tally->kept_bytes + size > MOST_KEPT_BYTES)
+        return;
+    tally->kept_bytes += size;
+    Unexplained kept = {miss, *request};
+    SiteRequest *copy = &kept.request;
+    const char **texts[] = {&copy->method, &copy->scheme,       &copy->authority,        &copy->path,
+                            &copy->accept, &copy->content_type, &copy->accept_encoding,  &copy->fetch_dest,
+                            &copy->range,  &copy->origin,       &copy->preflight_method, &copy->preflight_headers};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = *texts[i] ? g_string_chunk_insert(tally->texts, *texts[i]) : NULL;
+    copy->body = request->body ? g_bytes_new(g_bytes_get_data(request->body, NULL), size) : NULL;
+    g_array_append_val(tally->unexplained, kept);
+}
+
+/* The miss that `list` now has for the request; NULL if it had one already, or is full. */
+static Miss *list_once(Tally *tally, GPtrArray *list, const SiteRequest *request, Source source)
+{
+    if (list->len == MOST_LISTED)
+        return NULL;
+    g_autoptr(Miss) miss = miss_new(request);
+    char *key = g_strdup_printf("%d %s %s %s", source, miss->method, miss->url, miss->operation ? miss->operation : "");
+    if (!g_hash_table_add(tally->listed, key))
+        return NULL;
+    g_ptr_array_add(list, miss);
+    return g_steal_pointer(&miss);
+}
+
+static void tell(const Tally *tally, const SiteRequest *request, const char *problem)
+{
+    g_autoptr(Miss) miss = miss_new(request);
+    if (!problem)
+        miss_explain(miss, tally->site, request);
+    tally->on_miss(miss, problem);
+}
+
+/* Over plain HTTP a browser does not say what it wants a file for, so the file's type has to do. */
+static bool is_code(const SiteRequest *request, const SiteResponse *response)
+{
+    if (request->fetch_dest)
+        return g_str_equal(request->fetch_dest, "script") || g_str_equal(request->fetch_dest, "style");
+    for (size_t i = 0; i < response->header_count; i++)
+        if (g_str_equal(response->headers[i].name, "content-type"))
+            return strstr(response->headers[i].value, "javascript") || strstr(response->headers[i].value, "css");
+    return false;
+}
+
+void tally_add(Tally *tally, const SiteRequest *request, const SiteResponse *response)
+{
+    ServerLog *log = tally->log;
+    Source source = response->source;
+    log->answers[source]++;
+    log->compressed |= response->compressed_now;
+    if (source == SOURCE_DIST)
+        log->dist_code += is_code(request, response);
+    if (response->problem && !log->problem)
+        log->problem = g_strdup(response->problem);
+    if (tally->on_miss && (source == SOURCE_MISS || response->problem))
+        tell(tally, request, response->problem);
+    if (source == SOURCE_STUB || source == SOURCE_SYNTHESISED)
+        list_once(tally, source == SOURCE_STUB ? log->stubbed : log->synthesised, request, source);
+    Miss *miss = source == SOURCE_MISS && !response->problem ? list_once(tally, log->misses, request, source) : NULL;
+    if (miss && !tally->on_miss)
+        keep_request(tally, miss, request);
+}
+
+void tally_finish(Tally *tally)
+{
+    for (guint i = 0; i < tally->unexplained->len; i++) {
+        Unexplained *kept = &g_array_index(tally->unexplained, Unexplained, i);
+        miss_explain(kept->miss, tally->site, &kept->request);
+        g_clear_pointer(&kept->request.body, g_bytes_unref);
+    }
+    g_array_unref(tally->unexplained);
+    g_hash_table_unref(tally->listed);
+    g_string_chunk_free(tally->texts);
+    g_free(tally);
+}
