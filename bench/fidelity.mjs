@@ -9,14 +9,17 @@ import { parseArgs } from 'node:util';
 import { fail, mean, percent, scratchFolder, signedPercent, startTable } from './support.mjs';
 
 const USAGE = `usage: node bench/fidelity.mjs PATH/TO/reprise [options]    (as root)
-  --only NAME,...    scenarios or sets (core, extra, lossy)
+  --only NAME,...    scenarios or sets (core, extra, protocols, lossy)
   --runs N           loads of each build, for the truth and for the replay (5)
   --keep DIR         keep each truth, recording and replay report; a truth that is there is used again
   --reuse-archives   use the recordings in --keep again too
   --scenarios FILE   instead of bench/scenarios.json
   --json FILE        write the rows and the summaries`;
 
-/** @typedef {{ name: string, set: string, network: string, server: string, base: string, candidate: string }} Scenario */
+/**
+ * @typedef {{ name: string, set: string, network: string, server: string, base: string, candidate: string,
+ *   url?: string, attach?: boolean }} Scenario
+ */
 /** @typedef {ReturnType<typeof judge>} Row */
 
 /** @param {string} path */
@@ -54,6 +57,9 @@ const dist = (build) => join(cache, 'dists', build);
 const deploy = (build) => join(cache, 'deploys', build);
 /** @type {(scenario: Scenario) => string} */
 const link = ({ network }) => networks[network] ?? network;
+
+/** @type {(scenario: Scenario) => string} */
+const urlOf = ({ url }) => url ?? 'https://www.site.test/';
 
 /**
  * @param {Scenario[]} all
@@ -99,7 +105,8 @@ function truthOf(scenario) {
   const path = join(work, `${scenario.name}.truth.json`);
   const kept = existsSync(path) && readJson(path);
   if (kept && kept.subject === subject && kept.runs >= runs) return kept.builds;
-  const measured = online(scenario, process.execPath, beside('testbed/truth.mjs'), String(runs), ...builds.map(deploy));
+  const measured = online(scenario, process.execPath, beside('testbed/truth.mjs'), urlOf(scenario),
+    scenario.attach ? 'open' : 'cold', String(runs), ...builds.map(deploy));
   writeJson(path, { subject, runs, builds: measured });
   return measured;
 }
@@ -110,7 +117,8 @@ function judge(scenario) {
   const truth = truthOf(scenario);
   const archive = join(work, name);
   if (!options['reuse-archives'] || !existsSync(join(archive, 'archive.json'))) {
-    online(scenario, reprise, 'record', '--url', 'https://www.site.test/', '--build', dist(base), '--out', archive, '--json');
+    const attach = scenario.attach ? [process.execPath, beside('testbed/attach.mjs'), urlOf(scenario)] : [];
+    online(scenario, ...attach, reprise, 'record', '--url', urlOf(scenario), '--build', dist(base), '--out', archive, '--json');
   }
   const { network } = runJson(reprise, 'inspect', '--archive', archive, '--json');
   const report = offline(reprise, 'replay', '--archive', archive, '--dist', `base=${dist(base)}`,

@@ -10,7 +10,6 @@
 enum {
     READ_BYTES = 16384,
     TLS_HANDSHAKE = 0x16,
-    PLAIN_RECORD_BYTES = 2 * SEGMENT_BYTES,
     OWN_GREETING_SEGMENTS = 1,       /* our settings, with the answer to the client's */
     MOST_TRAVELLING_BYTES = 4 << 20, /* past it the socket is not read */
     MOST_DUE_BYTES = 128 << 10,      /* past it nothing more is produced for a client that does not read */

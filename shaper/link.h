@@ -10,6 +10,7 @@
 
 #include "base/peer.h"
 #include "shaper/bottleneck.h"
+#include "shaper/units.h"
 
 typedef struct Link Link;
 typedef struct Flow Flow;
@@ -17,6 +18,9 @@ typedef struct Flow Flow;
 typedef enum { DOWN, UP } Direction;
 
 enum { RECORD_MOST_BYTES = 16384, RECORD_OVERHEAD_BYTES = 22, FRAME_HEADER_BYTES = 9, GREETING_SEGMENT_BYTES = 160 };
+
+/* Without TLS a browser can use each packet as it comes, so a server writes this little at a time. */
+enum { PLAIN_RECORD_BYTES = 2 * SEGMENT_BYTES };
 
 /* Called only from link_advance, at the link's time of the event. Each may write to any flow, or close one. */
 typedef struct {

@@ -24,9 +24,13 @@ const READ_PAINTS = `new Promise((resolve) => new PerformanceObserver((list) => 
   resolve({ lcp: lcp.startTime, fcp: fcp?.startTime, element: lcp.element?.tagName });
 }).observe({ type: 'largest-contentful-paint', buffered: true }))`;
 
-export function launch() {
+/**
+ * With `stayOpen`, loads share the profile and so its connections, and only the cache is kept out.
+ * @param {{ stayOpen?: boolean, flags?: string[] }} [options]
+ */
+export function launch({ stayOpen = false, flags = [] } = {}) {
   const profile = mkdtempSync(join(tmpdir(), 'testbed-'));
-  const child = spawn(process.env.CHROME_PATH ?? 'chromium', [...FLAGS, `--user-data-dir=${profile}`], {
+  const child = spawn(process.env.CHROME_PATH ?? 'chromium', [...FLAGS, ...flags, `--user-data-dir=${profile}`], {
     stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'],
   });
   const toChrome = /** @type {import('node:stream').Writable} */ (child.stdio[3]);
@@ -60,13 +64,14 @@ export function launch() {
 
   /** @type {(url: string) => Promise<Paints>} */
   async function coldLoad(url) {
-    const { browserContextId } = await send('Target.createBrowserContext');
+    const { browserContextId } = stayOpen ? {} : await send('Target.createBrowserContext');
     const { targetId } = await send('Target.createTarget', { url: 'about:blank', browserContextId });
     const { sessionId } = await send('Target.attachToTarget', { targetId, flatten: true });
     /** @type {(method: string, params?: object) => Promise<any>} */
     const page = (method, params) => send(method, params, sessionId);
     await page('Page.enable');
     await page('Network.enable');
+    if (stayOpen) await page('Network.setCacheDisabled', { cacheDisabled: true });
     await page('Emulation.setDeviceMetricsOverride', { width: 1280, height: 900, deviceScaleFactor: 1, mobile: false });
     await sleep(RENDERER_START_MS);
     inFlight.clear();
@@ -74,11 +79,12 @@ export function launch() {
     if (errorText) throw new Error(`${url}: ${errorText}`);
     while (inFlight.size || performance.now() - lastActivity < QUIET_MS) await sleep(50);
     const { result } = await page('Runtime.evaluate', { expression: READ_PAINTS, awaitPromise: true, returnByValue: true });
-    await send('Target.disposeBrowserContext', { browserContextId });
+    await (stayOpen ? send('Target.closeTarget', { targetId }) : send('Target.disposeBrowserContext', { browserContextId }));
     return result.value;
   }
 
   return {
+    profile,
     /** @param {string} url */
     load: (url) => Promise.race([
       coldLoad(url),

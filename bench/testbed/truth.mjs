@@ -1,22 +1,21 @@
 // Inside the testbed: deploys each build in turn, loads it over the real link, and prints the medians of each.
 //
-//   node truth.mjs RUNS DEPLOY...
+//   node truth.mjs URL cold|open RUNS DEPLOY...
 import { rmSync, symlinkSync } from 'node:fs';
 import { median } from '../support.mjs';
 import { launch } from './browser.mjs';
 
-const URL = 'https://www.site.test/';
 const deployed = String(process.env.TESTBED_DEPLOYED);
-const [runs, ...folders] = process.argv.slice(2);
+const [url, connections, runs, ...folders] = process.argv.slice(2);
 const builds = folders.map((folder) => ({ folder, loads: /** @type {import('./browser.mjs').Paints[]} */ ([]) }));
 
-const browser = launch();
-await browser.load(URL);
+const browser = launch({ stayOpen: connections === 'open' });
+await browser.load(url);
 for (let run = 0; run < Number(runs); run++) {
   for (const build of run % 2 ? [...builds].reverse() : builds) {
     rmSync(deployed);
     symlinkSync(build.folder, deployed);
-    build.loads.push(await browser.load(URL));
+    build.loads.push(await browser.load(url));
   }
 }
 await browser.close();

@@ -129,26 +129,33 @@ void fit_queued_round_trips(Network *network, const GPtrArray *observations)
     }
 }
 
-/* A load pays for a name once, so only the first connection of each run counts. */
+/* A load pays for a name once, so only the first connection of each run shows the lookup. */
 static void fit_first_contact(HostGroup *group, const GPtrArray *observations)
 {
     g_autoptr(GArray) lookups = samples_new();
-    guint runs = 0, found_open = 0;
+    g_autoptr(GArray) open_counts = samples_new();
+    guint runs = 0;
     for (guint o = 0; o < observations->len; o++) {
         const Observation *observation = observations->pdata[o];
+        guint connections = 0, found_open = 0;
         for (guint i = 0; !observation->is_probe && i < observation->openers->len; i++) {
             const Exchange *opener = observation->openers->pdata[i];
             if (opener->group != group)
                 continue;
-            runs++;
+            if (connections++ == 0)
+                samples_add(lookups, opener->wire->connection->dns_us / 1000);
             found_open += isnan(opener->wire->connection->connect_start_us) ? 1 : 0;
-            samples_add(lookups, opener->wire->connection->dns_us / 1000);
-            break;
         }
+        runs += connections > 0;
+        if (found_open)
+            samples_add(open_counts, found_open);
     }
-    if (runs)
-        fitted_set(&group->already_open, 2 * found_open > runs, BASIS_MEASURED, "open in %u of %u runs", found_open,
-                   runs);
+    if (runs) {
+        bool open = 2 * open_counts->len > runs;
+        fitted_set(&group->already_open, open, BASIS_MEASURED, "open in %u of %u runs", open_counts->len, runs);
+        fitted_set(&group->open_connections, open ? round(samples_median(open_counts)) : 0, BASIS_MEASURED,
+                   "median of %u runs", runs);
+    }
     if (lookups->len)
         fitted_set(&group->dns_ms, samples_median(lookups), BASIS_MEASURED, "median of %u lookups", lookups->len);
 }
@@ -159,6 +166,7 @@ void fit_hosts(Network *network, const GPtrArray *observations)
     for (guint i = 0; i < network->groups->len; i++) {
         HostGroup *group = network->groups->pdata[i];
         g_autoptr(GPtrArray) openers = fit_openers(group, observations);
+        fit_protocols(group, openers, observations);
         fit_round_trip(group, openers);
         fit_first_contact(group, observations);
     }

@@ -37,6 +37,7 @@ struct Line {
     Link *link;
     Flow *flow;
     double origin_us, mbps;
+    bool is_plain;
     Exchange *opener;
     const HostGroup *group;
     Scheduler scheduler;
@@ -70,10 +71,16 @@ static void update(Line *line, Stream *stream)
         scheduler_remove(&line->scheduler, &stream->turn);
 }
 
+static uint64_t overhead_bytes(const Line *line)
+{
+    return line->is_plain ? 0 : RECORD_OVERHEAD_BYTES;
+}
+
 /* Fills one record as the server does, and returns its plaintext's size. */
 static uint64_t fill_record(Line *line)
 {
-    uint64_t start = flow_written_bytes(line->flow, DOWN), capacity = flow_record_bytes(line->flow), used = 0;
+    uint64_t start = flow_written_bytes(line->flow, DOWN), used = 0;
+    uint64_t capacity = line->is_plain ? PLAIN_RECORD_BYTES : flow_record_bytes(line->flow);
     for (Stream *stream; used < capacity && (stream = g_queue_pop_head(&line->answered));) {
         const LoadRequest *page = stream->exchange->page;
         used += page && page->header_bytes ? page->header_bytes : HEADERS_BYTES;
@@ -94,7 +101,7 @@ static uint64_t fill_record(Line *line)
         update(line, stream);
     }
     for (guint i = first_data; i < line->frames->len; i++)
-        g_array_index(line->frames, Frame, i).link_offset = start + used + RECORD_OVERHEAD_BYTES;
+        g_array_index(line->frames, Frame, i).link_offset = start + used + overhead_bytes(line);
     return used;
 }
 
@@ -102,7 +109,7 @@ static void produce(void *owner)
 {
     Line *line = owner;
     for (uint64_t bytes; flow_has_room(line->flow) && (bytes = fill_record(line));)
-        flow_write(line->flow, DOWN, bytes + RECORD_OVERHEAD_BYTES);
+        flow_write(line->flow, DOWN, bytes + overhead_bytes(line));
     scheduler_end_round(&line->scheduler);
 }
 
@@ -183,6 +190,7 @@ static Line *open_line(Link *link, double origin_us, const Network *network, Exc
     *line = (Line){.link = link,
                    .origin_us = origin_us,
                    .mbps = network->bandwidth_mbps.value,
+                   .is_plain = g_str_has_prefix(opener->wire->url, "http:"),
                    .opener = opener,
                    .group = opener->group,
                    .streams = g_ptr_array_new_with_free_func(g_free),

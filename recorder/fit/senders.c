@@ -218,6 +218,12 @@ static void choose_order(const Search *search)
 {
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(Sender));
     bool overtaken = saw_overtaking(search);
+    if (host_group_speaks(search->group, "http/1.1")) {
+        Fitted *moot[] = {&search->group->order, &search->group->send_buffer_bytes, &search->group->buffer_grows_at};
+        for (size_t i = 0; i < G_N_ELEMENTS(moot); i++)
+            fitted_set(moot[i], moot[i]->value, BASIS_MEASURED, "of no account, with one response at a time");
+        return;
+    }
     add_candidates(list, search->group, overtaken);
     const Sender *candidates = (const Sender *)(void *)list->data;
     g_autofree double *errors_ms = g_new(double, list->len);

@@ -7,6 +7,9 @@
 /* The host groups, each exchange's group, and what connections show by themselves: round trip and lookup. */
 void fit_hosts(Network *network, const GPtrArray *observations);
 
+/* A part of fit_hosts. */
+void fit_protocols(HostGroup *group, const GPtrArray *openers, const GPtrArray *observations);
+
 /* Bandwidth, queue, loss and uplink. */
 void fit_link(Network *network, const GPtrArray *observations);
 

@@ -60,10 +60,6 @@ static void fit_greeting(HostGroup *group, const GPtrArray *openers)
     if (flights->len)
         fitted_set(&group->handshake_bytes, samples_median(flights), BASIS_MEASURED, "median of %u full handshakes",
                    flights->len);
-    if (!connection_at(openers, 0)->http2) {
-        g_free(group->protocol);
-        group->protocol = g_strdup("http/1.1");
-    }
 }
 
 typedef struct {
