@@ -28,6 +28,7 @@ static const struct {
     [ASKED_EXPECT] = NAME("expect"),
     [ASKED_SOCKET_KEY] = NAME("sec-websocket-key"),
     [ASKED_SOCKET_PROTOCOLS] = NAME("sec-websocket-protocol"),
+    [ASKED_SOCKET_EXTENSIONS] = NAME("sec-websocket-extensions"),
 };
 
 Asked asked_by_name(const char *name, size_t length)

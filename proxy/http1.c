@@ -130,12 +130,14 @@ static void answer(Http1 *http1)
         return;
     }
     SiteResponse *response = &http1->delivery.response;
-    if (!read->values[ASKED_SOCKET_KEY])
+    if (!read->values[ASKED_SOCKET_KEY]) {
         http1->options.answer(http1->options.owner, &request, response);
-    else if ((http1->conversation = http1->options.converse(http1->options.owner, &request)))
+    } else if ((http1->conversation = http1->options.converse(http1->options.owner, &request))) {
+        conversation_heed_extensions(http1->conversation, read->values[ASKED_SOCKET_EXTENSIONS]);
         conversation_handshake(http1->conversation, read->values[ASKED_SOCKET_PROTOCOLS], response);
-    else
+    } else {
         response->status = 404;
+    }
     http1->busy = true;
     await_step(http1);
 }

@@ -2,7 +2,6 @@
  * time. What fills a record is decided only when the record is asked for. */
 #pragma once
 
-#include "proxy/conversation.h"
 #include "proxy/site.h"
 #include "shaper/scheduler.h"
 
@@ -13,6 +12,8 @@ typedef struct {
     size_t padding_bytes; /* what the real server's bytes in it took beyond ours */
     bool is_bulk;         /* it holds only the middle of a long body */
 } Filled;
+
+typedef struct Conversation Conversation;
 
 typedef struct Protocol Protocol;
 struct Protocol {

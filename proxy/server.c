@@ -1,6 +1,7 @@
 #include "proxy/server.h"
 
 #include "proxy/connection.h"
+#include "proxy/conversation.h"
 #include "proxy/tally.h"
 
 #include <errno.h>
@@ -260,6 +261,8 @@ ServerLog *server_stop(Server *server)
     event_del(server->timer);
     connections_close_all(&server->connections);
     g_clear_pointer(&server->connections.routes, routes_free);
+    if (server->conversations)
+        tally_add_misses(server->tally, conversations_misses(server->conversations));
     g_clear_pointer(&server->conversations, conversations_free);
     g_clear_pointer(&server->tally, tally_finish);
     return g_steal_pointer(&server->log);

@@ -100,6 +100,16 @@ void tally_add(Tally *tally, const SiteRequest *request, const SiteResponse *res
         keep_request(tally, miss, request);
 }
 
+void tally_add_misses(Tally *tally, const GPtrArray *misses)
+{
+    for (guint i = 0; i < misses->len; i++) {
+        const Miss *miss = misses->pdata[i];
+        Miss copy = {g_strdup(miss->method),         g_strdup(miss->url),         g_strdup(miss->operation),
+                     g_strdup(miss->nearest_method), g_strdup(miss->nearest_url), g_strdup(miss->difference)};
+        g_ptr_array_add(tally->log->misses, g_memdup2(&copy, sizeof copy));
+    }
+}
+
 void tally_finish(Tally *tally)
 {
     for (guint i = 0; i < tally->unexplained->len; i++) {

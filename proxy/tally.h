@@ -11,5 +11,8 @@ Tally *tally_new(Site *site, ServerLog *log, void (*on_miss)(const Miss *miss, c
 
 void tally_add(Tally *tally, const SiteRequest *request, const SiteResponse *response);
 
+/* Copies misses (Miss *) that have their explanation already. */
+void tally_add_misses(Tally *tally, const GPtrArray *misses);
+
 /* Explains the log's misses, and frees the tally. */
 void tally_finish(Tally *tally);
