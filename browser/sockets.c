@@ -1,5 +1,7 @@
 #include "browser/sockets.h"
 
+#include "base/url.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -35,7 +37,7 @@ static void free_socket(void *data)
 LoadSocket *load_add_socket(Load *load, const char *url)
 {
     LoadSocket *socket = g_new(LoadSocket, 1);
-    *socket = (LoadSocket){.url = g_str_has_prefix(url, "ws") ? g_strconcat("http", url + 2, NULL) : g_strdup(url),
+    *socket = (LoadSocket){.url = g_strdup(url),
                            .sent_us = NAN,
                            .answered_us = NAN,
                            .ended_us = NAN,
@@ -124,6 +126,14 @@ static double time_us(const DevtoolsEvent *event)
     return json_number_at(event->params, "timestamp", NAN) * 1e6;
 }
 
+static void note_creation(Sockets *sockets, const char *id, const char *url)
+{
+    g_autofree char *as_http = g_str_has_prefix(url, "ws") ? g_strconcat("http", url + strlen("ws"), NULL) : NULL;
+    g_autoptr(GUri) uri = as_http ? url_parse(as_http) : NULL;
+    if (uri)
+        g_hash_table_insert(sockets->by_id, g_strdup(id), load_add_socket(sockets->load, as_http));
+}
+
 static void note_request(LoadSocket *socket, const DevtoolsEvent *event)
 {
     const json_t *headers = json_object_get(json_object_get(event->params, "request"), "headers");
@@ -141,6 +151,9 @@ static void note_response(LoadSocket *socket, const DevtoolsEvent *event)
     const char *extensions = message_header(headers, "sec-websocket-extensions");
     socket->answered_us = time_us(event);
     socket->status = (int)json_number_at(response, "status", 0);
+    socket->on_http2 = socket->status == 200; /* which accepts a CONNECT, where HTTP/1.1 has 101 */
+    if (socket->on_http2)
+        socket->status = 101;
     socket->header_bytes = (uint32_t)strlen(message_text(response, "headersText"));
     socket->compressed = extensions && strstr(extensions, "permessage-deflate");
     g_free(socket->protocol);
@@ -165,8 +178,7 @@ void sockets_note_event(Sockets *sockets, const DevtoolsEvent *event)
     const char *id = message_text(event->params, "requestId");
     LoadSocket *socket = g_hash_table_lookup(sockets->by_id, id);
     if (!socket && devtools_event_is(event, "Network.webSocketCreated"))
-        g_hash_table_insert(sockets->by_id, g_strdup(id),
-                            load_add_socket(sockets->load, message_text(event->params, "url")));
+        note_creation(sockets, id, message_text(event->params, "url"));
     if (!socket)
         return;
     if (devtools_event_is(event, "Network.webSocketWillSendHandshakeRequest"))

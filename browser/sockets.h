@@ -28,7 +28,7 @@ typedef struct {
     char *url;                          /* with http or https for ws or wss */
     char *key;                          /* sec-websocket-key; NULL if no handshake was sent */
     char *offered_protocols, *protocol; /* NULL if none */
-    bool compressed;
+    bool compressed, on_http2;
     int status; /* 0 if no response came, or it is not known */
     bool failed;
     uint32_t header_bytes;
