@@ -5,6 +5,13 @@
 #include "base/error.h"
 #include "base/state.h"
 
+enum {
+    CONFIG_MAX_MB = 1,
+    CONFIG_MAX_VARIANTS = 16,
+    CONFIG_MAX_NAME_BYTES = 64,
+    CONFIG_MAX_ITEMS = 1000, /* of any other list, or of a query */
+};
+
 typedef struct {
     char *name;
     char *url;          /* the config's, with the variant's query */
