@@ -1,8 +1,10 @@
+#include "harness/cli/amend.h"
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
 #include "harness/cli/settings.h"
 #include "harness/replay/stage.h"
 #include "harness/report/next.h"
+#include "harness/report/remedies.h"
 #include "harness/report/report.h"
 
 Status command_judge(const Replay *replay)
@@ -44,6 +46,7 @@ static bool print_replay(const Arguments *arguments, const Replay *replay, GErro
 {
     g_autofree char *again = arguments_repeat(arguments, FLAG_PAIRS);
     g_autoptr(json_t) next = next_for_replay(replay, again);
+    remedies_add(next, replay, again);
     if (arguments_has(arguments, FLAG_JSON)) {
         g_autoptr(json_t) json = report_replay_json(replay, next);
         return output_json(json, error);
@@ -77,14 +80,19 @@ static Status run_replay(const Arguments *arguments, GError **error)
         !arguments_require(arguments, FLAG_DISTS, error))
         return STATUS_ERROR;
     g_autoptr(GArray) dists = settings_dists(arguments_texts(arguments, FLAG_DISTS), error);
-    g_autoptr(Archive) archive = dists ? archive_open(arguments_text(arguments, FLAG_ARCHIVE), error) : NULL;
-    if (!archive)
+    g_autoptr(GArray) stubs = dists ? settings_stubs(arguments_texts(arguments, FLAG_STUB), error) : NULL;
+    g_autoptr(Archive) archive = stubs ? amend_open_archive(arguments, error) : NULL;
+    g_autoptr(SiteState) state = NULL;
+    if (!archive || !settings_storage_state(arguments, &state, error))
         return STATUS_ERROR;
 
     ReplayOptions options = replay_options_recorded(archive);
     options.conditions = conditions;
     options.browser = settings_browser(arguments);
     options.tolerance = tolerance;
+    options.state = state;
+    options.stubs = (const Stub *)stubs->data;
+    options.stub_count = stubs->len;
     override_recorded(arguments, &options);
     if (!settings_patience(arguments, &options.settle_ms, &options.timeout_ms, error))
         return STATUS_ERROR;
@@ -103,10 +111,11 @@ const Command replay_command = {
     .examples =
         (const char *const[]){"reprise replay --archive /tmp/example --dist recorded=./old --calibrate",
                               "reprise replay --archive /tmp/example --dist base=./old --dist candidate=./dist", NULL},
-    .flags = (const FlagId[]){FLAG_ARCHIVE,     FLAG_DISTS,   FLAG_PAIRS,   FLAG_CALIBRATE,  FLAG_TOLERANCE,
-                              FLAG_EXIT_CODE,   FLAG_STORAGE, FLAG_COOKIE,  FLAG_DOCUMENT,   FLAG_CPU,
-                              FLAG_SEED,        FLAG_SETTLE,  FLAG_TIMEOUT, FLAG_ALLOW_BUSY, LINK_FLAGS,
-                              FLAG_NO_THROTTLE, FLAG_ECT,     FLAG_CHROME,  FLAG_CHROME_ARG, FLAG_JSON,
-                              FLAG_HELP,        FLAG_NONE},
+    .flags = (const FlagId[]){FLAG_ARCHIVE,      FLAG_DISTS,   FLAG_PAIRS,      FLAG_CALIBRATE,     FLAG_TOLERANCE,
+                              FLAG_EXIT_CODE,    FLAG_STORAGE, FLAG_COOKIE,     FLAG_STORAGE_STATE, FLAG_MOUNT,
+                              FLAG_IGNORE_PARAM, FLAG_STUB,    FLAG_DOCUMENT,   FLAG_CPU,           FLAG_SEED,
+                              FLAG_SETTLE,       FLAG_TIMEOUT, FLAG_ALLOW_BUSY, LINK_FLAGS,         FLAG_NO_THROTTLE,
+                              FLAG_ECT,          FLAG_CHROME,  FLAG_CHROME_ARG, FLAG_JSON,          FLAG_HELP,
+                              FLAG_NONE},
     .run = run_replay,
 };

@@ -1,3 +1,4 @@
+#include "harness/cli/amend.h"
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
 #include "harness/cli/settings.h"
@@ -12,6 +13,9 @@ static bool check_sources(const Arguments *arguments, DocumentMode document, GEr
         return error_set(error, "--document recorded needs a recording; add --archive DIR, or drop it");
     if (document == DOCUMENT_LOCAL && !has_dist)
         return error_set(error, "--document local needs a build; add --dist DIST, or drop it");
+    FlagId amendment = arguments_has(arguments, FLAG_MOUNT) ? FLAG_MOUNT : FLAG_IGNORE_PARAM;
+    if (arguments_has(arguments, amendment) && !has_archive)
+        return error_set(error, "%s needs a recording; add --archive DIR, or drop it", flags[amendment].name);
     return true;
 }
 
@@ -40,13 +44,16 @@ static Status run_serve(const Arguments *arguments, GError **error)
         !check_sources(arguments, options.document, error))
         return STATUS_ERROR;
     g_autoptr(GArray) dists = settings_dists(arguments_texts(arguments, FLAG_DIST), error);
-    if (!dists)
+    g_autoptr(GArray) stubs = dists ? settings_stubs(arguments_texts(arguments, FLAG_STUB), error) : NULL;
+    if (!stubs)
         return STATUS_ERROR;
+    options.stubs = (const Stub *)stubs->data;
+    options.stub_count = stubs->len;
     options.dist = dists->len ? g_array_index(dists, NamedDist, 0).folder : NULL;
 
-    const char *folder = arguments_text(arguments, FLAG_ARCHIVE);
-    g_autoptr(Archive) archive = folder ? archive_open(folder, error) : NULL;
-    if (folder && !archive)
+    bool has_archive = arguments_has(arguments, FLAG_ARCHIVE);
+    g_autoptr(Archive) archive = has_archive ? amend_open_archive(arguments, error) : NULL;
+    if (has_archive && !archive)
         return STATUS_ERROR;
     options.archive = archive;
     if (archive && !options.rating)
@@ -71,7 +78,8 @@ const Command serve_command = {
             "the flags that send a Chrome to it. A build alone is not throttled unless a flag describes a link.", NULL},
     .examples = (const char *const[]){"reprise serve --archive /tmp/example --dist ./dist",
                                       "reprise serve --dist ./dist --network 4g --port 8443", NULL},
-    .flags = (const FlagId[]){FLAG_ARCHIVE, FLAG_DIST, FLAG_PORT, FLAG_DOCUMENT, FLAG_SEED, LINK_FLAGS,
-                              FLAG_NO_THROTTLE, FLAG_ECT, FLAG_JSON, FLAG_HELP, FLAG_NONE},
+    .flags =
+        (const FlagId[]){FLAG_ARCHIVE, FLAG_DIST, FLAG_PORT, FLAG_MOUNT, FLAG_IGNORE_PARAM, FLAG_STUB, FLAG_DOCUMENT,
+                         FLAG_SEED, LINK_FLAGS, FLAG_NO_THROTTLE, FLAG_ECT, FLAG_JSON, FLAG_HELP, FLAG_NONE},
     .run = run_serve,
 };

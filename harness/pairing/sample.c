@@ -35,6 +35,14 @@ static void measure(Sample *sample, const Load *load)
     }
 }
 
+const Unrecorded *unrecorded_worst(const GPtrArray *requests)
+{
+    for (guint i = 0; i < requests->len; i++)
+        if (((const Unrecorded *)requests->pdata[i])->before_lcp)
+            return requests->pdata[i];
+    return requests->len ? requests->pdata[0] : NULL;
+}
+
 char *unrecorded_name(const Unrecorded *request)
 {
     if (request->operation)

@@ -28,6 +28,9 @@ typedef struct {
     bool before_lcp;
 } Unrecorded;
 
+/* Of `requests` (Unrecorded *), the first that started before the LCP, else the first; NULL of none. */
+const Unrecorded *unrecorded_worst(const GPtrArray *requests);
+
 /* "METHOD URL", with the operation if it has one. The caller frees it. */
 char *unrecorded_name(const Unrecorded *request);
 

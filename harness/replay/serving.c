@@ -8,8 +8,14 @@
 
 static void log_miss(const Miss *miss, const char *problem)
 {
-    log_line("%s %s %s: %s", problem ? "500" : "404", miss->method, miss->url,
-             problem ? problem : "in neither the dist nor the recording");
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%s %s %s", problem ? "500" : "404", miss->method, miss->url);
+    if (miss->operation)
+        g_string_append_printf(line, " (%s)", miss->operation);
+    g_string_append_printf(line, ": %s", problem ? problem : "in neither the dist nor the recording");
+    if (miss->nearest_url)
+        g_string_append_printf(line, "; nearest: %s %s; %s", miss->nearest_method, miss->nearest_url, miss->difference);
+    log_line("%s", line->str);
 }
 
 static GPtrArray *list_warnings(const Archive *archive, const Site *site)
@@ -29,10 +35,13 @@ Serving *serving_start(const ServingOptions *options, GError **error)
     serving->store = body_store_new(error);
     if (!serving->store)
         return NULL;
-    serving->site = site_new(
-        &(SiteOptions){
-            .archive = archive, .dist = options->dist, .document = options->document, .store = serving->store},
-        error);
+    serving->site = site_new(&(SiteOptions){.archive = archive,
+                                            .dist = options->dist,
+                                            .document = options->document,
+                                            .store = serving->store,
+                                            .stubs = options->stubs,
+                                            .stub_count = options->stub_count},
+                             error);
     if (!serving->site)
         return NULL;
     ServerOptions how = {.port = options->port,

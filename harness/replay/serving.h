@@ -7,6 +7,8 @@ typedef struct {
     const Archive *archive; /* may be NULL; must outlive the serving */
     const char *dist;       /* may be NULL */
     DocumentMode document;
+    const Stub *stubs;
+    size_t stub_count;
     Conditions conditions;
     const char *rating; /* the effectiveType for Chrome to force, or NULL */
     int port;           /* 0: any */

@@ -103,7 +103,9 @@ static void add_servers_view(GError *failure, const ServerLog *log)
 {
     GString *message = g_string_new(failure->message);
     if (log->answers[SOURCE_DIST] == 0)
-        g_string_append(message, "; no file of the dist was served beside the document");
+        g_string_append(
+            message,
+            "; no file of the dist was served beside the document (if they are deployed elsewhere, give --mount)");
     for (guint i = 0; i < log->misses->len; i++) {
         const Miss *miss = log->misses->pdata[i];
         if (!g_str_has_suffix(miss->url, "/favicon.ico")) {
@@ -157,7 +159,7 @@ static Sample *load_variant(void *data, guint index, uint64_t seed, bool warm_up
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }
-    const char *fault = usage_fault(stage->usages->pdata[index], options->document, load, log);
+    g_autofree char *fault = usage_fault(stage->usages->pdata[index], options->document, load, log);
     if (fault) {
         error_set(error, "the dist %s (%s) was not measured: %s", variant->name, variant->dist, fault);
         return NULL;

@@ -11,5 +11,5 @@ Usage *usage_new(const char *folder, const Archive *archive, GError **error);
 void usage_free(Usage *usage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Usage, usage_free)
 
-/* What of the dist went unserved, and the cure; NULL if it was used. */
-const char *usage_fault(const Usage *usage, DocumentMode document, const Load *load, const ServerLog *log);
+/* What of the dist went unserved, and the cure; NULL if it was used. The caller frees it. */
+char *usage_fault(const Usage *usage, DocumentMode document, const Load *load, const ServerLog *log);

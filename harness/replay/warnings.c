@@ -10,20 +10,11 @@ static const char *plural(guint count)
     return count == 1 ? "" : "s";
 }
 
-/* The first that started before the LCP, else the first. `requests` is not empty. */
-static const Unrecorded *worst_of(const GPtrArray *requests)
-{
-    for (guint i = 0; i < requests->len; i++)
-        if (((const Unrecorded *)requests->pdata[i])->before_lcp)
-            return requests->pdata[i];
-    return requests->pdata[0];
-}
-
 static void warn_of_answers(Replay *replay, Variant *variant, const GPtrArray *requests, ConcernKind kind)
 {
     if (requests->len == 0)
         return;
-    const Unrecorded *worst = worst_of(requests);
+    const Unrecorded *worst = unrecorded_worst(requests);
     g_autofree char *call = unrecorded_name(worst);
     g_autofree char *opening = g_strdup_printf("%u unrecorded request%s got a %s; %s", requests->len,
                                                plural(requests->len), kind == CONCERN_STUB ? "stub" : "404", call);
@@ -42,7 +33,7 @@ static void warn_of_preflights(Replay *replay, const Variant *variant)
         trial_warn(replay->trial,
                    "%s: %u unrecorded preflight%s got a synthesised answer, such as the one for %s; the real server "
                    "may refuse it",
-                   variant->name, count, plural(count), worst_of(variant->synthesised)->url);
+                   variant->name, count, plural(count), unrecorded_worst(variant->synthesised)->url);
 }
 
 static void warn_of_final_url(Replay *replay, Variant *variant)

@@ -1,0 +1,146 @@
+#include "harness/report/field.h"
+
+#include "base/shell.h"
+#include "base/url.h"
+#include "harness/cli/command.h"
+#include "harness/cli/output.h"
+#include "harness/cli/settings.h"
+
+/* The command goes into the report, so it may no more hold an id than the report's URLs may. */
+static char *repeat_redacted(const Arguments *arguments, const Redactor *redactor)
+{
+    g_autofree char *plain = arguments_repeat(arguments, FLAG_FIELD_PAIRS);
+    GString *again = g_string_new(plain);
+    static const FlagId telling[] = {FLAG_URL, FLAG_GATE};
+    for (size_t i = 0; i < G_N_ELEMENTS(telling); i++) {
+        const char *value = arguments_text(arguments, telling[i]);
+        g_autofree char *redacted = redactor_url(redactor, value);
+        g_autofree char *word = g_strcmp0(value, redacted) != 0 ? shell_word(value) : NULL;
+        if (word)
+            g_string_replace(again, word, flags[telling[i]].value, 0);
+    }
+    return g_string_free(again, FALSE);
+}
+
+static json_t *next_for_field(const Arguments *arguments, const FieldRun *field)
+{
+    guint runs = field->options.runs;
+    bool is_valid = trial_is_valid(field->trial);
+    if (is_valid && (!trial_needs_more_runs(field->trial) || runs == REPLAY_MAX_RUNS))
+        return json_object();
+    g_autofree char *again = repeat_redacted(arguments, field->redactor);
+    g_autofree char *command =
+        g_strdup_printf("%s --runs %u", again, is_valid ? CLAMP(2 * runs, FIELD_RUNS, REPLAY_MAX_RUNS) : runs);
+    return json_pack("{so}", "field", json_from_text(command));
+}
+
+static bool report(const Arguments *arguments, const FieldRun *field, const char *out, GError **error)
+{
+    g_autoptr(json_t) next = next_for_field(arguments, field);
+    g_autoptr(json_t) json = report_field_json(field, out, next);
+    if (!report_field_write(json, out, error))
+        return false;
+    if (arguments_has(arguments, FLAG_JSON))
+        return output_json(json, error);
+    g_autoptr(Text) text = output_new_text();
+    report_field_text(text, field, out, next);
+    return output_text(text, error);
+}
+
+static Status play(const Arguments *arguments, const FieldOptions *options, GError **error)
+{
+    g_autoptr(FieldRun) field = field_new(options);
+    g_autofree char *out = report_field_prepare(field, arguments_text(arguments, FLAG_FIELD_OUT), error);
+    if (!out || !field_measure(field, error))
+        return STATUS_ERROR;
+    field_conclude(field);
+    if (!report(arguments, field, out, error))
+        return STATUS_ERROR;
+    if (!arguments_has(arguments, FLAG_EXIT_CODE))
+        return STATUS_DONE;
+    if (!trial_is_valid(field->trial))
+        return STATUS_ERROR;
+    return trial_found_regression(field->trial) ? STATUS_FAILED : STATUS_DONE;
+}
+
+static const char *flag_or(const Arguments *arguments, FlagId flag, const char *otherwise)
+{
+    return arguments_has(arguments, flag) ? arguments_text(arguments, flag) : otherwise;
+}
+
+static Status run_config(const Arguments *arguments, const Config *config, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)config->block);
+    g_strv_builder_addv(builder, (const char **)arguments_texts(arguments, FLAG_BLOCK));
+    g_auto(GStrv) block = g_strv_builder_end(builder);
+    FieldOptions options = {
+        .browser = settings_browser(arguments),
+        .load = {.url = config->url,
+                 .cookies = arguments_texts(arguments, FLAG_COOKIE),
+                 .headers = arguments_texts(arguments, FLAG_HEADER),
+                 .block = (const char *const *)block,
+                 .ignore_lcp = flag_or(arguments, FLAG_IGNORE_LCP, config->ignore_lcp),
+                 .gate = flag_or(arguments, FLAG_GATE, config->gate),
+                 .settle_ms = LOAD_SETTLE_MS,
+                 .timeout_ms = LOAD_TIMEOUT_MS},
+        .variants = config->variants,
+        .redact = config->redact,
+        .runs = (guint)arguments_number(arguments, FLAG_FIELD_PAIRS, FIELD_RUNS),
+        .allow_busy = arguments_has(arguments, FLAG_ALLOW_BUSY),
+    };
+    g_autoptr(SiteState) state = NULL;
+    if (!settings_patience(arguments, &options.load.settle_ms, &options.load.timeout_ms, error) ||
+        !settings_storage_state(arguments, &state, error))
+        return STATUS_ERROR;
+    options.load.state = state;
+    return play(arguments, &options, error);
+}
+
+/* A page alone is a config of one variant. */
+static Status run_url(const Arguments *arguments, GError **error)
+{
+    g_autofree char *url = g_strstrip(g_strdup(arguments_text(arguments, FLAG_URL)));
+    g_autoptr(GUri) uri = url_parse(url);
+    if (!uri) {
+        error_set(error, "--url is not an http or https URL; write it in full, such as https://example.com/");
+        return STATUS_ERROR;
+    }
+    g_autoptr(SiteState) cookies = site_state_new();
+    ConfigVariant variant = {.name = "deployed", .url = url, .cookies = cookies};
+    g_autoptr(GPtrArray) variants = g_ptr_array_new();
+    g_ptr_array_add(variants, &variant);
+    return run_config(arguments, &(Config){.url = url, .variants = variants, .block = (char *[]){NULL}}, error);
+}
+
+static Status run_field(const Arguments *arguments, GError **error)
+{
+    if (!settings_check_login(arguments, error) || !arguments_exclude(arguments, FLAG_CONFIG, FLAG_URL, error))
+        return STATUS_ERROR;
+    if (arguments_has(arguments, FLAG_URL))
+        return run_url(arguments, error);
+    if (!arguments_has(arguments, FLAG_CONFIG)) {
+        error_set(error, "field has nothing to load; give --config FILE, or --url URL for one page");
+        return STATUS_ERROR;
+    }
+    g_autoptr(Config) config = config_read(arguments_text(arguments, FLAG_CONFIG), error);
+    return config ? run_config(arguments, config, error) : STATUS_ERROR;
+}
+
+const Command field_command = {
+    .name = "field",
+    .summary = "measure the variants of a deployed site, and compare them",
+    .usage = "--config FILE | --url URL [FLAG...]",
+    .about =
+        (const char *const[]){
+            "Loads each deployed variant in turn over the real network, and compares them as replay does. A",
+            "variant is chosen by a cookie or a query. The report has redacted URLs, and no cookie or page text.",
+            NULL},
+    .examples = (const char *const[]){"reprise field --config field.json --attach",
+                                      "reprise field --url https://example.com/ --gate /api/items", NULL},
+    .flags = (const FlagId[]){FLAG_CONFIG, FLAG_URL,           FLAG_FIELD_PAIRS, FLAG_FIELD_OUT, FLAG_EXIT_CODE,
+                              FLAG_ATTACH, FLAG_STORAGE_STATE, FLAG_COOKIE,      FLAG_HEADER,    FLAG_BLOCK,
+                              FLAG_GATE,   FLAG_IGNORE_LCP,    FLAG_SETTLE,      FLAG_TIMEOUT,   FLAG_ALLOW_BUSY,
+                              FLAG_CHROME, FLAG_CHROME_ARG,    FLAG_JSON,        FLAG_HELP,      FLAG_NONE},
+    .run = run_field,
+};

@@ -1,0 +1,128 @@
+#include "harness/field/field.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char login_pattern[] =
+    "^https?://(?:login|signin|sso|auth|accounts)\\."
+    "|[/#!](?:log[-_]?[io]n|sign[-_]?in|sso|auth|oauth2?|authorize|sessions?/new|wp-login)(?![\\w-])";
+
+static void add_secrets(Redactor *redactor, const char *const *pairs, char separator)
+{
+    for (; pairs && *pairs; pairs++) {
+        const char *value = strchr(*pairs, separator);
+        g_auto(GStrv) words = g_strsplit(value ? value + 1 : "", " ", -1);
+        for (char **word = words; *word; word++)
+            redactor_add_secret(redactor, *word);
+    }
+}
+
+FieldRun *field_new(const FieldOptions *options)
+{
+    FieldRun *field = g_new(FieldRun, 1);
+    *field = (FieldRun){.options = *options,
+                        .trial = trial_new(),
+                        .redactor = redactor_new(options->redact),
+                        .fingerprints = g_new0(char *, options->variants->len),
+                        .outliers = g_ptr_array_new_with_free_func((GDestroyNotify)outliers_free)};
+    for (guint i = 0; i < options->variants->len; i++) {
+        const ConfigVariant *variant = options->variants->pdata[i];
+        trial_add_variant(field->trial, variant->name, variant->build);
+    }
+    add_secrets(field->redactor, options->load.cookies, '=');
+    add_secrets(field->redactor, options->load.headers, ':');
+    for (guint i = 0; options->load.state && i < options->load.state->cookies->len; i++)
+        redactor_add_secret(field->redactor, ((const Cookie *)options->load.state->cookies->pdata[i])->value);
+    return field;
+}
+
+void field_free(FieldRun *field)
+{
+    for (guint i = 0; i < field->trial->variants->len; i++)
+        g_free(field->fingerprints[i]);
+    g_free(field->fingerprints);
+    g_ptr_array_unref(field->outliers);
+    redactor_free(field->redactor);
+    trial_free(field->trial);
+    g_free(field);
+}
+
+static bool is_login_page(const char *url)
+{
+    /* A query often names the page to go on to. */
+    g_autofree char *path = g_strndup(url, strcspn(url, "?"));
+    return g_regex_match_simple(login_pattern, path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+static void warn_of_landing(FieldRun *field, Variant *variant, const char *asked)
+{
+    for (guint i = 0; !is_login_page(asked) && i < variant->samples->len; i++) {
+        const char *url = variant_sample(variant, i)->final_url;
+        if (is_login_page(url)) {
+            variant->breakage = g_strdup_printf("%s ended at a login page", variant->name);
+            trial_add_concern(field->trial, variant, CONCERN_LOGIN_PAGE,
+                              "the page ended at %s, which looks like a login page; give --attach, --storage-state, "
+                              "--cookie or --header, or name that page as the URL if it is the one to measure",
+                              url);
+            return;
+        }
+    }
+    g_autoptr(Archive) plain = archive_new();
+    g_autofree char *place = place_key(plain, asked, PLACE_PATH);
+    const Sample *median = variant_median_sample(variant);
+    if (!g_str_equal(median->places[PLACE_PATH], place))
+        trial_warn(field->trial, "%s: the page moved on to %s, so that is what was measured", variant->name,
+                   median->final_url);
+}
+
+static void warn_of_same_files(FieldRun *field, guint index)
+{
+    const char *fingerprint = field->fingerprints[index];
+    for (guint i = 0; fingerprint && *fingerprint && i < index; i++)
+        if (g_strcmp0(fingerprint, field->fingerprints[i]) == 0) {
+            trial_add_concern(field->trial, field->trial->variants->pdata[index], CONCERN_SAME_FILES,
+                              "it loaded the very same HTML, scripts and styles as %s, so its cookie or query seems to "
+                              "have had no effect; check them in the config",
+                              ((const Variant *)field->trial->variants->pdata[i])->name);
+            return;
+        }
+}
+
+static void warn_of_gate(FieldRun *field, const Variant *variant)
+{
+    if (field->options.load.gate && isnan(variant->rows_ms[ROW_GATE_START]))
+        trial_warn(field->trial,
+                   "%s: no fetch or XHR matched the gate, so there is no critical path; write the gate as the report "
+                   "writes URLs, with :id for an id",
+                   variant->name);
+    else if (variant->rows_ms[ROW_AFTER_GATE] < 0)
+        trial_warn(field->trial,
+                   "%s: the gate ended after the LCP, so the LCP did not wait for it; name another gate, or ignore the "
+                   "element that painted first",
+                   variant->name);
+}
+
+static void find_outliers(FieldRun *field, const Variant *candidate)
+{
+    Outliers *outliers = outliers_find(field->trial, candidate);
+    g_ptr_array_add(field->outliers, outliers);
+    if (outliers->without.verdict != candidate->comparison.verdict)
+        trial_warn(field->trial,
+                   "%s: the verdict is %s without the pairs in which the server was slow; more --runs settle it",
+                   candidate->name, verdict_name(outliers->without.verdict));
+}
+
+void field_conclude(FieldRun *field)
+{
+    const GPtrArray *variants = field->trial->variants;
+    for (guint i = 0; i < variants->len; i++) {
+        warn_of_landing(field, variants->pdata[i], ((const ConfigVariant *)field->options.variants->pdata[i])->url);
+        warn_of_same_files(field, i);
+    }
+    trial_conclude(field->trial);
+    for (guint i = 0; i < variants->len; i++) {
+        warn_of_gate(field, variants->pdata[i]);
+        if (i > 0)
+            find_outliers(field, variants->pdata[i]);
+    }
+}

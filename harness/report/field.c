@@ -1,0 +1,126 @@
+#include "harness/report/field.h"
+
+#include "harness/report/next.h"
+#include "harness/report/trial.h"
+
+#include <math.h>
+
+static json_t *redacted_to_json(const FieldRun *field, const char *url)
+{
+    g_autofree char *redacted = redactor_url(field->redactor, url);
+    return json_from_text(redacted);
+}
+
+/* A blocked request never left, and a preflight is Chrome's own. */
+static bool is_sent_non_get(const RunRequest *request)
+{
+    return !g_str_equal(request->method, "GET") && g_strcmp0(request->type, "Preflight") != 0 &&
+           (request->status || !isnan(request->sent_ms));
+}
+
+static json_t *non_gets_to_json(const Variant *variant)
+{
+    json_t *json = json_array();
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint round = 0; round < variant->samples->len; round++) {
+        const GArray *requests = variant_sample(variant, round)->run->requests;
+        for (guint i = 0; i < requests->len; i++) {
+            const RunRequest *request = &g_array_index(requests, RunRequest, i);
+            if (is_sent_non_get(request) && g_hash_table_add(seen, g_strjoin(" ", request->method, request->url, NULL)))
+                json_array_append_new(json, json_pack("{so so}", "method", json_from_text(request->method), "url",
+                                                      json_from_text(request->url)));
+        }
+    }
+    return json;
+}
+
+static void add_outliers(json_t *comparison, const Variant *base, const Outliers *outliers)
+{
+    json_t *loads = json_array();
+    for (guint i = 0; i < outliers->loads->len; i++) {
+        const Outlier *load = &g_array_index(outliers->loads, Outlier, i);
+        json_array_append_new(loads,
+                              json_pack("{si ss ss so so}", "round", (int)load->round, "variant", load->variant->name,
+                                        "request", load->request, "ttfbMs", json_from_number(load->wait_ms), "medianMs",
+                                        json_from_number(load->usual_ms)));
+    }
+    json_object_set_new(comparison, "outliers", loads);
+    json_object_set_new(comparison, "withoutOutliers",
+                        outliers->loads->len ? comparison_to_json(base, &outliers->without) : json_null());
+}
+
+json_t *report_field_json(const FieldRun *field, const char *out, json_t *next)
+{
+    const GPtrArray *variants = field->trial->variants;
+    json_t *json = trial_to_json(field->trial);
+    for (guint i = 0; i < variants->len; i++) {
+        const Variant *variant = variants->pdata[i];
+        json_t *own = json_object_get(json_object_get(json, "variants"), variant->name);
+        json_object_set_new(own, "url",
+                            redacted_to_json(field, ((const ConfigVariant *)field->options.variants->pdata[i])->url));
+        json_object_set_new(own, "nonGetRequests", non_gets_to_json(variant));
+        if (i > 0)
+            add_outliers(json_object_get(json_object_get(json, "comparisons"), variant->name), variants->pdata[0],
+                         field->outliers->pdata[i - 1]);
+    }
+    json_object_set_new(json, "url", redacted_to_json(field, field->options.load.url));
+    json_object_set_new(json, "attached", json_boolean(field->options.browser.attach));
+    json_object_set_new(json, "out", json_from_text(out));
+    json_object_set(json, "next", next);
+    return json;
+}
+
+static void show_chain(Text *text, const Variant *variant)
+{
+    const Sample *median = variant_median_sample(variant);
+    if (median->chain->len == 0)
+        return;
+    text_break(text);
+    text_line(text, TONE_STRONG, "What the gate of %s waited for", variant->name);
+    g_autoptr(Table) table = table_new("rrrl");
+    table_headings(table, "start", "end", "size", "", NULL);
+    for (guint i = 0; i < median->chain->len; i++) {
+        const RunRequest *link = sample_link(median, i);
+        table_number(table, TONE_PLAIN, link->start_ms, 0, false, " ms");
+        table_number(table, TONE_PLAIN, link->end_ms, 0, false, " ms");
+        table_number(table, TONE_PLAIN, (double)link->transfer_bytes / 1000, 1, false, " kB");
+        table_cell(table, TONE_PLAIN, "%s", link->url);
+    }
+    text_table(text, table);
+}
+
+static void show_outliers(Text *text, const Variant *base, const Outliers *outliers)
+{
+    for (guint i = 0; i < outliers->loads->len; i++) {
+        const Outlier *load = &g_array_index(outliers->loads, Outlier, i);
+        text_line(text, TONE_PLAIN, "  slow server in pair %u: the %s of %s waited %.0f ms, and usually %.0f ms",
+                  load->round, load->request, load->variant->name, load->wait_ms, load->usual_ms);
+    }
+    if (outliers->loads->len == 0 || outliers->without.pairs == 0)
+        return;
+    text_add(text, TONE_PLAIN, "  over the other %u pair%s: ", outliers->without.pairs,
+             outliers->without.pairs == 1 ? "" : "s");
+    comparison_to_text(text, base, &outliers->without);
+}
+
+void report_field_text(Text *text, const FieldRun *field, const char *out, json_t *next)
+{
+    const Trial *trial = field->trial;
+    const GPtrArray *variants = trial->variants;
+    g_autofree char *url = redactor_url(field->redactor, field->options.load.url);
+    text_line(text, TONE_STRONG, "%s", url);
+    text_line(text, TONE_PLAIN, "  the real network, in %s Chrome; medians of %u; void loads: %u",
+              field->options.browser.attach ? "your" : "a throwaway", field->options.runs, trial->void_loads->len);
+    text_line(text, TONE_FAINT, "  report: %s/field-report.json", out);
+    trial_tables_to_text(text, trial);
+    for (guint i = 0; i < variants->len; i++)
+        show_chain(text, variants->pdata[i]);
+    if (variants->len > 1)
+        text_break(text);
+    for (guint i = 1; i < variants->len; i++) {
+        verdict_to_text(text, variants->pdata[0], variants->pdata[i]);
+        show_outliers(text, variants->pdata[0], field->outliers->pdata[i - 1]);
+    }
+    trial_warnings_to_text(text, trial, variants->len > 1);
+    next_to_text(text, next);
+}
