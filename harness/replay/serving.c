@@ -1,5 +1,6 @@
 #include "harness/replay/serving.h"
 
+#include "archives/request.h"
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "browser/browser.h"
@@ -8,8 +9,10 @@
 
 static void log_miss(const Miss *miss, const char *problem)
 {
+    g_autoptr(Archive) salted = archive_new();
+    g_autofree char *url = request_scrub_url(salted, miss->url);
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "%s %s %s", problem ? "500" : "404", miss->method, miss->url);
+    g_string_printf(line, "%s %s %s", problem ? "500" : "404", miss->method, url);
     if (miss->operation)
         g_string_append_printf(line, " (%s)", miss->operation);
     g_string_append_printf(line, ": %s", problem ? problem : "in neither the dist nor the recording");

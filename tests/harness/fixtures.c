@@ -58,10 +58,17 @@ ServerLog *fixture_log(void)
     return log;
 }
 
-void fixture_miss(ServerLog *log, const char *url)
+Miss *fixture_miss(ServerLog *log, const char *url)
 {
     Miss miss = {.method = g_strdup("GET"), .url = g_strdup(url)};
     g_ptr_array_add(log->misses, g_memdup2(&miss, sizeof miss));
+    return log->misses->pdata[log->misses->len - 1];
+}
+
+void fixture_end_at(Load *load, const char *url)
+{
+    g_free(load->final_url);
+    load->final_url = g_strdup(url);
 }
 
 void fixture_gap(Archive *archive)

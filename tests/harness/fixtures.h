@@ -36,7 +36,8 @@ char *play_warnings(const Play *play);
 Load *fixture_load(void);
 ServerLog *fixture_log(void);
 LoadRequest *fixture_request(Load *load, const char *url, const char *type, double start_ms);
-void fixture_miss(ServerLog *log, const char *url);
+Miss *fixture_miss(ServerLog *log, const char *url);
+void fixture_end_at(Load *load, const char *url);
 
 /* Scripts that several tests use. */
 void script_quiet(Load *load, ServerLog *log, guint variant, guint count);

@@ -117,8 +117,7 @@ static void script_b_broken(Load *load, ServerLog *log, guint variant, guint cou
     fixture_request(load, PAGE "beacon", "Ping", 2000);
     fixture_miss(log, PAGE "beacon");
     fixture_miss(log, PAGE "api/new");
-    g_free(load->final_url);
-    load->final_url = g_strdup(PAGE "login");
+    fixture_end_at(load, PAGE "login");
     g_free(load->lcp_element);
     load->lcp_element = g_strdup("p.error");
 }
@@ -251,7 +250,16 @@ static void defaults_come_from_the_archive(G_GNUC_UNUSED void **state)
     assert_true(replay_options_recorded(archive).warm_storage);
 }
 
-enum { MOVES = 1, MISSES = 2, MISSES_LATE = 4, THROWS = 8, PAINTS_OTHER = 16, BASE_MISSES = 32, FRESH_QUERY = 64 };
+enum {
+    MOVES = 1,
+    MISSES = 2,
+    MISSES_LATE = 4,
+    THROWS = 8,
+    PAINTS_OTHER = 16,
+    BASE_MISSES = 32,
+    FRESH_QUERY = 64,
+    ROUTES = 128
+};
 
 typedef struct {
     unsigned signs;
@@ -274,6 +282,8 @@ static void script_symptoms(Load *load, ServerLog *log, guint variant, guint cou
         g_ptr_array_add(load->errors, g_strdup("no data"));
     if (signs & PAINTS_OTHER)
         load->lcp_element[1] = '2';
+    if (signs & ROUTES)
+        fixture_end_at(load, PAGE "#/login");
     if (signs & (MOVES | FRESH_QUERY)) {
         g_free(load->final_url);
         load->final_url = signs & MOVES ? g_strdup(PAGE "login") : g_strdup_printf(PAGE "?visit=%u", count);
@@ -284,6 +294,7 @@ static void a_broken_candidate_gets_no_good_verdict(G_GNUC_UNUSED void **state)
 {
     const Symptoms rows[] = {
         {MOVES, -400, VERDICT_INCONCLUSIVE, "it ended at " PAGE "login"},
+        {ROUTES, -400, VERDICT_INCONCLUSIVE, "it ended at " PAGE "#/login"},
         {MOVES | FRESH_QUERY, 0, VERDICT_INCONCLUSIVE, "it ended at " PAGE "login"},
         {MISSES | THROWS, -400, VERDICT_INCONCLUSIVE, "api got a 404 before the LCP, and the page has a new error"},
         {MISSES | PAINTS_OTHER, 0, VERDICT_INCONCLUSIVE, "has another LCP element"},

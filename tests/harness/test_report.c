@@ -1,6 +1,7 @@
 #include "check.h"
 #include "fixtures.h"
 #include "harness/report/next.h"
+#include "harness/report/remedies.h"
 #include "harness/report/report.h"
 
 /* The member at a path such as "a/b". */
@@ -56,6 +57,65 @@ static void a_replay_keeps_the_contract(G_GNUC_UNUSED void **state)
     assert_contains(text->out->str, "Verdict on B against A: slower (LCP +400 ms, +40.0%; FCP +0 ms)");
     assert_contains(text->out->str, "+392 to +408");
     assert_null(strstr(text->out->str, "nan"));
+}
+
+static void miss_operation(Load *load, ServerLog *log, const char *body, double start_ms)
+{
+    static GBytes *bodies[2];
+    GBytes **slot = &bodies[start_ms > load->lcp_ms];
+    *slot = *slot ? *slot : g_bytes_new_static(body, strlen(body));
+    LoadRequest *request = fixture_request(load, PAGE "graphql", "Fetch", start_ms);
+    request->status = 404;
+    request->request_body = *slot;
+    Miss *miss = fixture_miss(log, PAGE "graphql");
+    miss->operation = g_strdup(body);
+    miss->nearest_method = g_strdup("GET");
+    miss->nearest_url = g_strdup(PAGE "graphql");
+    miss->difference = g_strdup("another operation");
+}
+
+static void script_new_calls(Load *load, ServerLog *log, guint variant, G_GNUC_UNUSED guint count)
+{
+    fixture_end_at(load, PAGE "#/login");
+    if (variant == 0)
+        return;
+    fixture_request(load, PAGE "quote", "Fetch", 200);
+    fixture_miss(log, PAGE "quote");
+    g_ptr_array_add(log->stubbed, g_ptr_array_steal_index(log->misses, 0));
+    miss_operation(load, log, "Basket", 300);
+    miss_operation(load, log, "Coupons", 2000);
+}
+
+static void concerns_stand_beside_the_verdict(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(2);
+    play->replay->options.calibrate = true;
+    assert_true(play_run(play, script_new_calls));
+    g_autoptr(json_t) next = json_object();
+    remedies_add(next, play->replay, "again");
+    g_autoptr(json_t) json = report_replay_json(play->replay, next);
+    const char *const rows[][2] = {
+        {"comparisons/B/concerns/0/kind", "unrecorded"},
+        {"comparisons/B/concerns/1/kind", "stub"},
+        {"comparisons/B/concerns/3/variant", "A"},
+        {"calibration/concerns/0/kind", "final-url"},
+        {"variants/B/unrecorded/1/operation", "Coupons"},
+        {"variants/B/unrecorded/1/nearest/difference", "another operation"},
+        {"variants/B/stubbed/0/url", PAGE "quote"},
+        {"next/stub", "again --runs 5 --stub 'GET " PAGE "graphql=FILE'"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        assert_string_equal(json_string_value(at(json, rows[i][0])), rows[i][1]);
+    assert_true(json_is_false(at(json, "variants/B/unrecorded/1/beforeLcp")));
+    assert_contains(json_string_value(at(json, "next/append")), "record --append");
+
+    g_autoptr(Text) text = text_new(false);
+    report_replay_text(text, play->replay, next);
+    assert_contains(text->out->str, "the field)\n  but A: the page ended at " PAGE "#/login, not at");
+    assert_contains(text->out->str,
+                    "FCP +0 ms)\n  but B: 2 unrecorded requests got a 404; GET " PAGE "graphql (Basket)");
+    assert_contains(text->out->str, "(Coupons)\n    nearest: GET " PAGE "graphql; another operation\n");
+    assert_null(strstr(text->out->str, "warning:"));
 }
 
 static void an_invalid_replay_says_so(G_GNUC_UNUSED void **state)
@@ -118,11 +178,9 @@ static void recording_again_asks_for_the_cookies(G_GNUC_UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(tables_align_by_what_is_seen),
-        cmocka_unit_test(a_replay_keeps_the_contract),
-        cmocka_unit_test(an_invalid_replay_says_so),
-        cmocka_unit_test(an_archive_shows_its_evidence_as_text),
-        cmocka_unit_test(recording_again_asks_for_the_cookies),
+        cmocka_unit_test(tables_align_by_what_is_seen),          cmocka_unit_test(a_replay_keeps_the_contract),
+        cmocka_unit_test(concerns_stand_beside_the_verdict),     cmocka_unit_test(an_invalid_replay_says_so),
+        cmocka_unit_test(an_archive_shows_its_evidence_as_text), cmocka_unit_test(recording_again_asks_for_the_cookies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

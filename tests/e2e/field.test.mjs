@@ -1,0 +1,87 @@
+// One origin deploys a slow build, chosen by a cookie, and a quick one, chosen by a query.
+import assert from 'node:assert/strict';
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, before, describe, it } from 'node:test';
+import { QUICKLY, SITE, page, reply, startOrigin } from './origin.mjs';
+import { folder, run, runJson, walk } from './program.mjs';
+
+const DELAY_MS = 3000;
+const SESSION = 'planted-session-value';
+const PRIVATE = [SESSION, '90210777', 'ann@', 'ann%40', 'acme-corp', 'Dear Ann'];
+
+const build = (delayMs) => ({
+  'index.html': page('<script type="module" src="/app.js"></script>'),
+  'app.js': 'import("/view.js").then(({ show }) => show());',
+  'view.js': `export async function show() {
+    navigator.sendBeacon('/seen?org=acme-corp&by=ann%40mail.test&s=${SESSION}');
+    const { greeting } = await (await fetch('/api/users/90210777/items')).json();
+    await new Promise((resolve) => setTimeout(resolve, ${delayMs}));
+    document.body.innerHTML = '<h1>' + greeting + '</h1>';
+  }`,
+});
+const builds = { slow: build(DELAY_MS), quick: build(0) };
+
+const chosen = ({ url, headers }) => {
+  if (url.includes('preview=quick') || headers.cookie?.includes('previewing=1')) return builds.quick;
+  return headers.cookie?.includes('release=slow') ? builds.slow : { 'index.html': page('', 'Nothing chosen') };
+};
+const deployed = (name, type) => (response, request) => {
+  const headers = request.url.includes('preview=quick') ? { 'set-cookie': 'previewing=1' } : {};
+  reply(chosen(request)[name], { type, headers })(response, request);
+};
+const routes = {
+  '/': deployed('index.html', 'text/html'),
+  '/app.js': deployed('app.js'),
+  '/view.js': deployed('view.js'),
+  '/seen': reply('{}'),
+  '/api/users/90210777/items': reply('{"greeting":"Dear Ann"}'),
+};
+
+const configFile = (variants) => join(folder({
+  'field.json': JSON.stringify({ url: SITE, variants, gate: '/users/:id/items', redact: ['acme-\\w+'] }),
+}), 'field.json');
+
+describe('field', () => {
+  let origin;
+  before(async () => (origin = await startOrigin(routes)));
+  after(() => origin.stop());
+  const fieldArgs = (config, ...args) => ['field', '--config', config, '--allow-busy', '--settle', '200', ...origin.chromeArgs, ...args];
+
+  it('compares two deployed variants as a replay of the two builds does, and reports nothing private', async () => {
+    const config = configFile({ slow: { cookies: [{ name: 'release', value: 'slow' }] }, quick: { query: { preview: 'quick' } } });
+    const out = join(folder(), 'out');
+    const field = await runJson(fieldArgs(config, '--runs', '3', '--out', out, '--cookie', `session=${SESSION}`, '--exit-code'));
+    assert.deepEqual(field.comparisons.quick.concerns, []);
+    const { scriptChain, nonGetRequests } = JSON.parse(readFileSync(join(out, 'quick', 'runtime-metrics.json'), 'utf8'));
+    assert.deepEqual(scriptChain.map(({ url }) => url.slice(SITE.length)), ['?preview=quick', 'app.js', 'view.js', 'api/users/:id/items']);
+    assert.deepEqual(nonGetRequests, [{ method: 'POST', url: `${SITE}seen?org=:redacted&by=:email&s=:redacted` }]);
+    assert.deepEqual(JSON.parse(readFileSync(join(out, 'field-report.json'), 'utf8')), field);
+    for (const path of walk(out)) {
+      assert.equal(statSync(path).mode & 0o77, 0, path);
+      if (path.endsWith('.json')) assert.deepEqual(PRIVATE.filter((word) => readFileSync(path, 'utf8').includes(word)), []);
+    }
+
+    const archive = join(folder(), 'archive');
+    const dists = { slow: folder(builds.slow), quick: folder(builds.quick) };
+    await runJson(['record', '--url', `${SITE}?preview=quick`, '--build', dists.quick, '--out', archive, '--settle', '200', ...QUICKLY, ...origin.chromeArgs]);
+    const replay = await runJson(['replay', '--archive', archive, '--dist', `slow=${dists.slow}`, '--dist', `quick=${dists.quick}`, '--runs', '3', '--allow-busy']);
+    for (const { comparisons: { quick } } of [field, replay]) {
+      assert.equal(quick.verdict, 'faster');
+      for (const { delta } of [quick.metrics['runtime.lcp_ms'], quick.criticalPath.afterGate]) {
+        assert.ok(Math.abs(delta + DELAY_MS) < DELAY_MS / 2, `${delta} ms`);
+      }
+    }
+    assert.deepEqual(Object.keys(replay.variants.quick).filter((key) => !(key in field.variants.quick)), []);
+    assert.deepEqual(Object.keys(replay.comparisons.quick).filter((key) => !(key in field.comparisons.quick)), []);
+  });
+
+  it('says beside the verdict that a cookie had no effect', async () => {
+    const query = { preview: 'quick' };
+    const config = configFile({ base: { query }, typo: { query, cookies: [{ name: 'relaese', value: 'slow' }] } });
+    const { code, stdout, stderr, temp } = await run(fieldArgs(config, '--runs', '1'));
+    assert.equal(code, 0, stderr);
+    assert.match(stdout, /Verdict on typo against base: .*\n {2}but typo: it loaded the very same/);
+    assert.equal(walk(temp).filter((path) => path.endsWith('/field-report.json')).length, 1);
+  });
+});
