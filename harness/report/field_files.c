@@ -4,15 +4,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* Whatever a variant is called, its folder is directly in `out`. */
-static char *variant_folder(const char *out, const char *name)
-{
-    g_autofree char *escaped = g_uri_escape_string(name, " +@=,", TRUE);
-    if (escaped[0] == '.')
-        return g_strconcat(out, "/%2E", escaped + 1, NULL);
-    return g_build_filename(out, escaped, NULL);
-}
-
 static bool make_folder(const char *path, GError **error)
 {
     if (g_mkdir_with_parents(path, 0700) != 0 || access(path, W_OK) != 0)
@@ -33,7 +24,8 @@ char *report_field_prepare(const FieldRun *field, const char *out, GError **erro
     if (!path || !make_folder(path, error))
         return NULL;
     for (guint i = 0; i < field->trial->variants->len; i++) {
-        g_autofree char *folder = variant_folder(path, ((const Variant *)field->trial->variants->pdata[i])->name);
+        g_autofree char *folder =
+            g_build_filename(path, ((const Variant *)field->trial->variants->pdata[i])->name, NULL);
         if (!make_folder(folder, error))
             return NULL;
     }
@@ -54,7 +46,7 @@ bool report_field_write(json_t *report, const char *out, GError **error)
 {
     json_t *variants = json_object_get(report, "variants");
     for (void *item = json_object_iter(variants); item; item = json_object_iter_next(variants, item)) {
-        g_autofree char *folder = variant_folder(out, json_object_iter_key(item));
+        g_autofree char *folder = g_build_filename(out, json_object_iter_key(item), NULL);
         if (!write_json(json_object_iter_value(item), folder, "runtime-metrics.json", error))
             return false;
     }

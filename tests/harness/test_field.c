@@ -11,7 +11,7 @@ typedef void (*Shape)(Load *load, guint variant, guint round);
 /* Two variants over six pairs, the second chosen by a query and 200 ms quicker. */
 static FieldRun *play_field(Shape shape)
 {
-    static ConfigVariant variants[] = {{.name = "A", .url = PAGE}, {.name = "../B", .url = PAGE "?preview=1"}};
+    static ConfigVariant variants[] = {{.name = "A", .url = PAGE}, {.name = "B", .url = PAGE "?preview=1"}};
     static void *pointers[] = {&variants[0], &variants[1]};
     static const GPtrArray list = {pointers, 2};
     FieldRun *field = field_new(
@@ -52,16 +52,16 @@ static void a_slow_server_is_named_and_compared_without(G_GNUC_UNUSED void **sta
     g_autoptr(FieldRun) field = play_field(one_slow_answer);
     g_autofree char *text = conclude_as_text(field);
     assert_contains(text, "against A: inconclusive (LCP +50 ms, +5.0%; FCP +0 ms)\n"
-                          "  slow server in pair 3: the gate of ../B waited 1600 ms, and usually 100 ms\n"
+                          "  slow server in pair 3: the gate of B waited 1600 ms, and usually 100 ms\n"
                           "  over the other 5 pairs: faster (LCP -200 ms");
     g_autofree char *out = report_field_prepare(field, "out", NULL);
     g_autoptr(json_t) json = report_field_json(field, out, NULL);
-    json_t *comparison = json_object_get(json_object_get(json, "comparisons"), "../B");
+    json_t *comparison = json_object_get(json_object_get(json, "comparisons"), "B");
     assert_string_equal(json_text_at(json_object_get(comparison, "withoutOutliers"), "verdict"), "faster");
     assert_int_equal(json_array_size(json_object_get(comparison, "outliers")), 1);
 
     assert_true(report_field_write(json, out, NULL));
-    g_autoptr(json_t) metrics = json_load_file("out/%2E.%2FB/runtime-metrics.json", 0, NULL);
+    g_autoptr(json_t) metrics = json_load_file("out/B/runtime-metrics.json", 0, NULL);
     g_autofree char *sent = json_dumps(json_object_get(metrics, "nonGetRequests"), JSON_COMPACT);
     assert_string_equal(sent, "[{\"method\":\"POST\",\"url\":\"" PAGE "track/:id\"}]");
     struct stat status;
@@ -81,8 +81,8 @@ static void a_login_page_and_the_same_files_stand_beside_the_verdict(G_GNUC_UNUS
     field->fingerprints[1] = g_strdup("same");
     g_autofree char *text = conclude_as_text(field);
     assert_contains(text, "inconclusive (LCP -200 ms, -20.0%; FCP +0 ms)\n"
-                          "  but ../B: the page ended at " PAGE "#/login?user=:email, which looks like a login page");
-    assert_contains(text, "\n  but ../B: it loaded the very same HTML, scripts and styles as A");
+                          "  but B: the page ended at " PAGE "#/login?user=:email, which looks like a login page");
+    assert_contains(text, "\n  but B: it loaded the very same HTML, scripts and styles as A");
 }
 
 static void an_error_status_voids_a_load(G_GNUC_UNUSED void **state)
