@@ -1,13 +1,6 @@
 #include "browser/bodies.h"
 
-static GBytes *decode(const json_t *result, const char *key)
-{
-    if (!message_flag(result, "base64Encoded"))
-        return g_bytes_new(message_text(result, key), json_string_length(json_object_get(result, key)));
-    gsize size = 0;
-    guchar *data = g_base64_decode(message_text(result, key), &size);
-    return g_bytes_new_take(data, size);
-}
+#include "browser/refetch.h"
 
 /* Leaves `*body` NULL, and says why in `*refusal`, if no session that saw the request still has it. */
 static bool ask(Tab *tab, const Exchange *exchange, const char *method, const char *key, GBytes **body, char **refusal,
@@ -21,29 +14,34 @@ static bool ask(Tab *tab, const Exchange *exchange, const char *method, const ch
         DevtoolsCommand command = {sessions[i], method, json_pack("{ss}", "requestId", exchange->id), 0, refusal};
         g_autoptr(json_t) result = devtools_call(tab->devtools, command, error);
         if (result)
-            *body = decode(result, key);
+            *body = requests_decode(result, key);
         else if (!*refusal)
             return false;
     }
     return true;
 }
 
-static bool has_body(const LoadRequest *hop)
-{
-    return hop->status && hop->status != 204 && hop->status != 205 && hop->status != 304 &&
-           !g_str_equal(hop->method, "HEAD") && !g_str_equal(hop->type, "Preflight");
-}
-
 static bool fetch_response_body(Tab *tab, const Exchange *exchange, LoadRequest *hop, GError **error)
 {
-    if (hop->body || !has_body(hop))
+    if ((hop->body && !hop->still_open) || !requests_has_body(hop))
         return true;
     /* A fetch that the page never reads does not report its end, yet Chrome may hold all of it. */
-    if (!ask(tab, exchange, "Network.getResponseBody", "body", &hop->body, &hop->body_failure, error))
+    GBytes *whole = NULL;
+    if (!ask(tab, exchange, "Network.getResponseBody", "body", &whole, &hop->body_failure, error))
         return false;
-    if (!hop->body && !exchange->finished) {
+    /* A renderer answers for a body that it has not kept, or has yet to get, with less than there is. */
+    if (whole && g_bytes_get_size(whole) < (exchange->finished ? MIN(exchange->read_bytes, 1) : exchange->read_bytes)) {
+        g_clear_pointer(&whole, g_bytes_unref);
+        hop->body_failure = g_strdup("Chrome did not keep it");
+    }
+    if (whole) {
+        g_bytes_unref(hop->body);
+        hop->body = whole;
+        hop->still_open = false;
+    } else if (!exchange->finished) {
         g_free(hop->body_failure);
-        hop->body_failure = g_strdup(hop->failure ? hop->failure : "it had not ended when the page settled");
+        const char *reason = hop->failure ? hop->failure : "the page had not read it to its end when it settled";
+        hop->body_failure = hop->body ? NULL : g_strdup(reason);
     }
     return true;
 }
@@ -87,5 +85,5 @@ bool bodies_fetch_rest(Tab *tab, Requests *requests, GError **error)
     for (guint i = 0; i < requests->exchanges->len; i++)
         if (!fetch(tab, requests->exchanges->pdata[i], error))
             return false;
-    return true;
+    return refetch_unread(tab, requests, error);
 }

@@ -45,6 +45,7 @@ static void exchange_free(void *data)
     g_free(exchange->id);
     g_free(exchange->first_session);
     g_free(exchange->last_session);
+    g_free(exchange->sent_length);
     g_ptr_array_unref(exchange->hops);
     g_ptr_array_unref(exchange->raw_replies);
     g_free(exchange);
@@ -58,6 +59,7 @@ Requests *requests_new(Load *load, const char *main_frame, bool bodies)
     requests->bodies = bodies;
     requests->exchanges = g_ptr_array_new_with_free_func(exchange_free);
     requests->by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    requests->preloaded = g_hash_table_new(g_str_hash, g_str_equal);
     return requests;
 }
 
@@ -65,6 +67,7 @@ void requests_free(Requests *requests)
 {
     g_queue_clear(&requests->finished);
     g_hash_table_unref(requests->by_id);
+    g_hash_table_unref(requests->preloaded);
     g_ptr_array_unref(requests->exchanges);
     g_free(requests);
 }
@@ -72,6 +75,31 @@ void requests_free(Requests *requests)
 LoadRequest *requests_last_hop(const Exchange *exchange)
 {
     return exchange && exchange->hops->len ? exchange->hops->pdata[exchange->hops->len - 1] : NULL;
+}
+
+const char *requests_header(const LoadRequest *hop, const char *name)
+{
+    for (guint i = 0; hop->headers && i < hop->headers->len; i++) {
+        const LoadHeader *header = &g_array_index(hop->headers, LoadHeader, i);
+        if (g_str_equal(header->name, name))
+            return header->value;
+    }
+    return NULL;
+}
+
+bool requests_has_body(const LoadRequest *hop)
+{
+    return hop->status && hop->status != 204 && hop->status != 205 && hop->status != 304 &&
+           !g_str_equal(hop->method, "HEAD") && !g_str_equal(hop->type, "Preflight");
+}
+
+GBytes *requests_decode(const json_t *result, const char *key)
+{
+    if (!message_flag(result, "base64Encoded"))
+        return g_bytes_new(message_text(result, key), json_string_length(json_object_get(result, key)));
+    gsize size = 0;
+    guchar *data = g_base64_decode(message_text(result, key), &size);
+    return g_bytes_new_take(data, size);
 }
 
 static Exchange *exchange_for(Requests *requests, const char *id)
@@ -104,17 +132,25 @@ static uint64_t encoded_bytes(const json_t *object)
     return (uint64_t)fmax(json_number_at(object, "encodedDataLength", 0), 0);
 }
 
-static void set_headers(LoadRequest *hop, json_t *headers)
+static GArray *read_headers(json_t *headers)
 {
-    g_array_set_size(hop->headers, 0);
+    GArray *list = g_array_new(false, false, sizeof(LoadHeader));
+    g_array_set_clear_func(list, clear_header);
     for (void *at = json_object_iter(headers); at; at = json_object_iter_next(headers, at)) {
         const char *name = json_object_iter_key(at), *joined = message_text(headers, name);
         g_auto(GStrv) values = *joined ? g_strsplit(joined, "\n", -1) : g_strdupv((char *[]){"", NULL});
         for (char **value = values; *value && *name != ':'; value++) {
             LoadHeader header = {g_ascii_strdown(name, -1), g_strdup(*value)};
-            g_array_append_val(hop->headers, header);
+            g_array_append_val(list, header);
         }
     }
+    return list;
+}
+
+static void set_headers(LoadRequest *hop, json_t *headers)
+{
+    g_array_unref(hop->headers);
+    hop->headers = read_headers(headers);
 }
 
 static double phase_ms(const json_t *timing, const char *phase)
@@ -123,14 +159,16 @@ static double phase_ms(const json_t *timing, const char *phase)
     return offset_ms < 0 ? NAN : json_number_at(timing, "requestTime", NAN) * 1000 + offset_ms;
 }
 
-static void set_response(LoadRequest *hop, const json_t *response)
+static void set_response(Requests *requests, LoadRequest *hop, const json_t *response)
 {
     json_t *headers = json_object_get(response, "headers");
     hop->status = (int)json_number_at(response, "status", 0);
     replace_text(&hop->protocol, message_text(response, "protocol"));
     set_headers(hop, headers);
     hop->transfer_bytes = hop->header_bytes = encoded_bytes(response);
-    if (message_flag(response, "fromDiskCache") || message_flag(response, "fromPrefetchCache") ||
+    /* No event tells of a preload by Early Hints, so the request that finds it in the cache stands for it. */
+    bool is_preload = message_flag(response, "fromEarlyHints") && g_hash_table_add(requests->preloaded, hop->url);
+    if ((message_flag(response, "fromDiskCache") && !is_preload) || message_flag(response, "fromPrefetchCache") ||
         message_flag(response, "fromServiceWorker") || message_header(headers, "non-authoritative-reason"))
         hop->on_network = false;
     /* What comes from the memory cache bears the times of the request that filled it. */
@@ -184,8 +222,7 @@ static LoadRequest *hop_new(const json_t *params)
     const char *named = *message_text(initiator, "url") ? message_text(initiator, "url") : NULL;
     hop->initiator_url = g_strdup(hop->initiator_stack ? hop->initiator_stack[0] : named);
     hop->on_network = true;
-    hop->headers = g_array_new(false, false, sizeof(LoadHeader));
-    g_array_set_clear_func(hop->headers, clear_header);
+    hop->headers = read_headers(NULL);
     hop->start_ms = event_time_ms(params);
     hop->sent_ms = hop->first_byte_ms = hop->end_ms = NAN;
     hop->has_request_body = message_flag(sent, "hasPostData");
@@ -206,7 +243,7 @@ static void on_request(Requests *requests, const DevtoolsEvent *event)
     if (earlier && !redirect)
         return;
     if (earlier) {
-        set_response(earlier, redirect);
+        set_response(requests, earlier, redirect);
         earlier->end_ms = isnan(earlier->first_byte_ms) ? event_time_ms(params) : earlier->first_byte_ms;
     }
     if (!uri)
@@ -236,10 +273,13 @@ static void on_hop_event(Requests *requests, Exchange *exchange, LoadRequest *ho
 {
     const json_t *params = event->params;
     if (devtools_event_is(event, "Network.responseReceived")) {
-        set_response(hop, json_object_get(params, "response"));
+        set_response(requests, hop, json_object_get(params, "response"));
         replace_text(&exchange->last_session, event->session);
     } else if (devtools_event_is(event, "Network.dataReceived")) {
         hop->transfer_bytes += encoded_bytes(params);
+        exchange->read_bytes += (uint64_t)fmax(json_number_at(params, "dataLength", 0), 0);
+    } else if (devtools_event_is(event, "Network.responseReceivedEarlyHints") && !hop->hints) {
+        hop->hints = read_headers(json_object_get(params, "headers")); /* Chrome heeds only the first */
     } else if (devtools_event_is(event, "Network.requestServedFromCache")) {
         hop->on_network = false;
     } else if (devtools_event_is(event, "Network.resourceChangedPriority")) {
@@ -256,6 +296,13 @@ static void on_hop_event(Requests *requests, Exchange *exchange, LoadRequest *ho
     }
 }
 
+static void on_sent(Exchange *exchange, const json_t *headers)
+{
+    if (!exchange->was_sent)
+        exchange->sent_length = g_strdup(message_header(headers, "content-length"));
+    exchange->was_sent |= json_object_size(headers) > 0;
+}
+
 void requests_note_event(Requests *requests, const DevtoolsEvent *event)
 {
     const char *id = message_text(event->params, "requestId");
@@ -264,12 +311,40 @@ void requests_note_event(Requests *requests, const DevtoolsEvent *event)
     LoadRequest *hop = requests_last_hop(exchange);
     if (devtools_event_is(event, "Network.requestWillBeSent"))
         on_request(requests, event);
+    else if (devtools_event_is(event, "Network.requestWillBeSentExtraInfo"))
+        on_sent(exchange_for(requests, id), json_object_get(event->params, "headers"));
     else if (devtools_event_is(event, "Network.responseReceivedExtraInfo"))
         g_ptr_array_add(exchange_for(requests, id)->raw_replies, json_incref((json_t *)event->params));
     else if (devtools_event_is(event, "Page.frameNavigated") && message_says(frame, "id", requests->main_frame))
         requests->page = g_hash_table_lookup(requests->by_id, message_text(frame, "loaderId"));
     else if (hop && isnan(hop->end_ms))
         on_hop_event(requests, exchange, hop, event);
+}
+
+LoadRequest *requests_add_preload(Requests *requests, const char *url, int status, json_t *headers)
+{
+    const LoadRequest *page = requests_last_hop(requests->page);
+    g_autoptr(json_t) params = json_pack("{s{ss so} s{ss ss}}", "request", "method", "GET", "url", json_from_text(url),
+                                         "initiator", "type", "preload", "url", page->url);
+    LoadRequest *hop = hop_new(params);
+    hop->start_ms = fmax(page->start_ms, page->sent_ms);
+    hop->status = status;
+    set_headers(hop, headers);
+    g_ptr_array_add(requests->load->requests, hop);
+    return hop;
+}
+
+/* DevTools leaves files on disk out of a body, and does not mention one that is a stream. What was sent shows both. */
+static void check_request_bodies(const Exchange *exchange)
+{
+    const char *length = exchange->sent_length;
+    for (guint i = 0; exchange->was_sent && i < exchange->hops->len; i++) {
+        LoadRequest *hop = exchange->hops->pdata[i];
+        if (!length && (g_str_equal(hop->method, "POST") || g_str_equal(hop->method, "PUT")))
+            hop->has_request_body = true;
+        if (length && hop->request_body && g_bytes_get_size(hop->request_body) != g_ascii_strtoull(length, NULL, 10))
+            g_clear_pointer(&hop->request_body, g_bytes_unref);
+    }
 }
 
 /* The renderer joins repeated headers and hides some. The raw ones come in order, but at any time. */
@@ -294,8 +369,10 @@ static int compare_starts(const void *left, const void *right)
 
 void requests_finish(Requests *requests)
 {
-    for (guint i = 0; i < requests->exchanges->len; i++)
+    for (guint i = 0; i < requests->exchanges->len; i++) {
         use_raw_headers(requests->exchanges->pdata[i]);
+        check_request_bodies(requests->exchanges->pdata[i]);
+    }
     LoadRequest *page = requests_last_hop(requests->page);
     if (page)
         page->is_page = true;

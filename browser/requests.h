@@ -12,6 +12,9 @@ typedef struct {
     char *first_session, *last_session;
     GPtrArray *hops;        /* LoadRequest *, which the Load owns */
     GPtrArray *raw_replies; /* json_t *: what the network stack received, for each hop that reached it */
+    uint64_t read_bytes;    /* of the decoded body, by the renderer */
+    bool was_sent;          /* the network stack has told what it sent */
+    char *sent_length;      /* the content-length in that, or NULL */
     bool finished;
 } Exchange;
 
@@ -21,8 +24,9 @@ typedef struct {
     bool bodies;
     GPtrArray *exchanges; /* Exchange *, by first event */
     GHashTable *by_id;
-    GQueue finished;      /* Exchange *, with `bodies`: for whoever fetches them */
-    const Exchange *page; /* the last that the main frame committed */
+    GHashTable *preloaded; /* URLs whose preload by Early Hints a request has taken over */
+    GQueue finished;       /* Exchange *, with `bodies`: for whoever fetches them */
+    const Exchange *page;  /* the last that the main frame committed */
 } Requests;
 
 /* Adds to load->requests, with times on DevTools' clock until requests_finish. The arguments must outlive it. */
@@ -37,5 +41,17 @@ void requests_finish(Requests *requests);
 
 /* The last hop so far, or NULL. */
 LoadRequest *requests_last_hop(const Exchange *exchange);
+
+/* The first value of a response header, owned by the hop; NULL if there is none. */
+const char *requests_header(const LoadRequest *hop, const char *name);
+
+/* Whether a response came, and is of a kind that has a body. */
+bool requests_has_body(const LoadRequest *hop);
+
+/* The bytes in the member `key` of a DevTools result that has base64Encoded. The caller owns them. */
+GBytes *requests_decode(const json_t *result, const char *key);
+
+/* Adds a GET that Early Hints caused and that no event told of. There must be a `page`. The Load owns the result. */
+LoadRequest *requests_add_preload(Requests *requests, const char *url, int status, json_t *headers);
 
 void requests_free_hop(void *hop);

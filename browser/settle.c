@@ -13,6 +13,11 @@ typedef struct {
     bool is_repeat, is_gate, is_page, answered;
     bool is_sized;   /* it has a known end, however far off */
     bool is_batched; /* Chrome says nothing of it between its headers and its end */
+    bool is_call, is_document;
+    bool is_channel; /* a socket or an event stream: it is meant to go on */
+    bool awaits;     /* a channel's first message or an answer is due, since `alive_ms` */
+    guint *tally;    /* of open documents, if it is one of them */
+    bool is_parsed;  /* an EventSource, whose comments are no messages */
 } Pending;
 
 struct Settle {
@@ -21,6 +26,7 @@ struct Settle {
     GHashTable *pending; /* request id: Pending */
     GHashTable *ended;   /* likenesses */
     bool committed, loaded, painted, gate_ended;
+    guint open_documents; /* the pending ones that have begun to come, and have no known end */
     double active_ms, progress_ms, stable_ms;
     double refresh_ms; /* when a meta refresh is due */
 };
@@ -28,6 +34,8 @@ struct Settle {
 static void pending_free(void *data)
 {
     Pending *request = data;
+    if (request->tally)
+        --*request->tally;
     g_free(request->url);
     g_free(request->loader);
     g_free(request->session);
@@ -59,14 +67,20 @@ static double patience_ms(const Settle *settle)
     return fmax(SETTLE_PATIENCE_MS, settle->settle_ms);
 }
 
+/* A document that streams without end keeps the load event from coming. */
+static bool is_up(const Settle *settle)
+{
+    return settle->loaded || (settle->painted && settle->open_documents);
+}
+
 static bool is_stable(const Settle *settle, double at_ms)
 {
-    return settle->loaded && at_ms > settle->stable_ms + fmax(SETTLE_STABLE_MS, settle->settle_ms);
+    return is_up(settle) && at_ms > settle->stable_ms + fmax(SETTLE_STABLE_MS, settle->settle_ms);
 }
 
 static bool repeats_count(const Settle *settle, double at_ms)
 {
-    return !settle->loaded || at_ms <= settle->progress_ms + SETTLE_REPEATS_MS;
+    return !is_up(settle) || at_ms <= settle->progress_ms + SETTLE_REPEATS_MS;
 }
 
 static void note_milestone(Settle *settle, double now_ms)
@@ -92,14 +106,31 @@ void settle_note_busy(Settle *settle, double from_ms, double to_ms)
 }
 
 /* Rounds of a poll differ in counters and timestamps; calls to one endpoint for different things differ in words. */
-static char *likeness_of(const json_t *request)
+static char *likeness_of(const char *url, const char *body)
 {
-    g_autofree char *text = g_strconcat(message_text(request, "url"), " ", message_text(request, "postData"), NULL);
+    g_autofree char *text = g_strconcat(url, " ", body, NULL);
     size_t kept = 0;
     for (const char *at = text; *at; at++)
         if (!g_ascii_isdigit(*at))
             text[kept++] = *at;
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, text, (gssize)kept);
+}
+
+static Pending *pending_new(const Settle *settle, const DevtoolsEvent *event, const json_t *sent, double now_ms)
+{
+    Pending *request = g_new0(Pending, 1);
+    request->url = g_strdup(message_text(sent, "url"));
+    request->loader = g_strdup(message_text(event->params, "loaderId"));
+    request->session = g_strdup(event->session);
+    request->likeness = likeness_of(request->url, message_text(sent, "postData"));
+    request->start_ms = request->alive_ms = now_ms;
+    request->is_repeat = g_hash_table_contains(settle->ended, request->likeness);
+    return request;
+}
+
+static bool is_news(const Settle *settle, bool is_repeat, double now_ms)
+{
+    return !is_stable(settle, now_ms) && (!is_repeat || repeats_count(settle, now_ms));
 }
 
 static void on_request(Settle *settle, const DevtoolsEvent *event, double now_ms)
@@ -109,21 +140,16 @@ static void on_request(Settle *settle, const DevtoolsEvent *event, double now_ms
     g_autoptr(GUri) uri = url_parse(url);
     if (!uri)
         return;
-    Pending *request = g_new0(Pending, 1);
-    request->url = g_strdup(url);
-    request->loader = g_strdup(message_text(params, "loaderId"));
-    request->session = g_strdup(event->session);
-    request->likeness = likeness_of(sent);
-    request->start_ms = request->alive_ms = now_ms;
-    request->is_repeat = g_hash_table_contains(settle->ended, request->likeness);
-    request->is_page = message_says(params, "type", "Document") && message_says(params, "frameId", settle->main_frame);
+    Pending *request = pending_new(settle, event, sent, now_ms);
+    request->is_call = message_says(params, "type", "Fetch") || message_says(params, "type", "XHR");
+    request->is_parsed = message_says(params, "type", "EventSource");
+    request->is_document = message_says(params, "type", "Document");
+    request->is_page = request->is_document && message_says(params, "frameId", settle->main_frame);
     const Pending *earlier_hop = g_hash_table_lookup(settle->pending, id);
     request->is_gate = (earlier_hop && earlier_hop->is_gate) ||
-                       (settle_awaits_gate(settle) && strstr(url, settle->gate) &&
-                        (message_says(params, "type", "Fetch") || message_says(params, "type", "XHR")));
+                       (settle_awaits_gate(settle) && strstr(url, settle->gate) && request->is_call);
 
-    bool counts = earlier_hop || request->is_gate || request->is_page ||
-                  (!is_stable(settle, now_ms) && (!request->is_repeat || repeats_count(settle, now_ms)));
+    bool counts = earlier_hop || request->is_gate || request->is_page || is_news(settle, request->is_repeat, now_ms);
     if (counts)
         settle->active_ms = now_ms;
     bool is_beacon = message_says(params, "type", "Ping") || message_says(params, "type", "CSPViolationReport");
@@ -145,12 +171,62 @@ static void end_request(Settle *settle, const char *id, Pending *request, double
     g_hash_table_remove(settle->pending, id);
 }
 
+static void open_channel(Settle *settle, Pending *channel, double now_ms)
+{
+    channel->is_channel = channel->awaits = true;
+    channel->alive_ms = now_ms;
+    settle->gate_ended |= channel->is_gate;
+    g_hash_table_add(settle->ended, g_strdup(channel->likeness));
+}
+
+static void on_socket(Settle *settle, const DevtoolsEvent *event, double now_ms)
+{
+    Pending *socket = pending_new(settle, event, event->params, now_ms);
+    if (!is_news(settle, socket->is_repeat, now_ms)) {
+        pending_free(socket);
+        return;
+    }
+    open_channel(settle, socket, now_ms);
+    g_hash_table_insert(settle->pending, g_strdup(message_text(event->params, "requestId")), socket);
+}
+
+static void on_message_sent(Settle *settle, Pending *socket, const json_t *frame, double now_ms)
+{
+    const char *text = message_text(frame, "payloadData");
+    /* Base64 turns a counter into letters, so binary messages are alike if their sizes are. */
+    g_autofree char *outline = json_number_at(frame, "opcode", 1) == 1 ? NULL : g_strnfill(strlen(text), '.');
+    bool is_repeat = !g_hash_table_add(settle->ended, likeness_of(socket->url, outline ? outline : text));
+    if (!is_news(settle, is_repeat, now_ms) || (is_repeat && socket->awaits))
+        return;
+    socket->is_repeat = is_repeat;
+    socket->awaits = true;
+    socket->alive_ms = now_ms;
+}
+
+static void on_message(Settle *settle, Pending *channel, double now_ms)
+{
+    if (channel->awaits && !channel->is_repeat && !is_stable(settle, now_ms))
+        settle->progress_ms = now_ms;
+    if (channel->awaits || repeats_count(settle, now_ms))
+        settle->active_ms = channel->alive_ms = now_ms;
+    channel->awaits = false;
+}
+
+static void on_channel_news(Settle *settle, const DevtoolsEvent *event, Pending *channel, double now_ms)
+{
+    if (devtools_event_is(event, "Network.webSocketFrameSent"))
+        on_message_sent(settle, channel, json_object_get(event->params, "response"), now_ms);
+    else if (devtools_event_is(event, "Network.webSocketFrameReceived") ||
+             devtools_event_is(event,
+                               channel->is_parsed ? "Network.eventSourceMessageReceived" : "Network.dataReceived"))
+        on_message(settle, channel, now_ms);
+}
+
 /* Whether there is nothing more to wait for: the body is empty, or is meant to go on. */
 static bool ends_with_headers(const json_t *params)
 {
     const json_t *response = json_object_get(params, "response");
-    return message_says(params, "type", "Media") || message_says(response, "mimeType", "text/event-stream") ||
-           message_says(response, "mimeType", "multipart/x-mixed-replace") ||
+    return message_says(params, "type", "Media") || message_says(response, "mimeType", "multipart/x-mixed-replace") ||
            json_number_at(response, "status", 0) == 204 ||
            g_strcmp0(message_header(json_object_get(response, "headers"), "content-length"), "0") == 0;
 }
@@ -160,14 +236,20 @@ static void on_request_news(Settle *settle, const DevtoolsEvent *event, Pending 
     const json_t *params = event->params;
     bool is_response = devtools_event_is(event, "Network.responseReceived");
     if (devtools_event_is(event, "Network.loadingFinished") || devtools_event_is(event, "Network.loadingFailed") ||
-        (is_response && ends_with_headers(params))) {
+        devtools_event_is(event, "Network.webSocketClosed") || (is_response && ends_with_headers(params))) {
         end_request(settle, message_text(params, "requestId"), request, now_ms);
+    } else if (request->is_channel) {
+        on_channel_news(settle, event, request, now_ms);
+    } else if (is_response && message_says(json_object_get(params, "response"), "mimeType", "text/event-stream")) {
+        open_channel(settle, request, now_ms);
     } else if (is_response) {
         const json_t *headers = json_object_get(json_object_get(params, "response"), "headers");
         request->answered = true;
         request->alive_ms = now_ms;
         request->is_batched = message_says(params, "type", "Script");
         request->is_sized = message_header(headers, "content-length") != NULL;
+        if (request->is_document && !request->is_sized && !request->tally)
+            ++*(request->tally = &settle->open_documents);
     } else if (devtools_event_is(event, "Network.dataReceived")) {
         request->alive_ms = now_ms;
     }
@@ -216,17 +298,28 @@ void settle_note_event(Settle *settle, const DevtoolsEvent *event, double now_ms
         on_request(settle, event, now_ms);
     } else if (request) {
         on_request_news(settle, event, request, now_ms);
-    } else if (g_str_has_prefix(event->method, "Network.webSocket") ||
-               devtools_event_is(event, "Network.eventSourceMessageReceived")) {
-        if (repeats_count(settle, now_ms))
-            settle->active_ms = now_ms;
+    } else if (devtools_event_is(event, "Network.webSocketCreated")) {
+        on_socket(settle, event, now_ms);
     } else {
         on_page_event(settle, event, now_ms);
     }
 }
 
+static bool channel_holds(const Settle *settle, const Pending *channel, double now_ms)
+{
+    if (channel->awaits)
+        return now_ms <= channel->alive_ms + patience_ms(settle) && !is_stable(settle, now_ms);
+    return now_ms <= fmax(channel->alive_ms, settle->stable_ms) + SETTLE_LISTEN_MS && repeats_count(settle, now_ms);
+}
+
 static bool holds(const Settle *settle, const Pending *request, double now_ms)
 {
+    if (request->is_channel)
+        return settle->loaded && channel_holds(settle, request, now_ms);
+    /* Until the load event, any file may be the one that it waits for. */
+    if (!settle->loaded)
+        return !is_stable(settle, now_ms) ||
+               !(request->tally || request->is_parsed || (request->is_call && !request->is_gate));
     if (request->is_batched || (!request->answered && (request->is_gate || request->is_page)))
         return true;
     if (now_ms > fmax(request->alive_ms, settle->progress_ms) + patience_ms(settle))
@@ -234,7 +327,7 @@ static bool holds(const Settle *settle, const Pending *request, double now_ms)
     return request->is_sized || !is_stable(settle, now_ms);
 }
 
-/* The oldest request that holds the page. Until the load event, any may be the one that it waits for. */
+/* The oldest request that holds the page. */
 static const Pending *find_holder(const Settle *settle, double now_ms)
 {
     const Pending *oldest = NULL;
@@ -242,7 +335,7 @@ static const Pending *find_holder(const Settle *settle, double now_ms)
     g_hash_table_iter_init(&iterator, settle->pending);
     for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
         const Pending *request = value;
-        if ((!settle->loaded || holds(settle, request, now_ms)) && (!oldest || request->start_ms < oldest->start_ms))
+        if (holds(settle, request, now_ms) && (!oldest || request->start_ms < oldest->start_ms))
             oldest = request;
     }
     return oldest;
@@ -257,7 +350,7 @@ bool settle_is_done(const Settle *settle, double now_ms)
 {
     double quiet_ms = now_ms - fmax(settle->active_ms, settle->refresh_ms);
     double needed_ms = settle->painted && !settle_awaits_gate(settle) ? settle->settle_ms : patience_ms(settle);
-    return settle->loaded && quiet_ms >= needed_ms && !find_holder(settle, now_ms);
+    return is_up(settle) && quiet_ms >= needed_ms && !find_holder(settle, now_ms);
 }
 
 char *settle_explain(const Settle *settle, double now_ms)

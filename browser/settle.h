@@ -7,16 +7,19 @@
  *   a busy main thread                    SETTLE_PATIENCE_MS after the last progress
  *   repeated requests, pushed messages    SETTLE_REPEATS_MS after the last progress
  *   new requests, streams of unknown size SETTLE_STABLE_MS after the load event and the last LCP
- *   event streams and media               until they are answered
+ *   a document that does not end          the same, after which the page does without its load event
+ *   a socket or an event stream           SETTLE_PATIENCE_MS while it awaits its first message, or an answer;
+ *                                         else SETTLE_LISTEN_MS after its last message, within SETTLE_REPEATS_MS
+ *   media                                 until it is answered
  *   beacons                               only as they are sent
  *
- * Progress is the load event, a new LCP, or the end of a request that is not a repeat. A page that has not painted, or
- * not asked for the gate, is given up after SETTLE_PATIENCE_MS of quiet. */
+ * Progress is the load event, a new LCP, or the answer to a request or message that is not a repeat. A page that has
+ * not painted, or not asked for the gate, is given up after SETTLE_PATIENCE_MS of quiet. */
 #pragma once
 
 #include "browser/devtools.h"
 
-enum { SETTLE_REPEATS_MS = 5000, SETTLE_PATIENCE_MS = 10000, SETTLE_STABLE_MS = 30000 };
+enum { SETTLE_LISTEN_MS = 3000, SETTLE_REPEATS_MS = 5000, SETTLE_PATIENCE_MS = 10000, SETTLE_STABLE_MS = 30000 };
 
 typedef struct Settle Settle;
 

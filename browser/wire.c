@@ -22,6 +22,7 @@ static void free_request(void *data)
     g_free(request->url);
     g_array_unref(request->priorities);
     g_array_unref(request->data);
+    g_array_unref(request->encoded);
     g_array_unref(request->decoded);
     g_free(request);
 }
@@ -58,8 +59,10 @@ WireRequest *wire_log_add_request(WireLog *log, const char *method, const char *
                              .url = g_strdup(url),
                              .sent_us = NAN,
                              .headers_us = NAN,
+                             .hints_us = NAN,
                              .priorities = g_array_new(FALSE, FALSE, sizeof(WirePriority)),
                              .data = new_chunks(),
+                             .encoded = new_chunks(),
                              .decoded = new_chunks()};
     g_ptr_array_add(log->requests, request);
     return request;

@@ -26,6 +26,7 @@ typedef struct {
     double settings_trip_us; /* from our HTTP/2 settings to their acknowledgement, which no application delays */
     bool resumed;
     bool http2;
+    bool http3;           /* a QUIC session: it connects and shakes hands at once, and its reads are packets */
     uint32_t max_streams; /* 0 if the server named no limit */
     GArray *reads;        /* WireChunk: bytes from the socket */
     GArray *records;      /* WireChunk: plaintext from TLS */
@@ -45,10 +46,13 @@ typedef struct {
     uint32_t stream;            /* 0 unless HTTP/2 */
     int status;
     double sent_us, headers_us;
+    double hints_us;       /* of the first 103 Early Hints; headers_us is of the final response */
     uint64_t upload_bytes; /* of its body */
     bool complete;
+    bool retried;       /* Chrome itself sent it again, as after a stale connection: the page saw only that one */
     GArray *priorities; /* WirePriority */
     GArray *data;       /* WireChunk: the encoded body */
+    GArray *encoded;    /* WireChunk: the same as the decoder took it; empty if it has no content encoding */
     GArray *decoded;    /* WireChunk: the decoded body */
 } WireRequest;
 

@@ -4,6 +4,7 @@
  *   connect job --its next TCP_CONNECT--> socket <--the TLS read just before its frames-- HTTP/2 session
  *   request --the next HEADERS with its method and URL--> session      (HTTP/2)
  *   request --the next write--> socket                                 (HTTP/1.1)
+ *   request --the next HEADERS--> QUIC session                         (HTTP/3)
  */
 #include "browser/wire.h"
 
@@ -32,6 +33,7 @@ struct WireReader {
     const Source *last_job;
     WireConnection *last_decrypted;
     WireRequest *writing; /* an HTTP/1.1 request that waits for its write */
+    WireRequest *writing_http3;
 };
 
 typedef struct Event Event;
@@ -170,6 +172,8 @@ static WireRequest *begin_request(WireReader *reader, const Event *event)
     Source *source = event->source;
     if (!source->method || !source->url)
         return NULL;
+    if (source->request)
+        source->request->retried = true;
     source->request = wire_log_add_request(reader->log, source->method, source->url);
     source->request->sent_us = event->at_us;
     return source->request;
@@ -178,6 +182,40 @@ static WireRequest *begin_request(WireReader *reader, const Event *event)
 static void on_http1_request(WireReader *reader, const Event *event)
 {
     reader->writing = begin_request(reader, event);
+}
+
+static void on_quic_session(WireReader *reader, const Event *event)
+{
+    event->source->connection = NULL;
+    socket_of(reader, event)->tls_version = 1.3;
+}
+
+static void on_packet_sent(WireReader *reader, const Event *event)
+{
+    WireConnection *connection = socket_of(reader, event);
+    if (!isnan(connection->tls_version) && isnan(connection->connect_start_us))
+        connection->connect_start_us = event->at_us;
+}
+
+static void on_packet(WireReader *reader, const Event *event)
+{
+    WireConnection *connection = socket_of(reader, event);
+    if (!isnan(connection->connect_start_us) && isnan(connection->connect_end_us))
+        connection->connect_end_us = event->at_us;
+    add_chunk(connection->reads, event, json_number_at(event->params, "size", 0));
+}
+
+static void on_http3_request(WireReader *reader, const Event *event)
+{
+    reader->writing_http3 = begin_request(reader, event);
+}
+
+static void on_http3_frame(WireReader *reader, const Event *event)
+{
+    socket_of(reader, event)->http3 = true;
+    if (reader->writing_http3)
+        reader->writing_http3->connection = event->source->connection;
+    reader->writing_http3 = NULL;
 }
 
 /* What a request and its HEADERS frame have in common: the pseudo-headers. */
@@ -245,24 +283,41 @@ static void on_headers_frame(WireReader *reader, const Event *event)
     on_priority(reader, event);
 }
 
+/* From "HTTP/1.1 200 OK" or ":status: 200". */
+static int status_of(const Event *event)
+{
+    const char *line = json_string_value(json_array_get(json_object_get(event->params, "headers"), 0));
+    return line && strchr(line, ' ') ? (int)strtol(strchr(line, ' '), NULL, 10) : 0;
+}
+
+/* The first of each counts: trailers follow a response, and a request hears of a frame later than its session. */
+static void time_headers(WireRequest *request, const Event *event)
+{
+    int status = status_of(event);
+    if (status == 103)
+        request->hints_us = fmin(request->hints_us, event->at_us);
+    else if (status / 100 != 1)
+        request->headers_us = fmin(request->headers_us, event->at_us);
+}
+
 static void on_response_frame(WireReader *reader, const Event *event)
 {
     on_session_frame(reader, event);
     WireRequest *request = request_on_stream(event);
-    if (request && !request->status) /* a later frame replaces an interim response's time, but trailers do not */
-        request->headers_us = event->at_us;
+    if (request)
+        time_headers(request, event);
 }
 
 static void on_response(G_GNUC_UNUSED WireReader *reader, const Event *event)
 {
     WireRequest *request = event->source->request;
-    const char *line = json_string_value(json_array_get(json_object_get(event->params, "headers"), 0));
-    if (!request || !line || !strchr(line, ' '))
+    if (!request)
         return;
-    request->status = (int)strtol(strchr(line, ' '), NULL, 10);
-    request->complete = true;
-    if (isnan(request->headers_us))
-        request->headers_us = event->at_us;
+    time_headers(request, event);
+    if (status_of(event) >= 200) {
+        request->status = status_of(event);
+        request->complete = true;
+    }
 }
 
 /* A stream's window shrinks as its bytes are decrypted, whether or not the page is reading them. */
@@ -272,12 +327,24 @@ static void on_window(G_GNUC_UNUSED WireReader *reader, const Event *event)
         add_chunk(event->source->request->data, event, event->bytes);
 }
 
+/* Without HTTP/2's windows, bytes show only as the page's side takes them, which for a document waits for a renderer.
+ * They came no later than the connection's last read. */
+static void add_taken(WireRequest *request, const Event *event)
+{
+    const GArray *reads = request->connection ? request->connection->reads : NULL;
+    double at_us = reads && reads->len ? g_array_index(reads, WireChunk, reads->len - 1).at_us : event->at_us;
+    if (!request->stream && event->bytes > 0)
+        g_array_append_val(request->data, ((WireChunk){fmax(at_us, request->headers_us), (uint32_t)event->bytes}));
+}
+
 static void on_encoded(G_GNUC_UNUSED WireReader *reader, const Event *event)
 {
     WireRequest *request = event->source->request;
     event->source->filtered = true;
-    if (request && !request->stream)
-        add_chunk(request->data, event, event->bytes);
+    if (!request)
+        return;
+    add_chunk(request->encoded, event, event->bytes);
+    add_taken(request, event);
 }
 
 static void on_decoded(G_GNUC_UNUSED WireReader *reader, const Event *event)
@@ -286,8 +353,8 @@ static void on_decoded(G_GNUC_UNUSED WireReader *reader, const Event *event)
     if (!request)
         return;
     add_chunk(request->decoded, event, event->bytes);
-    if (!request->stream && !event->source->filtered)
-        add_chunk(request->data, event, event->bytes);
+    if (!event->source->filtered)
+        add_taken(request, event);
 }
 
 static void on_cancelled(G_GNUC_UNUSED WireReader *reader, const Event *event)
@@ -326,6 +393,12 @@ static const struct {
     {"HTTP_TRANSACTION_SEND_REQUEST_HEADERS", false, on_http1_request},
     {"HTTP_TRANSACTION_HTTP2_SEND_REQUEST_HEADERS", false, on_http2_request},
     {"HTTP_TRANSACTION_READ_RESPONSE_HEADERS", false, on_response},
+    {"HTTP_TRANSACTION_READ_EARLY_HINTS_RESPONSE_HEADERS", false, on_response},
+    {"HTTP_TRANSACTION_QUIC_SEND_REQUEST_HEADERS", false, on_http3_request},
+    {"HTTP3_HEADERS_SENT", false, on_http3_frame},
+    {"QUIC_SESSION", false, on_quic_session},
+    {"QUIC_SESSION_PACKET_SENT", false, on_packet_sent},
+    {"QUIC_SESSION_PACKET_RECEIVED", false, on_packet},
     {"CANCELLED", false, on_cancelled},
 };
 

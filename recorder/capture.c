@@ -1,6 +1,7 @@
 #include "recorder/capture.h"
 
 #include "base/url.h"
+#include "browser/requests.h"
 
 #include <string.h>
 
@@ -33,14 +34,21 @@ bool capture_is_call(const LoadRequest *request)
     return g_strcmp0(request->type, "Fetch") == 0 || g_strcmp0(request->type, "XHR") == 0;
 }
 
+bool capture_is_media(const LoadRequest *request)
+{
+    return g_strcmp0(request->type, "Media") == 0;
+}
+
 const char *capture_header(const LoadRequest *request, const char *name)
 {
-    for (guint i = 0; request->headers && i < request->headers->len; i++) {
-        const LoadHeader *header = &g_array_index(request->headers, LoadHeader, i);
-        if (g_str_equal(header->name, name))
-            return header->value;
-    }
-    return NULL;
+    return requests_header(request, name);
+}
+
+bool capture_is_event_stream(const LoadRequest *request)
+{
+    static const char wanted[] = "text/event-stream";
+    const char *type = capture_header(request, "content-type");
+    return type && g_ascii_strncasecmp(type, wanted, sizeof wanted - 1) == 0;
 }
 
 const LoadRequest *capture_page(const Load *load)

@@ -25,8 +25,14 @@ bool capture_is_beacon(const LoadRequest *request);
 /* A fetch or XHR. */
 bool capture_is_call(const LoadRequest *request);
 
+/* What an audio or video element loads. */
+bool capture_is_media(const LoadRequest *request);
+
 /* The first value of a response header, owned by the request; NULL if there is none. */
 const char *capture_header(const LoadRequest *request, const char *name);
+
+/* Whether the response is of server-sent events. */
+bool capture_is_event_stream(const LoadRequest *request);
 
 /* The request with is_page; NULL if there is none. */
 const LoadRequest *capture_page(const Load *load);

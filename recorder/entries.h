@@ -12,5 +12,6 @@ typedef struct {
     ArchiveWriter *writer;
 } EntrySource;
 
-/* Adds the entries, the gaps and the static server times. Sets `*redacted` if a response held a credential. */
+/* Adds the entries, the gaps and the static server times. Sets `*redacted` if a response held a credential. The
+ * archive's URL becomes https if Chrome made it so without a request. */
 bool entries_add(Archive *archive, const EntrySource *source, bool *redacted, GError **error);

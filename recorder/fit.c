@@ -46,14 +46,32 @@ Network *fit_steal_network(Fit *fit)
     return g_steal_pointer(&fit->network);
 }
 
+static ServerTimes times_of(const Exchange *exchange)
+{
+    const WireRequest *wire = exchange->wire;
+    ServerTimes times = {.server_ms = exchange->server_us / 1000,
+                         .idle = exchange->idle,
+                         .pauses = exchange->pauses,
+                         .encoded_bytes = wire->complete ? (int64_t)exchange->body_bytes : -1,
+                         .hints_ms = NAN,
+                         .upload_bytes = wire->upload_bytes};
+    /* Hints come before the downloads that they cause, so nothing is queued ahead of them. */
+    if (!isnan(wire->hints_us))
+        times.hints_ms = fmax((wire->hints_us - wire->sent_us) / 1000 - exchange->group->rtt_ms.value, 0);
+    for (guint i = 0; i < wire->decoded->len; i++)
+        times.decoded_bytes += chunk_at(wire->decoded, i)->bytes;
+    return times;
+}
+
 ServerTimes fit_server_times(const Fit *fit, guint run, const LoadRequest *request)
 {
     const Observation *observation = fit->observations->pdata[run];
     const Exchange *exchange = g_hash_table_lookup(observation->by_request, request);
     if (exchange && !isnan(exchange->wire->headers_us))
-        return (ServerTimes){exchange->server_us / 1000, exchange->idle, exchange->pauses,
-                             exchange->wire->complete ? (int64_t)exchange->body_bytes : -1};
+        return times_of(exchange);
     /* The wire log missed it, so DevTools' wait is all that there is. */
     double wait_ms = request->first_byte_ms - request->sent_ms;
-    return (ServerTimes){isnan(wait_ms) ? NAN : fmax(wait_ms - network_rtt_ms(fit->network), 0), false, NULL, -1};
+    return (ServerTimes){.server_ms = isnan(wait_ms) ? NAN : fmax(wait_ms - network_rtt_ms(fit->network), 0),
+                         .encoded_bytes = -1,
+                         .hints_ms = NAN};
 }

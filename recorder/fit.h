@@ -16,10 +16,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fit, fit_free)
 Network *fit_steal_network(Fit *fit);
 
 typedef struct {
-    double server_ms;      /* NAN if no response came */
-    bool idle;             /* nothing was queued ahead of the response, so server_ms is exact */
-    const GArray *pauses;  /* Pause, owned by the fit; NULL if the server never held the body back */
-    int64_t encoded_bytes; /* the body on the wire; -1 if unknown */
+    double server_ms;                     /* NAN if no response came */
+    bool idle;                            /* nothing was queued ahead of the response, so server_ms is exact */
+    const GArray *pauses;                 /* Pause, owned by the fit; NULL if the server never held the body back */
+    int64_t encoded_bytes;                /* the body on the wire; -1 if unknown */
+    double hints_ms;                      /* like server_ms, to its 103 Early Hints; NAN if none was seen */
+    uint64_t decoded_bytes, upload_bytes; /* what came of its body, and what went of the request's; 0 if unknown */
 } ServerTimes;
 
 /* What the server did for `request`, one of the requests of loads[run]. */

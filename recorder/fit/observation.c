@@ -98,6 +98,12 @@ static void free_exchange(void *data)
     g_free(exchange);
 }
 
+/* A player reads a range at its own pace, so gaps in one are not the server's. */
+static bool is_file(const WireRequest *request, const LoadRequest *page)
+{
+    return (is_static_type(page->type) || request->status == 206) && g_str_equal(request->method, "GET");
+}
+
 static void add_exchange(Observation *observation, const WireRequest *request, const LoadRequest *page)
 {
     char *host = request->connection ? url_host(request->url) : NULL;
@@ -109,7 +115,7 @@ static void add_exchange(Observation *observation, const WireRequest *request, c
                            .wire = request,
                            .page = page,
                            .host = host,
-                           .is_static = !page || (is_static_type(page->type) && g_str_equal(request->method, "GET")),
+                           .is_static = !page || is_file(request, page),
                            .first_byte_us = first.at_us,
                            .first_packet_bytes = MIN(first.bytes, SEGMENT_BYTES),
                            .model_data = g_array_new(FALSE, FALSE, sizeof(WireChunk))};
@@ -167,19 +173,41 @@ static GQueue *requests_like(GHashTable *table, const char *method, const char *
     return queue;
 }
 
+static int compare_sent(const void *left, const void *right)
+{
+    const LoadRequest *a = *(LoadRequest *const *)left, *b = *(LoadRequest *const *)right;
+    double a_ms = fmax(a->start_ms, a->sent_ms), b_ms = fmax(b->start_ms, b->sent_ms);
+    return (a_ms > b_ms) - (a_ms < b_ms);
+}
+
+/* Passes over the attempts that had failed by `sent_ms`, and so were never sent. */
+static const LoadRequest *take_next(GQueue *requests, double sent_ms)
+{
+    const LoadRequest *request = g_queue_pop_head(requests);
+    while (request && request->failure && !request->status && request->end_ms < sent_ms)
+        request = g_queue_pop_head(requests);
+    return request;
+}
+
 Observation *observation_of_load(const Load *load)
 {
     g_autoptr(GHashTable) unmatched =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
-    for (guint i = 0; i < load->requests->len; i++) {
-        LoadRequest *request = load->requests->pdata[i];
+    /* A call that waits for a preflight or a connection is overtaken by later ones to the same URL. */
+    g_autoptr(GPtrArray) by_sending = g_ptr_array_new();
+    g_ptr_array_extend(by_sending, load->requests, NULL, NULL);
+    g_ptr_array_sort(by_sending, compare_sent);
+    for (guint i = 0; i < by_sending->len; i++) {
+        LoadRequest *request = by_sending->pdata[i];
         if (request->on_network)
             g_queue_push_tail(requests_like(unmatched, request->method, request->url), request);
     }
     Observation *observation = new_observation(false);
     for (guint i = 0; load->wire && i < load->wire->requests->len; i++) {
         const WireRequest *request = load->wire->requests->pdata[i];
-        const LoadRequest *page = g_queue_pop_head(requests_like(unmatched, request->method, request->url));
+        GQueue *like = requests_like(unmatched, request->method, request->url);
+        const LoadRequest *page =
+            request->retried ? NULL : take_next(like, (request->sent_us - load->origin_us) / 1000);
         if (page)
             add_exchange(observation, request, page);
     }

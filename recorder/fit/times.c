@@ -108,20 +108,45 @@ static GHashTable *file_times(const GPtrArray *observations)
     return times;
 }
 
+/* Follows a body through its decoder, which may run long after the bytes came. */
+typedef struct {
+    const WireRequest *wire;
+    guint encoded, decoded;
+    uint64_t encoded_bytes, decoded_bytes;
+} Decoding;
+
+/* What the first `bytes` on the wire decode to. `bytes` must not go down from call to call. */
+static uint64_t decoded_offset(Decoding *at, uint64_t bytes)
+{
+    const GArray *encoded = at->wire->encoded, *decoded = at->wire->decoded;
+    for (; at->encoded < encoded->len; at->encoded++) {
+        double next_us = at->encoded + 1 < encoded->len ? chunk_at(encoded, at->encoded + 1)->at_us : INFINITY;
+        uint64_t taken = chunk_at(encoded, at->encoded)->bytes, given = 0;
+        guint end = at->decoded;
+        for (; end < decoded->len && chunk_at(decoded, end)->at_us < next_us; end++)
+            given += chunk_at(decoded, end)->bytes;
+        if (at->encoded_bytes + taken > bytes)
+            return at->decoded_bytes + given * (bytes - at->encoded_bytes) / taken;
+        at->encoded_bytes += taken;
+        at->decoded_bytes += given;
+        at->decoded = end;
+    }
+    return encoded->len ? at->decoded_bytes : bytes;
+}
+
 /* A pause is a gap in a body, after which the bytes come later than the network would have brought them. */
 static void find_pauses(Exchange *exchange)
 {
-    const GArray *data = exchange->wire->data, *decoded = exchange->wire->decoded, *model = exchange->model_data;
-    uint64_t arrived_bytes = 0, model_bytes = 0, decoded_bytes = 0;
+    const GArray *data = exchange->wire->data, *model = exchange->model_data;
+    uint64_t arrived_bytes = 0, model_bytes = 0;
+    Decoding decoding = {.wire = exchange->wire};
     double explained_us = 0, previous_us = exchange->wire->headers_us;
-    for (guint i = 0, m = 0, d = 0; !exchange->is_static && model->len && i < data->len; i++) {
+    for (guint i = 0, m = 0; !exchange->is_static && model->len && i < data->len; i++) {
         double at_us = chunk_at(data, i)->at_us, gap_us = at_us - previous_us;
         previous_us = at_us;
         arrived_bytes += chunk_at(data, i)->bytes;
         while (model_bytes < arrived_bytes && m < model->len)
             model_bytes += chunk_at(model, m++)->bytes;
-        for (; d < decoded->len && chunk_at(decoded, d)->at_us < at_us; d++)
-            decoded_bytes += chunk_at(decoded, d)->bytes;
         double model_us = chunk_at(model, m - 1)->at_us, late_us = at_us - model_us;
         if (gap_us < LEAST_PAUSE_US ||
             late_us - explained_us < LEAST_PAUSE_US + doubt_us(model_us - exchange->model_first_byte_us))
@@ -135,7 +160,8 @@ static void find_pauses(Exchange *exchange)
             exchange->held_bytes = exchange->body_bytes - arrived_bytes + chunk_at(data, i)->bytes;
         }
         GArray *pauses = exchange->pauses;
-        Pause pause = {decoded_bytes, (at_us - transfer_us - exchange->first_byte_us) / 1000};
+        Pause pause = {decoded_offset(&decoding, arrived_bytes - chunk_at(data, i)->bytes),
+                       (at_us - transfer_us - exchange->first_byte_us) / 1000};
         Pause *last = pauses->len ? &g_array_index(pauses, Pause, pauses->len - 1) : NULL;
         if (last && (last->offset_bytes == pause.offset_bytes || pauses->len == MOST_PAUSES))
             last->at_ms = pause.at_ms;
