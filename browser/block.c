@@ -20,17 +20,20 @@ static bool intercepts(const Tab *tab)
     return tab->options->bodies || tab->context->browser->intercepts_frames;
 }
 
-void block_add_commands(const Tab *tab, bool has_document, json_t *commands)
+bool block_holds_frames(const Tab *tab)
 {
     g_autoptr(GPtrArray) patterns = patterns_of(tab);
-    if (!patterns->len)
-        return;
-    json_object_set_new(commands, "Network.setBlockedURLs", json_pack("{so}", "urls", json_from_texts(patterns)));
-    if (has_document && intercepts(tab))
-        json_object_set_new(commands, "Fetch.enable", json_pack("{s[{ss}]}", "patterns", "resourceType", "Document"));
+    return patterns->len && intercepts(tab);
 }
 
-static bool is_blocked_frame(const Tab *tab, const json_t *params)
+void block_add_commands(const Tab *tab, json_t *commands)
+{
+    g_autoptr(GPtrArray) patterns = patterns_of(tab);
+    if (patterns->len)
+        json_object_set_new(commands, "Network.setBlockedURLs", json_pack("{so}", "urls", json_from_texts(patterns)));
+}
+
+bool block_matches_frame(const Tab *tab, const json_t *params)
 {
     if (message_says(params, "frameId", tab->id))
         return false;
@@ -43,13 +46,8 @@ static bool is_blocked_frame(const Tab *tab, const json_t *params)
 
 void block_note_event(Tab *tab, const DevtoolsEvent *event)
 {
-    if (devtools_event_is(event, "Fetch.requestPaused")) {
-        bool blocked = is_blocked_frame(tab, event->params);
-        devtools_post(tab->devtools, event->session, blocked ? "Fetch.failRequest" : "Fetch.continueRequest",
-                      json_pack("{ss ss*}", "requestId", message_text(event->params, "requestId"), "errorReason",
-                                blocked ? "BlockedByClient" : NULL));
-    } else if (!intercepts(tab) && devtools_event_is(event, "Network.requestWillBeSent") &&
-               message_says(event->params, "type", "Document") && is_blocked_frame(tab, event->params)) {
+    if (!intercepts(tab) && devtools_event_is(event, "Network.requestWillBeSent") &&
+        message_says(event->params, "type", "Document") && block_matches_frame(tab, event->params)) {
         tab->context->browser->intercepts_frames = true;
         devtools_abort(tab->devtools, ERROR_INVALID_LOAD,
                        "a frame matches --block, which is now applied to frames too");

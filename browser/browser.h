@@ -1,4 +1,5 @@
-/* A throwaway Chrome. However this process ends, no Chrome and no profile folder outlive it for long. */
+/* A throwaway Chrome, or a connection to the user's own. However this process ends, no throwaway Chrome and no profile
+ * folder outlive it for long. The user's Chrome is never closed, and its cache never cleared. */
 #pragma once
 
 #include "base/error.h"

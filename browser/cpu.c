@@ -66,7 +66,7 @@ static double number_in_proc(GPid child)
 CpuMeter *cpu_meter_new(GPid leader)
 {
     CpuMeter *meter = g_new(CpuMeter, 1);
-    meter->group = number_in_proc(leader);
+    meter->group = leader ? number_in_proc(leader) : NAN;
     meter->strangers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return meter;
 }
@@ -117,7 +117,7 @@ static void read_processors(CpuReading *reading)
 
 CpuReading cpu_meter_read(CpuMeter *meter)
 {
-    CpuReading reading = {.chrome_ms = read_group_ms(meter)};
+    CpuReading reading = {.chrome_ms = isnan(meter->group) ? 0 : read_group_ms(meter)};
     struct timespec own;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
     reading.own_ms = (double)own.tv_sec * 1e3 + (double)own.tv_nsec / 1e6;

@@ -13,7 +13,7 @@ typedef struct {
     int cores;
 } CpuReading;
 
-/* `leader` is a child of ours that leads Chrome's process group. */
+/* `leader` is a child of ours that leads Chrome's process group; with 0, chrome_ms is left to the caller. */
 CpuMeter *cpu_meter_new(GPid leader);
 void cpu_meter_free(CpuMeter *meter);
 CpuReading cpu_meter_read(CpuMeter *meter);

@@ -17,7 +17,8 @@ struct Devtools {
     GArray *listeners;
     json_int_t last_id;
     GError *abort;
-    bool broken;
+    bool broken, closed;
+    int insistence;
 };
 
 double devtools_now_ms(void)
@@ -44,8 +45,21 @@ void devtools_abandon(Devtools *devtools)
     devtools->broken = true;
 }
 
+void devtools_insist(Devtools *devtools)
+{
+    devtools->transport->insists = ++devtools->insistence > 0;
+    devtools->broken = devtools->closed;
+    g_clear_error(&devtools->abort);
+}
+
+void devtools_relent(Devtools *devtools)
+{
+    devtools->transport->insists = --devtools->insistence > 0;
+}
+
 static void lose_connection(Devtools *devtools, TransportStatus status, const char *method)
 {
+    devtools->closed |= status == TRANSPORT_CLOSED && !devtools->broken;
     devtools->broken = true;
     if (status == TRANSPORT_INTERRUPTED)
         interrupt_check(devtools->abort ? NULL : &devtools->abort);
@@ -117,7 +131,7 @@ static json_t *receive(Devtools *devtools, gint64 deadline_us)
     return message;
 }
 
-static json_t *await_reply(Devtools *devtools, const DevtoolsCommand *command)
+static json_t *await_reply(Devtools *devtools, const DevtoolsCommand *command, bool may_be_silent)
 {
     json_int_t id = devtools->last_id;
     gint64 deadline_us = deadline_after(command->timeout_ms > 0 ? command->timeout_ms : DEVTOOLS_TIMEOUT_MS);
@@ -126,15 +140,19 @@ static json_t *await_reply(Devtools *devtools, const DevtoolsCommand *command)
             return message;
         dispatch(devtools, message);
     }
-    if (!devtools->abort && !devtools->broken)
+    if (devtools->abort || devtools->broken)
+        return NULL;
+    if (may_be_silent)
+        *command->refusal = g_strdup("it did not answer");
+    else
         lose_connection(devtools, TRANSPORT_TIMEOUT, command->method);
     return NULL;
 }
 
-json_t *devtools_call(Devtools *devtools, DevtoolsCommand command, GError **error)
+static json_t *call(Devtools *devtools, DevtoolsCommand command, bool may_be_silent, GError **error)
 {
     devtools_post(devtools, command.session, command.method, command.params);
-    g_autoptr(json_t) reply = await_reply(devtools, &command);
+    g_autoptr(json_t) reply = await_reply(devtools, &command, may_be_silent);
     json_t *result = json_object_get(reply, "result");
     const json_t *problem = json_object_get(reply, "error");
     if (problem && command.refusal && json_number_at(problem, "code", 0) != UNKNOWN_METHOD)
@@ -142,6 +160,16 @@ json_t *devtools_call(Devtools *devtools, DevtoolsCommand command, GError **erro
     else if (reply && !result)
         fail_on_reply(devtools, command.method, problem);
     return can_go_on(devtools, error) ? json_incref(result) : NULL;
+}
+
+json_t *devtools_call(Devtools *devtools, DevtoolsCommand command, GError **error)
+{
+    return call(devtools, command, false, error);
+}
+
+json_t *devtools_try(Devtools *devtools, DevtoolsCommand command, GError **error)
+{
+    return call(devtools, command, true, error);
 }
 
 bool devtools_run(Devtools *devtools, const char *session, const char *method, json_t *params, GError **error)

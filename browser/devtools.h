@@ -1,7 +1,7 @@
 /* The DevTools protocol on one thread: commands, their replies, and the events that come while we wait.
  *
- * No wait is endless. A Chrome that is gone or silent gives ERROR_INVALID_LOAD, and the connection is then broken for
- * good. A command that Chrome does not know gives ERROR_FAILED, naming the method and the version.
+ * No wait is endless. A Chrome that is gone or silent gives ERROR_INVALID_LOAD, and the connection is then broken.
+ * A command that Chrome does not know gives ERROR_FAILED, naming the method and the version.
  *
  * `session` is NULL for the browser itself. Commands take their `params`, which may be NULL. */
 #pragma once
@@ -50,6 +50,9 @@ typedef struct {
 /* The result, which the caller owns. */
 json_t *devtools_call(Devtools *devtools, DevtoolsCommand command, GError **error);
 
+/* devtools_call to a frame that may be gone or hang: silence is one more refusal, and breaks nothing. */
+json_t *devtools_try(Devtools *devtools, DevtoolsCommand command, GError **error);
+
 /* devtools_call for a command whose result does not matter. */
 bool devtools_run(Devtools *devtools, const char *session, const char *method, json_t *params, GError **error);
 
@@ -64,6 +67,11 @@ void devtools_abort(Devtools *devtools, ErrorCode code, const char *format, ...)
 
 /* Breaks the connection, for when Chrome's state is no longer known. */
 void devtools_abandon(Devtools *devtools);
+
+/* For cleaning up in the user's own Chrome, on a WebSocket. Mends a broken connection unless it has closed, and until
+ * devtools_relent, Ctrl-C ends no wait. Pairs may nest. */
+void devtools_insist(Devtools *devtools);
+void devtools_relent(Devtools *devtools);
 
 /* The clock of all waits. */
 double devtools_now_ms(void);

@@ -22,6 +22,7 @@ static const char *const traffic_flags[] = {
     ("--gaia-url=https://" NOWHERE),
     ("--component-updater=url-source=https://" NOWHERE),
     "--disable-features=NetworkTimeServiceQuerying,AutofillServerCommunication,OptimizationHints",
+    "--disable-features=ThirdPartyStoragePartitioning", /* so that a frame finds what was stored for its origin */
     "--disable-features=HttpsUpgrades,HttpsFirstBalancedModeAutoEnable",
     NULL,
 };

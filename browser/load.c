@@ -74,19 +74,24 @@ static bool cool_network(Context *context, const LoadOptions *options, GError **
     return sent && browser_await_quiet(context->browser, error);
 }
 
-static bool warm_storage(Context *context, const LoadOptions *options, GError **error)
+/* The user's own Chrome keeps its cache and its connections, as their other tabs are using them. */
+static bool warm_storage(Context *context, const LoadOptions *options, Load *load, GError **error)
 {
     LoadOptions unmeasured = *options;
     unmeasured.bodies = unmeasured.wire = false;
     unmeasured.cpu_slowdown = 0;
-    g_autoptr(Load) load = load_new();
-    return visit_page(context, &unmeasured, false, load, error) && cool_network(context, options, error);
+    unmeasured.random_seed *= 3; /* two visits do not make the same ids */
+    if (!visit_page(context, &unmeasured, false, load, error))
+        return false;
+    context->last_state = load->state_after;
+    return browser_is_attached(context->browser) || cool_network(context, options, error);
 }
 
 Load *load_page(Browser *browser, const LoadOptions *options, GError **error)
 {
+    g_autoptr(Load) earlier = load_new();
     g_autoptr(Context) context = context_open(browser, options, error);
-    if (!context || (options->warm_storage && !warm_storage(context, options, error)))
+    if (!context || (options->warm_storage && !warm_storage(context, options, earlier, error)))
         return NULL;
     g_autoptr(Load) load = load_new();
     return visit_page(context, options, true, load, error) ? g_steal_pointer(&load) : NULL;

@@ -85,7 +85,7 @@ typedef struct {
     char *rating; /* navigator.connection.effectiveType, or NULL */
     int local_storage_keys;
     GPtrArray *cookie_names; /* char * */
-    GPtrArray *secrets;      /* char *: cookie values and authorization headers seen */
+    GPtrArray *secrets;      /* char *: cookie values, LoadOptions.headers, and request headers named as credentials */
 
     double spare_cores; /* the cores that other programs left to Chrome and us, on average, up to the LCP */
     WireLog *wire;      /* with LoadOptions.wire */
@@ -118,15 +118,16 @@ typedef struct {
     void *data;
 } LoadOptions;
 
-/* One cold load in a browser context of its own. A load that cannot be measured (no LCP, a hidden or crashed page, one
- * that never settles) fails with ERROR_INVALID_LOAD. */
+/* One cold load in a browser context of its own, or in a tab of the user's profile with the cache off. A load that
+ * cannot be measured (no LCP, a hidden or crashed page, one that never settles) fails with ERROR_INVALID_LOAD. */
 Load *load_page(Browser *browser, const LoadOptions *options, GError **error);
 
 /* load_page, up to LOAD_ATTEMPTS times while the load is invalid. Logs each retry with its reason. */
 Load *load_page_valid(Browser *browser, const LoadOptions *options, GError **error);
 
 /* Opens an empty stand-in document on the origin of options->url, without a request, and awaits there the JavaScript
- * `function` called with `argument`. Returns what the network stack saw meanwhile. Heeds cookies and timeout_ms. */
+ * `function` called with `argument`. Returns what the network stack saw meanwhile. Heeds cookies, state, headers and
+ * timeout_ms. */
 WireLog *load_script(Browser *browser, const LoadOptions *options, const char *function, const json_t *argument,
                      GError **error);
 

@@ -105,6 +105,15 @@ function observe(ignored) {
     }
   }
 
+  // One that the profile already has never starts, as it is bypassed, so only the page can tell of it.
+  async function findServiceWorker() {
+    try {
+      return (await navigator.serviceWorker.getRegistration()) !== undefined;
+    } catch {
+      return false; // an insecure or sandboxed document has none
+    }
+  }
+
   /** @param {PerformanceEntry} entry */
   const toSpan = ({ name, startTime, duration }) => ({ name: name.slice(0, 200), start: startTime, duration });
 
@@ -112,6 +121,7 @@ function observe(ignored) {
     // Work that is cut into short tasks makes no long one, but leaves no idle moment either.
     /** @type {IdleDeadline} */
     const idle = await new Promise((resolve) => requestIdleCallback(resolve, { timeout: IDLE_WITHIN_MS }));
+    const hasServiceWorker = await findServiceWorker();
     observer.takeRecords().forEach(handle);
     const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType('navigation'));
     const { connection } = /** @type {{connection?: {effectiveType: string}}} */ (/** @type {unknown} */ (navigator));
@@ -131,6 +141,10 @@ function observe(ignored) {
       userTiming: userTiming.map(toSpan),
       rating: connection?.effectiveType,
       storageKeys: countStorageKeys(),
+      hasServiceWorker,
+      timeOrigin: performance.timeOrigin,
+      timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+      languages: navigator.languages.join(),
     };
   };
 }

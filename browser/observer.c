@@ -119,7 +119,8 @@ static bool check_report(const json_t *report, GError **error)
 {
     const char *reason = NULL;
     if (message_flag(report, "hidden"))
-        reason = "the page was hidden, so Chrome did not time its paints; keep it in view";
+        reason = "the page was hidden, so Chrome did not time its paints; leave its tab in front, and its window "
+                 "uncovered and on a screen that is awake, until the run ends";
     else if (json_is_object(json_object_get(report, "lcp")))
         return true;
     else if (message_flag(report, "lastPaintIgnored"))
@@ -180,6 +181,10 @@ bool observer_finish(Observer *observer, GError **error)
     load->cls = json_number_at(report, "cls", NAN);
     load->rating = g_strdup(json_text_at(report, "rating"));
     load->local_storage_keys = (int)json_number_at(report, "storageKeys", 0);
+    load->has_service_worker |= message_flag(report, "hasServiceWorker");
+    load->clock_ms = json_number_at(report, "timeOrigin", NAN) - offset_ms + observer->tab->context->clock_shift_ms;
+    load->time_zone = g_strdup(json_text_at(report, "timeZone"));
+    load->languages = *message_text(report, "languages") ? g_strdup(message_text(report, "languages")) : NULL;
     add_spans(load->long_tasks, json_object_get(report, "longTasks"), offset_ms);
     add_spans(load->user_timing, json_object_get(report, "userTiming"), offset_ms);
     return true;

@@ -1,4 +1,3 @@
-#include "base/interrupt.h"
 #include "browser/transport.h"
 
 #include <errno.h>
@@ -18,34 +17,9 @@ typedef struct {
     guint start, searched;
 } Pipe;
 
-static TransportStatus wait_until_ready(const Pipe *pipe, short events, gint64 deadline_us)
-{
-    for (;;) {
-        gint64 left_ms = (deadline_us - g_get_monotonic_time() + 999) / 1000;
-        struct pollfd waits[] = {{.fd = interrupt_fd(), .events = POLLIN}, {.fd = pipe->fd, .events = events}};
-        int ready = poll(waits, G_N_ELEMENTS(waits), (int)CLAMP(left_ms, 0, G_MAXINT));
-        if (ready > 0)
-            return waits[0].revents ? TRANSPORT_INTERRUPTED : TRANSPORT_OK;
-        if (ready == 0)
-            return TRANSPORT_TIMEOUT;
-        if (errno != EINTR)
-            return TRANSPORT_CLOSED;
-    }
-}
-
 static TransportStatus pipe_send(Transport *transport, const char *text, gint64 deadline_us)
 {
-    Pipe *pipe = (Pipe *)transport;
-    for (const char *end = text + strlen(text) + 1; text < end;) {
-        TransportStatus status = wait_until_ready(pipe, POLLOUT, deadline_us);
-        if (status != TRANSPORT_OK)
-            return status;
-        ssize_t sent = send(pipe->fd, text, (size_t)(end - text), MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (sent < 0 && errno != EAGAIN)
-            return TRANSPORT_CLOSED;
-        text += MAX(sent, 0);
-    }
-    return TRANSPORT_OK;
+    return transport_write(((Pipe *)transport)->fd, text, strlen(text) + 1, deadline_us);
 }
 
 static TransportStatus read_more(Pipe *pipe, gint64 deadline_us)
@@ -55,7 +29,7 @@ static TransportStatus read_more(Pipe *pipe, gint64 deadline_us)
     pipe->start = 0;
     guint held = pipe->searched = pipe->buffer->len;
     TransportStatus status =
-        held > TRANSPORT_MESSAGE_MAX ? TRANSPORT_CLOSED : wait_until_ready(pipe, POLLIN, deadline_us);
+        held > TRANSPORT_MESSAGE_MAX ? TRANSPORT_CLOSED : transport_await(pipe->fd, POLLIN, deadline_us, true);
     if (status != TRANSPORT_OK)
         return status;
     g_byte_array_set_size(pipe->buffer, held + READ_BYTES);

@@ -2,9 +2,12 @@
  * that frees them. */
 #pragma once
 
+#include "base/state.h"
 #include "browser/devtools.h"
 
 void secrets_note_event(GHashTable *secrets, const DevtoolsEvent *event);
 
-/* `cookies` is an array of DevTools' Cookie. */
-void secrets_note_cookies(GHashTable *secrets, const json_t *cookies);
+void secrets_note_cookies(GHashTable *secrets, const SiteState *state);
+
+/* `headers` is as in LoadOptions. */
+void secrets_note_given_headers(GHashTable *secrets, const char *const *headers);

@@ -1,7 +1,10 @@
 #include "browser/tab.h"
 
 #include "base/log.h"
+#include "base/url.h"
 #include "browser/block.h"
+#include "browser/environment.h"
+#include "browser/intercept.h"
 #include "browser/navigation.h"
 
 #include <stdlib.h>
@@ -28,46 +31,89 @@ double tab_timeout_ms(const Tab *tab)
     return tab->options->timeout_ms > 0 ? tab->options->timeout_ms : LOAD_TIMEOUT_MS;
 }
 
-/* The commands, as an object of method and params in order, that make a target of that type report its requests. */
-static json_t *network_commands(const Tab *tab, const char *type)
+static bool is_attached(const Tab *tab)
+{
+    return browser_is_attached(tab->context->browser);
+}
+
+/* The commands, as an object of method and params in order, that make a page, frame or worker report its requests. */
+static json_t *network_commands(const Tab *tab, bool has_document)
 {
     const LoadOptions *options = tab->options;
-    bool has_document = g_str_equal(type, "page") || g_str_equal(type, "iframe");
-    if (!has_document && !g_str_has_suffix(type, "worker"))
-        return json_object();
     json_t *commands = json_pack("{s{}}", "Network.enable");
     if (options->bodies)
         json_object_set_new(
             commands, "Network.configureDurableMessages",
             json_pack("{si si}", "maxTotalBufferSize", TAB_BODIES_MAX, "maxResourceBufferSize", TAB_BODY_MAX));
-    block_add_commands(tab, has_document, commands);
+    if (is_attached(tab))
+        json_object_set_new(commands, "Network.setCacheDisabled", json_pack("{sb}", "cacheDisabled", true));
+    block_add_commands(tab, commands);
+    if (has_document)
+        intercept_add_commands(tab, commands);
     json_object_set_new(commands, "Network.setBypassServiceWorker", json_pack("{sb}", "bypass", true));
     json_object_set_new(commands, "Target.setAutoAttach",
                         json_pack("{sb sb sb}", "autoAttach", true, "waitForDebuggerOnStart", true, "flatten", true));
-    if (g_str_equal(type, "iframe") && options->cpu_slowdown > 1)
-        json_object_set_new(commands, "Emulation.setCPUThrottlingRate",
-                            json_pack("{sf}", "rate", options->cpu_slowdown));
     return commands;
+}
+
+/* A shared worker belongs to no page, so only the browser announces it. */
+static json_t *shared_worker_params(bool wanted)
+{
+    return json_pack("{sb sb sb so*}", "autoAttach", wanted, "waitForDebuggerOnStart", wanted, "flatten", true,
+                     "filter", wanted ? json_pack("[{ss}]", "type", "shared_worker") : NULL);
 }
 
 bool tab_watch_network(Tab *tab, GError **error)
 {
-    g_autoptr(json_t) commands = network_commands(tab, "page");
+    g_autoptr(json_t) commands = network_commands(tab, true);
     for (void *at = json_object_iter(commands); at; at = json_object_iter_next(commands, at))
         if (!tab_run(tab, json_object_iter_key(at), json_incref(json_object_iter_value(at)), error))
             return false;
-    return true;
+    tab->watches_network = true;
+    return devtools_run(tab->devtools, NULL, "Target.setAutoAttach", shared_worker_params(true), error);
 }
 
-/* The child is paused until the last command, so none of them waits for a reply. */
-static void adopt(Tab *tab, const json_t *attached)
+static json_t *child_commands(Tab *tab, const char *type)
 {
-    const char *session = message_text(attached, "sessionId");
-    g_hash_table_add(tab->sessions, g_strdup(session));
-    g_autoptr(json_t) commands = network_commands(tab, message_text(json_object_get(attached, "targetInfo"), "type"));
-    for (void *at = json_object_iter(commands); at; at = json_object_iter_next(commands, at))
-        devtools_post(tab->devtools, session, json_object_iter_key(at), json_incref(json_object_iter_value(at)));
+    bool is_frame = g_str_equal(type, "iframe");
+    if (!is_frame && !g_str_has_suffix(type, "worker"))
+        return json_object();
+    json_t *commands = network_commands(tab, is_frame);
+    if (is_frame)
+        json_object_set_new(commands, "Page.enable", json_object());
+    if (is_frame && tab->options->cpu_slowdown > 1)
+        json_object_set_new(commands, "Emulation.setCPUThrottlingRate",
+                            json_pack("{sf}", "rate", tab->options->cpu_slowdown));
+    environment_add_commands(tab, is_frame, commands);
+    return commands;
+}
+
+/* In the user's profile a service worker also serves their other tabs, and a shared worker may be one of theirs. */
+static bool is_ours(const Tab *tab, const json_t *attached)
+{
+    const json_t *target = json_object_get(attached, "targetInfo");
+    if (!message_says(target, "type", "shared_worker"))
+        return !is_attached(tab) || !message_says(target, "type", "service_worker");
+    g_autofree char *origin = url_origin(message_text(target, "url")), *own = url_origin(tab->options->url);
+    return message_flag(attached, "waitingForDebugger") && (!is_attached(tab) || g_strcmp0(origin, own) == 0);
+}
+
+/* The child is paused until it is told to run, so no command waits for a reply. */
+static void adopt(Tab *tab, const DevtoolsEvent *event)
+{
+    const char *session = message_text(event->params, "sessionId");
+    bool ours = is_ours(tab, event->params);
+    if (ours) {
+        g_hash_table_add(tab->sessions, g_strdup(session));
+        g_autoptr(json_t) commands =
+            child_commands(tab, message_text(json_object_get(event->params, "targetInfo"), "type"));
+        for (void *at = json_object_iter(commands); at; at = json_object_iter_next(commands, at))
+            devtools_post(tab->devtools, session, json_object_iter_key(at), json_incref(json_object_iter_value(at)));
+    }
     devtools_post(tab->devtools, session, "Runtime.runIfWaitingForDebugger", NULL);
+    if (!ours)
+        devtools_post(tab->devtools, *event->session ? event->session : NULL, "Target.detachFromTarget",
+                      json_pack("{ss}", "sessionId", session));
 }
 
 static void on_event(void *data, const DevtoolsEvent *event)
@@ -75,36 +121,52 @@ static void on_event(void *data, const DevtoolsEvent *event)
     Tab *tab = data;
     if (devtools_event_is(event, "Target.detachedFromTarget") && message_says(event->params, "sessionId", tab->session))
         devtools_abort(tab->devtools, ERROR_INVALID_LOAD, "the page was closed");
+    if (devtools_event_is(event, "Target.attachedToTarget") &&
+        (tab_owns(tab, event) || message_says(json_object_get(event->params, "targetInfo"), "type", "shared_worker")))
+        adopt(tab, event);
     if (!tab_owns(tab, event))
         return;
-    if (devtools_event_is(event, "Target.attachedToTarget"))
-        adopt(tab, event->params);
+    intercept_note_event(tab, event);
+    /* To deny downloads in the user's profile would stop their own too. */
+    if (devtools_event_is(event, "Page.downloadWillBegin") && is_attached(tab))
+        devtools_post(tab->devtools, NULL, "Browser.cancelDownload",
+                      json_pack("{ss}", "guid", message_text(event->params, "guid")));
     else if (devtools_event_is(event, "Page.javascriptDialogOpening"))
         devtools_post(tab->devtools, event->session, "Page.handleJavaScriptDialog", json_pack("{sb}", "accept", true));
     else if (devtools_event_is(event, "Inspector.targetCrashed") && g_str_equal(event->session, tab->session))
         devtools_abort(tab->devtools, ERROR_INVALID_LOAD, "the page crashed");
 }
 
+/* In the user's Chrome, Ctrl-C must not come between a tab's making and our learning of it, nor stop its closing. */
+static json_t *call_for_certain(Context *context, const char *method, json_t *params, GError **error)
+{
+    bool insists = browser_is_attached(context->browser);
+    if (insists)
+        devtools_insist(context->devtools);
+    json_t *result = context_call(context, method, params, NULL, error);
+    if (insists)
+        devtools_relent(context->devtools);
+    return result;
+}
+
 Tab *tab_open(Context *context, const LoadOptions *options, GError **error)
 {
     g_autoptr(json_t) target =
-        context_call(context, "Target.createTarget", json_pack("{ss}", "url", "about:blank"), NULL, error);
+        call_for_certain(context, "Target.createTarget", json_pack("{ss}", "url", "about:blank"), error);
     if (!target)
         return NULL;
-    const char *id = message_text(target, "targetId");
-    DevtoolsCommand attach = {.method = "Target.attachToTarget",
-                              .params = json_pack("{ss sb}", "targetId", id, "flatten", true)};
-    g_autoptr(json_t) attached = devtools_call(context->devtools, attach, error);
-    if (!attached)
-        return NULL;
-
     g_autoptr(Tab) tab = g_new(Tab, 1);
     *tab = (Tab){.context = context,
                  .devtools = context->devtools,
                  .options = options,
-                 .id = g_strdup(id),
-                 .session = g_strdup(message_text(attached, "sessionId")),
+                 .id = g_strdup(message_text(target, "targetId")),
                  .sessions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    DevtoolsCommand attach = {.method = "Target.attachToTarget",
+                              .params = json_pack("{ss sb}", "targetId", tab->id, "flatten", true)};
+    g_autoptr(json_t) attached = devtools_call(context->devtools, attach, error);
+    if (!attached)
+        return NULL;
+    tab->session = g_strdup(message_text(attached, "sessionId"));
     g_hash_table_add(tab->sessions, g_strdup(tab->session));
     devtools_listen(tab->devtools, on_event, tab);
     if (!tab_run(tab, "Page.enable", NULL, error) ||
@@ -119,7 +181,9 @@ Tab *tab_open(Context *context, const LoadOptions *options, GError **error)
 void tab_close(Tab *tab)
 {
     devtools_unlisten(tab->devtools, tab);
-    devtools_run(tab->devtools, NULL, "Target.closeTarget", json_pack("{ss}", "targetId", tab->id), NULL);
+    json_decref(call_for_certain(tab->context, "Target.closeTarget", json_pack("{ss}", "targetId", tab->id), NULL));
+    if (tab->watches_network)
+        json_decref(call_for_certain(tab->context, "Target.setAutoAttach", shared_worker_params(false), NULL));
     g_hash_table_unref(tab->sessions);
     g_free(tab->id);
     g_free(tab->session);

@@ -13,6 +13,9 @@ typedef struct {
     char *id; /* of the target, and of its main frame */
     char *session;
     GHashTable *sessions; /* its own, and those of its frames and workers */
+    guint workers;        /* that have started */
+    bool watches_network;
+    bool stands_in; /* see intercept.h */
 } Tab;
 
 /* Opens about:blank. `context` and `options` must outlive the tab. */
@@ -20,7 +23,8 @@ Tab *tab_open(Context *context, const LoadOptions *options, GError **error);
 void tab_close(Tab *tab);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tab, tab_close)
 
-/* Turns on network events, with the options' `block` and `bodies`, here and in each frame and worker to come. */
+/* Turns on network events, with the options' `block`, `headers` and `bodies`, here and in each frame and worker to
+ * come. */
 bool tab_watch_network(Tab *tab, GError **error);
 
 bool tab_owns(const Tab *tab, const DevtoolsEvent *event);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 enum { TRANSPORT_MESSAGE_MAX = 512 * 1024 * 1024 };
 
@@ -21,7 +22,18 @@ struct Transport {
     TransportStatus (*receive)(Transport *transport, char **text, gint64 deadline_us);
 
     void (*free)(Transport *transport);
+
+    bool insists; /* a WebSocket's waits do not end on Ctrl-C */
 };
 
 /* Messages that each end in a NUL, as with --remote-debugging-pipe. Takes the stream socket `fd`. */
 Transport *transport_pipe_new(int fd);
+
+/* Text messages on the non-blocking socket `fd`, which it takes, and whose handshake is done. It stays usable after a
+ * wait that was cut short. */
+Transport *transport_websocket_new(int fd);
+
+/* Waits for the poll `events` on `fd`. */
+TransportStatus transport_await(int fd, short events, gint64 deadline_us, bool heeds_interrupt);
+
+TransportStatus transport_write(int fd, const char *bytes, size_t size, gint64 deadline_us);

@@ -3,18 +3,22 @@
 #include "base/log.h"
 #include "browser/block.h"
 #include "browser/bodies.h"
+#include "browser/environment.h"
 #include "browser/navigation.h"
 #include "browser/netlog.h"
 #include "browser/observer.h"
 #include "browser/secrets.h"
+#include "browser/snapshot.h"
 #include "browser/sockets.h"
+#include "browser/wire_filter.h"
 
 #include <math.h>
 
 enum {
     STEP_MS = 50,
-    CPU_WINDOW_MS = 500, /* the least over which the kernel's counters mean something */
-    ANSWER_MS = 5000,    /* the least that the page gets to hand over its report */
+    CPU_WINDOW_MS = 500,       /* the least over which the kernel's counters mean something */
+    ANSWER_MS = 5000,          /* the least that the page gets to hand over its report */
+    OTHER_TABS_BYTES = 100000, /* less takes nothing of note from the link */
 };
 
 typedef struct {
@@ -25,6 +29,7 @@ typedef struct {
     Requests *requests;
     Sockets *sockets;
     Observer *observer;
+    Snapshot *snapshot;
     GHashTable *secrets;
     bool unreachable; /* the main frame shows Chrome's error page */
     CpuReading at_start, at_lcp;
@@ -41,6 +46,10 @@ static void on_event(void *data, const DevtoolsEvent *event)
 {
     Visit *visit = data;
     if (!tab_owns(visit->tab, event))
+        return;
+    snapshot_note_event(visit->snapshot, event);
+    /* A cross-site frame's load event is not the page's. */
+    if (g_str_has_prefix(event->method, "Page.") && !g_str_equal(event->session, visit->tab->session))
         return;
     block_note_event(visit->tab, event);
     settle_note_event(visit->settle, event, devtools_now_ms());
@@ -63,6 +72,7 @@ static void visit_clear(Visit *visit)
     g_clear_pointer(&visit->sockets, sockets_free);
     g_clear_pointer(&visit->settle, settle_free);
     g_clear_pointer(&visit->secrets, g_hash_table_unref);
+    g_clear_pointer(&visit->snapshot, snapshot_free);
     g_clear_pointer(&visit->tab, tab_close);
     g_clear_pointer(&visit->netlog, netlog_free);
 }
@@ -89,7 +99,7 @@ static bool prepare(Visit *visit, GError **error)
 static void read_cpu_after_lcp(Visit *visit)
 {
     if (visit->observer->painted_ms > visit->at_lcp.at_ms && devtools_now_ms() >= visit->at_start.at_ms + CPU_WINDOW_MS)
-        visit->at_lcp = cpu_meter_read(visit->tab->context->browser->meter);
+        visit->at_lcp = browser_read_cpu(visit->tab->context->browser);
 }
 
 static bool check_reachable(const Visit *visit, GError **error)
@@ -135,15 +145,34 @@ static bool read_cookie_names(Visit *visit, GError **error)
     return jar != NULL;
 }
 
-static bool read_secrets(Visit *visit, GError **error)
+static bool read_state(Visit *visit, GError **error)
 {
-    g_autoptr(json_t) jar = context_call(visit->tab->context, "Storage.getCookies", json_object(), NULL, error);
-    secrets_note_cookies(visit->secrets, json_object_get(jar, "cookies"));
+    Load *load = visit->load;
+    if (!snapshot_finish(visit->snapshot, visit->tab, load, error))
+        return false;
+    const char *const *headers = visit->tab->options->headers;
+    load->headers_intercepted = headers && *headers;
+    secrets_note_given_headers(visit->secrets, headers);
+    secrets_note_cookies(visit->secrets, load->state_before);
+    secrets_note_cookies(visit->secrets, load->state_after);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, visit->secrets);
     for (void *secret; g_hash_table_iter_next(&iterator, &secret, NULL);)
-        g_ptr_array_add(visit->load->secrets, g_strdup(secret));
-    return jar != NULL;
+        g_ptr_array_add(load->secrets, g_strdup(secret));
+    return true;
+}
+
+static bool read_wire(Visit *visit, GError **error)
+{
+    Browser *browser = visit->tab->context->browser;
+    WireLog *wire = visit->load->wire = netlog_finish(visit->netlog, error);
+    if (!wire)
+        return false;
+    sockets_take_frames(visit->load, netlog_frames(visit->netlog));
+    if (browser_is_attached(browser) && wire_filter_by_load(wire, visit->load) > OTHER_TABS_BYTES)
+        browser_warn_once(browser, "Chrome was downloading for something else during a load, which slows the page; "
+                                   "pause videos and downloads in other tabs");
+    return true;
 }
 
 static bool finish(Visit *visit, GError **error)
@@ -156,25 +185,27 @@ static bool finish(Visit *visit, GError **error)
     if (!observer_finish(visit->observer, error) || !read_cookie_names(visit, error))
         return false;
     if ((visit->tab->options->bodies && !bodies_fetch_rest(visit->tab, visit->requests, error)) ||
-        !read_secrets(visit, error))
+        !read_state(visit, error))
         return false;
     requests_finish(visit->requests);
     if (visit->observer->painted_ms > visit->at_lcp.at_ms)
-        visit->at_lcp = cpu_meter_read(visit->tab->context->browser->meter);
+        visit->at_lcp = browser_read_cpu(visit->tab->context->browser);
     load->spare_cores = cpu_spare_cores(&visit->at_start, &visit->at_lcp);
     if (settle_awaits_gate(visit->settle))
         log_line("no fetch or XHR that matches --gate ended in this load");
-    return !visit->netlog || (load->wire = netlog_finish(visit->netlog, error));
+    return !visit->netlog || read_wire(visit, error);
 }
 
 bool visit_page(Context *context, const LoadOptions *options, bool measured, Load *load, GError **error)
 {
-    g_auto(Visit) visit = {.tab = tab_open(context, options, error), .load = load};
-    if (!visit.tab || !prepare(&visit, error))
+    g_auto(Visit) visit = {.snapshot = snapshot_begin(context, options, error), .load = load};
+    if (!visit.snapshot || !(visit.tab = tab_open(context, options, error)) || !prepare(&visit, error))
         return false;
     if (options->before_navigation)
         options->before_navigation(options->data, measured);
+    if (!environment_install(visit.tab, error))
+        return false;
     devtools_listen(context->devtools, on_event, &visit);
-    visit.at_start = cpu_meter_read(context->browser->meter);
+    visit.at_start = browser_read_cpu(context->browser);
     return tab_navigate(visit.tab, options->url, error) && await_settled(&visit, error) && finish(&visit, error);
 }

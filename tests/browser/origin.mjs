@@ -31,6 +31,10 @@ const routes = {
   '/events'(query, response) {
     response.writeHead(200, { 'content-type': 'text/event-stream' }).write('data: hello\n\n');
   },
+  // The request's own headers.
+  '/headers'(query, response, request) {
+    response.end(JSON.stringify(request.headers));
+  },
   '/hang'() {},
   '/hang-once'(query, response) {
     if (failures++) response.writeHead(200, { 'content-type': 'text/html' }).end('<h1>At last</h1>');
@@ -51,7 +55,7 @@ function answer(request, response) {
   response.setHeader('access-control-allow-headers', '*');
   const route = routes[pathname.match(/^\/[^/]*/)[0]];
   if (request.method === 'OPTIONS') response.writeHead(204).end();
-  else if (route) route(searchParams, response);
+  else if (route) route(searchParams, response, request);
   else response.writeHead(404).end();
 }
 

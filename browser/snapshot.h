@@ -1,0 +1,16 @@
+/* Load.state_before and state_after: the cookies of the hosts that the page asked, and the localStorage of the origins
+ * of its documents. Nothing of any other site gets into the Load. */
+#pragma once
+
+#include "browser/tab.h"
+
+typedef struct Snapshot Snapshot;
+
+/* Call before the load's tab is opened. The arguments must outlive it. */
+Snapshot *snapshot_begin(Context *context, const LoadOptions *options, GError **error);
+void snapshot_free(Snapshot *snapshot);
+
+void snapshot_note_event(Snapshot *snapshot, const DevtoolsEvent *event);
+
+/* Call once the load is over, while its page is still open. */
+bool snapshot_finish(Snapshot *snapshot, Tab *tab, Load *load, GError **error);
