@@ -161,12 +161,15 @@ static bool is_stored_query(const Call *call, const BodyField *field)
            (!call->has_name && path == field->path && g_str_equal(path, "id"));
 }
 
-/* Among the arguments, even a "requestId" may be the thing that is asked for. */
+/* Among the arguments, even a "requestId" may be the thing that is asked for; and where no operation is named, all
+ * fields are arguments. */
 static bool is_made_up_id(const Call *call, const BodyField *field)
 {
     const char *key = body_field_key(field);
     if (operation_key_is(key, WORDS("clientmutationid")))
         return true;
+    if (!*field->operation)
+        return false;
     if (g_str_equal(field->path, "id"))
         return call->is_rpc || call->has_query;
     bool is_envelope = key == field->path || operation_key_is(field->path, WORDS("extensions", "meta", "headers"));
@@ -210,7 +213,7 @@ void operation_assign_roles(GArray *fields)
             g_strlcpy(field->operation, operation ? operation : "", sizeof field->operation);
             if (field->role == BODY_DATA && is_credential(field))
                 field->role = BODY_CREDENTIAL;
-            else if (field->role == BODY_DATA && operation && is_made_up_id(&call, field))
+            else if (field->role == BODY_DATA && is_made_up_id(&call, field))
                 field->role = BODY_MADE_UP_ID;
         }
         start += call.count;

@@ -163,6 +163,18 @@ char *hashed_fields_key(const Archive *archive, const char *endpoint, const GPtr
     return hashed_fields_digest(steady);
 }
 
+char *hashed_fields_unnumbered_key(const Archive *archive, const GPtrArray *hashed)
+{
+    g_autoptr(GString) number = g_string_new("/");
+    append_key(number, archive, "id", strlen("id"));
+    g_string_append_c(number, MARKS[BODY_MADE_UP_ID]);
+    g_autoptr(GPtrArray) others = g_ptr_array_sized_new(hashed->len);
+    for (guint i = 0; i < hashed->len; i++)
+        if (!g_str_has_prefix(hashed_field_read(hashed->pdata[i]).keys, number->str))
+            g_ptr_array_add(others, hashed->pdata[i]);
+    return hashed_fields_digest(others);
+}
+
 char *request_body_key(const Archive *archive, const char *url, const char *content_type, GBytes *body)
 {
     g_autoptr(GPtrArray) hashed = request_body_hash_fields(archive, content_type, body);

@@ -50,5 +50,8 @@ char *hashed_fields_digest(const GPtrArray *hashed);
 /* The digest of the steady ones. */
 char *hashed_fields_key(const Archive *archive, const char *endpoint, const GPtrArray *hashed);
 
+/* The digest of all but the number of a call, such as a JSON-RPC id. One more call ahead of it changes that number. */
+char *hashed_fields_unnumbered_key(const Archive *archive, const GPtrArray *hashed);
+
 /* Equal for two bodies sent to `url` that differ only in accidents of encoding, made-up ids and volatile fields. */
 char *request_body_key(const Archive *archive, const char *url, const char *content_type, GBytes *body);

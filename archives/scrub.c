@@ -1,4 +1,5 @@
 /* Takes credentials out of URLs. It works on the text, so that all else stays byte for byte as the browser sent it. */
+#include "archives/operation.h"
 #include "archives/request.h"
 
 #include <string.h>
@@ -83,17 +84,46 @@ static bool wraps_credential(const char *value)
     return false;
 }
 
+static void append_mark(const Archive *archive, GString *out, const char *value)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static(value, strlen(value));
+    g_autofree char *hash = request_hash_body(archive, bytes);
+    g_string_append_printf(out, MARK "%.*s", MARK_HASH_DIGITS, hash);
+}
+
+/* As in variables={"id":1,"token":"..."}. The other members stay, to tell one call from another. */
+static void append_json(const Archive *archive, GString *out, const char *param)
+{
+    static GRegex *members;
+    if (g_once_init_enter(&members)) {
+        const char *pattern = "(?:\"|%22)([\\w-]{1,64}+)(?:\"|%22)(?::|%3A)(?:\\+|%20)*+(?:\"|%22)"
+                              "((?:(?:\\\\|%5C)(?:%..|.)|[^\"%\\\\]++|%(?!22))*+)";
+        g_once_init_leave(&members, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+    }
+    int copied = 0;
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(members, param, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1), *value = g_match_info_fetch(match, 2);
+        int start, end;
+        if (!*value || is_marked(value) || !operation_key_is_credential(name) ||
+            !g_match_info_fetch_pos(match, 2, &start, &end))
+            continue;
+        append_mark(archive, g_string_append_len(out, param + copied, start - copied), value);
+        copied = end;
+    }
+    g_string_append(out, param + copied);
+}
+
 static void append_param(const Archive *archive, GString *out, const char *start, size_t length)
 {
     g_autofree char *param = g_strndup(start, length);
     const char *equals = strchr(param, '='), *value = equals ? equals + 1 : param;
-    if (!is_credential(param, equals ? (size_t)(equals - param) : 0, value) && !(equals && wraps_credential(value))) {
+    if (is_credential(param, equals ? (size_t)(equals - param) : 0, value) || (equals && wraps_credential(value)))
+        append_mark(archive, g_string_append_len(out, param, value - param), value);
+    else if (request_param_is_json(&(QueryParam){"", value}))
+        append_json(archive, out, param);
+    else
         g_string_append(out, param);
-        return;
-    }
-    g_autoptr(GBytes) bytes = g_bytes_new_static(value, strlen(value));
-    g_autofree char *hash = request_hash_body(archive, bytes);
-    g_string_append_printf(out, "%.*s" MARK "%.*s", (int)(value - param), param, MARK_HASH_DIGITS, hash);
 }
 
 /* `at` points at the '?' or '#' that opens the list. Returns its end. */

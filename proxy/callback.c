@@ -34,17 +34,19 @@ bool callback_entry_is_script(const Entry *entry)
     return g_strcmp0(entry->type, "Script") == 0;
 }
 
-char *callback_free_key(const Archive *archive, const char *method, RequestParts *parts, bool is_script)
+char *callback_free_key(const Archive *archive, const char *method, const RequestParts *parts, bool is_script)
 {
+    g_autoptr(GArray) params = g_array_copy(parts->params);
     bool found = false;
-    for (guint i = 0; i < parts->params->len; i++) {
-        QueryParam *param = &g_array_index(parts->params, QueryParam, i);
+    for (guint i = 0; i < params->len; i++) {
+        QueryParam *param = &g_array_index(params, QueryParam, i);
         if (is_callback(param, is_script)) {
             param->value = "<callback>";
             found = true;
         }
     }
-    return found ? request_parts_key(archive, method, parts) : NULL;
+    return found ? request_parts_key(archive, method, &(RequestParts){.endpoint = parts->endpoint, .params = params})
+                 : NULL;
 }
 
 /* One that is named as a callback, or else, for a script, a volatile one that reads as one. NULL if there is none. */

@@ -1,27 +1,37 @@
 #include "proxy/matcher.h"
 
 #include "archives/request.h"
+#include "proxy/callback.h"
+#include "proxy/match_rules.h"
 
 #include <string.h>
 
 /* One URL may be the page, a frame and a fetch, each with its own answer. */
 typedef enum { USE_ANY, USE_TOP, USE_FRAME, USE_RESOURCE } Use;
 
-typedef enum { RULE_NO_BODY, RULE_EXACT, RULE_NORMAL, RULE_UNSEEN, RULE_ONLY_BODY } Rule;
+/* A URL is looked up as it is, and then with any JSONP callback. */
+typedef enum { FORM_AS_ASKED, FORM_ANY_CALLBACK, FORM_COUNT } Form;
 
-/* The entries that one rule offers for one request. */
+/* The entries with one key. */
+typedef struct {
+    guint id;
+    const Entry *first_seen; /* the first whose request body is known */
+    guint offered, barred;   /* a bit for each Rule */
+} Group;
+
+/* The entries of a group that one rule offers for one request. */
 typedef struct {
     const char *name; /* its key in Matcher.lines */
     GArray *indexes;  /* guint */
     guint next;
-    bool has_several_bodies;
 } Line;
 
 struct Matcher {
     const Archive *archive;
-    Archive literal;   /* a view of the archive in which no parameter is volatile */
-    GHashTable *lines; /* line_name or part_name to Line */
-    bool *used;        /* by entry */
+    Archive literal;    /* a view of the archive in which nothing is volatile */
+    GHashTable *groups; /* key to Group */
+    GHashTable *lines;  /* line_name or part_name to Line */
+    bool *used;         /* by entry */
 };
 
 static void line_free(void *data)
@@ -31,14 +41,9 @@ static void line_free(void *data)
     g_free(line);
 }
 
-static char *line_name(const char *key, Use use, Rule rule, const char *hash)
+static char *line_name(const Group *group, Use use, Rule rule, const char *mark)
 {
-    return g_strdup_printf("%d %d %s %s", use, rule, hash ? hash : "", key);
-}
-
-static const char *body_of(const Entry *entry)
-{
-    return entry->request_normal_hash ? entry->request_normal_hash : entry->request_hash;
+    return g_strdup_printf("%u %d %d %s", group->id, use, rule, mark);
 }
 
 /* The part of a line whose volatile values are equal too. */
@@ -63,31 +68,54 @@ static Line *append_to_line(Matcher *matcher, char *name, guint index)
     return line;
 }
 
+/* A request, recorded or asked, as far as its URL goes. It owns nothing. */
 typedef struct {
-    const char *usual, *literal;
-} Keys;
+    const char *method;
+    RequestParts *parts;
+    bool is_script;
+    Form form;
+} Address;
 
-static void join_line(Matcher *matcher, Keys keys, Use use, Rule rule, const char *hash, guint index)
+/* NULL if the URL has no such form. */
+static char *key_of(const Archive *view, const Address *address)
 {
-    Line *line = append_to_line(matcher, line_name(keys.usual, use, rule, hash), index);
-    if (!g_str_equal(keys.usual, keys.literal))
-        append_to_line(matcher, part_name(line, keys.literal), index);
-    void **entries = matcher->archive->entries->pdata;
-    const Entry *first = entries[g_array_index(line->indexes, guint, 0)];
-    line->has_several_bodies |= g_strcmp0(body_of(first), body_of(entries[index])) != 0;
+    return address->form == FORM_AS_ASKED
+               ? request_parts_key(view, address->method, address->parts)
+               : callback_free_key(view, address->method, address->parts, address->is_script);
 }
 
-static void add_entry(Matcher *matcher, Keys keys, Use use, guint index)
+static Group *join_group(Matcher *matcher, const char *key, const Entry *entry)
 {
+    Group *group = g_hash_table_lookup(matcher->groups, key);
+    if (!group) {
+        group = g_new0(Group, 1);
+        group->id = g_hash_table_size(matcher->groups);
+        g_hash_table_insert(matcher->groups, g_strdup(key), group);
+    }
+    if (!group->first_seen && entry->request_hash)
+        group->first_seen = entry;
+    for (Rule rule = 0; rule < RULE_COUNT && entry->request_hash; rule++)
+        group->barred |= rule_allows_both(rule, group->first_seen, entry) ? 0 : 1U << rule;
+    return group;
+}
+
+static void add_entry(Matcher *matcher, const Address *address, Use use, guint index)
+{
+    g_autofree char *key = key_of(matcher->archive, address);
+    if (!key)
+        return;
+    g_autofree char *literal = key_of(&matcher->literal, address);
     const Entry *entry = matcher->archive->entries->pdata[index];
-    if (!entry->has_request_body) {
-        join_line(matcher, keys, use, RULE_NO_BODY, NULL, index);
-    } else if (!entry->request_hash) {
-        join_line(matcher, keys, use, RULE_UNSEEN, NULL, index);
-    } else {
-        join_line(matcher, keys, use, RULE_EXACT, entry->request_hash, index);
-        join_line(matcher, keys, use, RULE_NORMAL, body_of(entry), index);
-        join_line(matcher, keys, use, RULE_ONLY_BODY, NULL, index);
+    Group *group = join_group(matcher, key, entry);
+    const Use uses[] = {USE_ANY, use};
+    for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+        g_autofree char *mark = rule_mark_entry(rule, matcher->archive, address->parts->endpoint, entry);
+        for (size_t i = 0; mark && i < G_N_ELEMENTS(uses); i++) {
+            group->offered |= 1U << rule;
+            Line *line = append_to_line(matcher, line_name(group, uses[i], rule, mark), index);
+            if (!g_str_equal(key, literal))
+                append_to_line(matcher, part_name(line, literal), index);
+        }
     }
 }
 
@@ -95,19 +123,21 @@ Matcher *matcher_new(const Archive *archive)
 {
     Matcher *matcher = g_new0(Matcher, 1);
     matcher->archive = archive;
-    matcher->literal = *archive;
-    matcher->literal.volatile_params = g_ptr_array_new();
+    Archive *literal = &matcher->literal;
+    *literal = *archive;
+    literal->volatile_params = literal->volatile_fields = literal->ignored_params = g_ptr_array_new();
+    matcher->groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     matcher->lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, line_free);
     matcher->used = g_new0(bool, archive->entries->len + 1);
     /* The documents up to the page are the redirects that led to it. */
     Use document_use = archive_page(archive) ? USE_TOP : USE_FRAME;
     for (guint i = 0; i < archive->entries->len; i++) {
         const Entry *entry = archive->entries->pdata[i];
-        g_autofree char *key = request_key(archive, entry->method, entry->url);
-        g_autofree char *literal = request_key(&matcher->literal, entry->method, entry->url);
         bool is_document = entry->is_page || g_strcmp0(entry->type, "Document") == 0;
-        add_entry(matcher, (Keys){key, literal}, USE_ANY, i);
-        add_entry(matcher, (Keys){key, literal}, is_document ? document_use : USE_RESOURCE, i);
+        g_autoptr(RequestParts) parts = request_parts_new(archive, entry->url);
+        for (Form form = 0; form < (is_document ? FORM_ANY_CALLBACK : FORM_COUNT); form++)
+            add_entry(matcher, &(Address){entry->method, parts, callback_entry_is_script(entry), form},
+                      is_document ? document_use : USE_RESOURCE, i);
         if (entry->is_page)
             document_use = USE_FRAME;
     }
@@ -116,6 +146,7 @@ Matcher *matcher_new(const Archive *archive)
 
 void matcher_free(Matcher *matcher)
 {
+    g_hash_table_unref(matcher->groups);
     g_hash_table_unref(matcher->lines);
     g_ptr_array_unref(matcher->literal.volatile_params);
     g_free(matcher->used);
@@ -142,84 +173,78 @@ static Use use_of(const char *fetch_dest)
     return g_str_has_suffix(fetch_dest, "frame") ? USE_FRAME : USE_RESOURCE;
 }
 
-static Line *find_line(const Matcher *matcher, const char *key, Use use, Rule rule, const char *hash)
+static Line *find_line(const Matcher *matcher, const Group *group, Use use, Rule rule, const char *mark)
 {
-    g_autofree char *name = line_name(key, use, rule, hash);
+    g_autofree char *name = line_name(group, use, rule, mark);
     Line *line = g_hash_table_lookup(matcher->lines, name);
-    return line || use == USE_ANY ? line : find_line(matcher, key, USE_ANY, rule, hash);
+    return line || use == USE_ANY ? line : find_line(matcher, group, USE_ANY, rule, mark);
 }
 
-/* An archive keeps only hashes of request bodies, so it cannot say which operation a recorded one named. */
-static bool may_be_another_operation(const SiteRequest *request)
-{
-    static GRegex *operations;
-    if (g_once_init_enter(&operations)) {
-        const char *pattern =
-            /* A field that names the operation, in JSON or in a form. */
-            "(?|\"(?:operationName|operation|op|method|action|command)\"\\s*:\\s*\"([^\"]+)"
-            "|(?:^|&)(?:operationName|operation|op|method|action|command)=([^&]+)"
-            "|name=\"(?:operation|op|method|action|command)\"\\r\\n\\r\\n([^\\r]+)"
-            /* GraphQL, as text or by the id of a stored query. */
-            "|(?:^|\"query\"\\s*:\\s*\")(?:\\s|\\\\n)*+(?:query|mutation|subscription)\\b\\s*(\\w*)"
-            "|\"query\"\\s*:\\s*\"(?:\\s|\\\\n)*+(?:\\{|fragment\\b)()"
-            "|\\b(?:sha256Hash|doc_id|documentId|queryId)(?:\"\\s*:\\s*\"?|=)([\\w:-]+))";
-        g_once_init_leave(&operations, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
-    }
-    size_t size;
-    const char *body = g_bytes_get_data(request->body, &size);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match_full(operations, body, (gssize)size, 0, 0, &match, NULL))
-        return false;
-    g_autofree char *name = g_match_info_fetch(match, 1);
-    g_auto(GStrv) words = g_strsplit_set(request->path, "/?&=", -1);
-    return !name || !*name || !g_strv_contains((const char *const *)words, name);
-}
-
-static Line *choose_line(const Matcher *matcher, const SiteRequest *request, const char *key)
-{
-    Use use = use_of(request->fetch_dest);
-    bool is_empty = !request->body || g_bytes_get_size(request->body) == 0;
-    Line *line = is_empty ? find_line(matcher, key, use, RULE_NO_BODY, NULL) : NULL;
-    if (line)
-        return line;
-    g_autoptr(GBytes) body = is_empty ? g_bytes_new_static("", 0) : g_bytes_ref(request->body);
-    g_autofree char *exact = request_hash_body(matcher->archive, body);
-    line = find_line(matcher, key, use, RULE_EXACT, exact);
-    if (line || is_empty)
-        return line;
-    g_autofree char *normal = request_hash_normal_body(matcher->archive, request->content_type, body);
-    line = find_line(matcher, key, use, RULE_NORMAL, normal);
-    if (line || may_be_another_operation(request))
-        return line;
-    line = find_line(matcher, key, use, RULE_UNSEEN, NULL);
-    if (line)
-        return line;
-    line = find_line(matcher, key, USE_ANY, RULE_ONLY_BODY, NULL);
-    return line && !line->has_several_bodies ? line : NULL;
-}
-
-static Line *narrow_line(const Matcher *matcher, Line *line, const char *method, const char *url)
+static Line *narrow_line(const Matcher *matcher, Line *line, const Address *address)
 {
     if (line->indexes->len == 1)
         return line;
-    g_autofree char *literal = request_key(&matcher->literal, method, url);
+    g_autofree char *literal = key_of(&matcher->literal, address);
     g_autofree char *name = part_name(line, literal);
     Line *part = g_hash_table_lookup(matcher->lines, name);
     return part ? part : line;
 }
 
-static bool peek(Matcher *matcher, const SiteRequest *request, const char *method, guint *index)
+/* Its first entry that has not answered yet, or else its last. */
+static guint next_in_line(const Matcher *matcher, Line *line)
 {
-    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
-    g_autofree char *key = request_key(matcher->archive, method, url);
-    Line *line = choose_line(matcher, request, key);
-    if (!line)
-        return false;
-    line = narrow_line(matcher, line, method, url);
     while (line->next + 1 < line->indexes->len && matcher->used[g_array_index(line->indexes, guint, line->next)])
         line->next++;
-    *index = g_array_index(line->indexes, guint, line->next);
-    return true;
+    return g_array_index(line->indexes, guint, line->next);
+}
+
+/* The search for one request's entry. */
+typedef struct {
+    bool found;
+    bool is_final; /* false for a failure that has been replayed: its retry may stand in a later line */
+    guint index;
+} Search;
+
+static void consider_line(const Matcher *matcher, Line *line, Search *search)
+{
+    if (search->is_final)
+        return;
+    guint index = next_in_line(matcher, line);
+    const Entry *entry = matcher->archive->entries->pdata[index];
+    search->is_final = entry->status != 0 || !matcher->used[index];
+    if (search->is_final || !search->found)
+        search->index = index;
+    search->found = true;
+}
+
+static void search_group(const Matcher *matcher, const Address *address, RuleSubject *subject, Search *search)
+{
+    g_autofree char *key = key_of(matcher->archive, address);
+    const Group *group = key ? g_hash_table_lookup(matcher->groups, key) : NULL;
+    for (Rule rule = 0; group && rule < RULE_COUNT && !search->is_final; rule++) {
+        /* A mark costs a pass over the body, so none is made in vain. */
+        g_autofree char *mark = group->offered & ~group->barred & 1U << rule ? rule_mark_request(rule, subject) : NULL;
+        Line *line = mark ? find_line(matcher, group, use_of(subject->request->fetch_dest), rule, mark) : NULL;
+        if (!line)
+            continue;
+        consider_line(matcher, narrow_line(matcher, line, address), search);
+        consider_line(matcher, line, search);
+    }
+}
+
+static bool peek(const Matcher *matcher, const SiteRequest *request, const char *method, guint *index)
+{
+    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    g_autoptr(RequestParts) parts = request_parts_new(matcher->archive, url);
+    g_auto(RuleSubject) subject = {.archive = matcher->archive, .endpoint = parts->endpoint, .request = request};
+    /* Over plain HTTP, Chrome does not say what a request is for. */
+    bool is_script = !request->fetch_dest || g_str_equal(request->fetch_dest, "script");
+    Search search = {0};
+    for (Form form = 0; form < FORM_COUNT && !search.is_final; form++)
+        search_group(matcher, &(Address){method, parts, is_script, form}, &subject, &search);
+    if (search.found)
+        *index = search.index;
+    return search.found;
 }
 
 bool matcher_match(Matcher *matcher, const SiteRequest *request, guint *index)

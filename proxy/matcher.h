@@ -1,12 +1,10 @@
-/* Which recorded entry answers a request. Among the entries with its request_key, the first rule that has any wins:
+/* Which recorded entry answers a request. Three steps narrow the entries down:
  *
- *   1. the same body, byte for byte (or no body, like the request)
- *   2. the same body once normalised
- *   3. a body that the recorder could not see            } never for a body that names an operation,
- *   4. the endpoint's only body, whatever it was         } unless the URL names it too
+ *   URL     those with its request_key; failing that, those that differ only in a JSONP callback
+ *   body    those of the first rule in match_rules.h that has any
+ *   order   those whose volatile parameters are equal too, or else all; in recorded order, and the last repeats
  *
- * Of the entries of that rule, those whose volatile values are equal too answer, or else all; in recorded order, and
- * the last repeats.
+ * A recorded failure repeats only if no later step or rule has the answer to its retry.
  */
 #pragma once
 

@@ -9,6 +9,8 @@ static void credentials_in_a_query_become_hashes(G_GNUC_UNUSED void **state)
                                           "X-Amz-Signature=HIDE",
                                           "user%5Bpassword%5D=HIDE",
                                           "session=HIDE",
+                                          "variables=%7B%22id%22%3A1%2C%22password%22%3A%22a%5C%22HIDE%22%7D",
+                                          "variables={%22in%22:{%22authToken%22:%22HIDE%22}}",
                                           "key=HIDE0123456789abcdef",
                                           "x=eyJhbGci.eyJHIDE.c2ln",
                                           "eyJhbGci.eyJHIDE.c2ln",

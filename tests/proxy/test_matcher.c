@@ -1,9 +1,13 @@
 #include "archives/request.h"
-#include "check.h"
+#include "archives/request_body.h"
+#include "base/scratch.h"
+#include "proxy/matcher.h"
+#include "proxy/miss.h"
 #include "scene.h"
 
 #define API "https://api.test/call"
 
+/* As an archive from before request fields has it. */
 static void record_post(Scene *scene, const char *url, const char *sent, const char *answer)
 {
     Entry *entry = scene_record(scene, "POST", url, answer);
@@ -151,6 +155,184 @@ static void an_equal_query_wins_over_call_order(void **state)
     }
 }
 
+/* JSON with ' for ". */
+static GBytes *json_body(const char *text)
+{
+    return g_bytes_new_take(g_strdelimit(g_strdup(text), "'", '"'), strlen(text));
+}
+
+static Entry *record_call(Scene *scene, const char *url, const char *sent, const char *answer)
+{
+    Entry *entry = scene_record(scene, "POST", url, answer);
+    g_autoptr(GBytes) body = json_body(sent);
+    entry->has_request_body = true;
+    request_body_describe(scene->archive, NULL, body, entry);
+    return entry;
+}
+
+static const char *call(Scene *scene, const char *url, const char *sent)
+{
+    g_autofree char *text = g_strdelimit(g_strdup(sent), "'", '"');
+    return post(scene, url, text);
+}
+
+static void a_call_matches_by_operation_and_arguments(void **state)
+{
+    Scene *scene = *state;
+    record_call(scene, API, "{'operationName':'A','variables':{'id':1},'requestId':'x'}", "a");
+    record_call(scene, API, "{'query':'query B { b(n: 1, m: 2) }','extensions':{'traceId':'x'}}", "b");
+    record_call(scene, API, "[{'operationName':'A','requestId':1},{'operationName':'B','requestId':2}]", "a and b");
+    record_call(scene, API, "{'id':'stored1','variables':{}}", "stored");
+    record_call(scene, API, "{'operationName':'Ticket','variables':{'requestId':1}}", "ticket");
+    record_call(scene, API, "{'operationName':'List','variables':{'pageToken':'p1'}}", "page");
+    record_call(scene, API "/login", "{'user':'ann','password':'one'}", "welcome");
+    record_call(scene, API "/user", "{'id':1}", "user");
+    record_call(scene, API "/log", "{'event':'a'}", NULL)->status = 204;
+    scene_open(scene, DOCUMENT_MERGED);
+    const char *rows[][3] = {
+        {API, "{'extensions':{'traceId':'y'},'query':'query B{\\n b(n:1 m:2) # note\\n}'}", "b"},
+        {API, "{'requestId':'y','variables':{'id':1},'operationName':'A'}", "a"},
+        {API, "{'operationName':'A','variables':{'id':2},'requestId':'x'}", "miss"},
+        {API, "{'operationName':'A','variables':{'id':'1'},'requestId':'x'}", "miss"},
+        {API, "{'operationName':'C','variables':{'id':1},'requestId':'x'}", "miss"},
+        {API, "[{'requestId':8,'operationName':'A'},{'requestId':9,'operationName':'B'}]", "a and b"},
+        {API, "[{'operationName':'B','requestId':1},{'operationName':'A','requestId':2}]", "miss"},
+        {API, "[{'operationName':'A','variables':{'id':1},'requestId':'x'}]", "miss"},
+        {API, "{'variables':{},'id':'stored1'}", "stored"},
+        {API, "{'variables':{},'id':'stored2'}", "miss"},
+        {API, "{'operationName':'Ticket','variables':{'requestId':2}}", "miss"},
+        {API, "{'operationName':'List','variables':{'pageToken':'p2'}}", "miss"},
+        {API "/login", "{'user':'ann','password':'two'}", "welcome"},
+        {API "/login", "{'user':'bob','password':'one'}", "miss"},
+        {API "/user", "{'id':2}", "miss"},
+        {API "/log", "{'operationName':'C'}", "miss"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        if (g_strcmp0(call(scene, rows[i][0], rows[i][1]), rows[i][2]) != 0)
+            fail_msg("%s did not get %s", rows[i][1], rows[i][2]);
+    call(scene, API "/log", "{'event':'b','more':1}");
+    assert_int_equal(scene->response.status, 204);
+}
+
+static void call_numbers_do_not_change_the_order(void **state)
+{
+    Scene *scene = *state;
+    record_call(scene, API, "{'jsonrpc':'2.0','id':1,'method':'poll'}", "first");
+    record_call(scene, API, "{'jsonrpc':'2.0','id':2,'method':'poll'}", "second");
+    scene_open(scene, DOCUMENT_MERGED);
+    assert_string_equal(call(scene, API, "{'jsonrpc':'2.0','id':1,'method':'new'}"), "miss");
+    assert_string_equal(call(scene, API, "{'jsonrpc':'2.0','id':2,'method':'poll'}"), "first");
+    assert_string_equal(call(scene, API, "{'jsonrpc':'2.0','id':3,'method':'poll'}"), "second");
+}
+
+static void a_name_ignored_at_replay_covers_queries_and_bodies(void **state)
+{
+    Scene *scene = *state;
+    record_call(scene, API "?v=1", "{'op':'A','client':{'v':1},'id':1}", "a");
+    scene_record(scene, "GET", API "?variables=%7B%22v%22%3A1%2C%22id%22%3A1%7D", "get");
+    scene_open(scene, DOCUMENT_MERGED);
+    Archive view = *scene->archive;
+    g_autoptr(GPtrArray) names = view.ignored_params = g_ptr_array_new();
+    g_ptr_array_add(names, "v");
+    g_ptr_array_add(names, "op");
+    const char *rows[][4] = {
+        {"POST", "/call?v=2", "{'op':'A','client':{'v':2},'id':1}", "0"},
+        {"POST", "/call", "{'op':'A','client':{'v':[2,3]},'id':1}", "0"},
+        {"POST", "/call?v=2", "{'op':'A','client':{'v':2},'id':2}", "miss"},
+        {"POST", "/call?v=2", "{'op':'B','client':{'v':2},'id':1}", "miss"},
+        {"GET", "/call?variables={%22id%22:1,%22v%22:2}", "", "1"},
+        {"GET", "/call?variables={%22id%22:2,%22v%22:1}", "", "miss"},
+    };
+    Matcher *matcher = matcher_new(&view);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GBytes) body = json_body(rows[i][2]);
+        SiteRequest request = {
+            .method = rows[i][0], .scheme = "https", .authority = "api.test", .path = rows[i][1], .body = body};
+        guint index;
+        assert_new_string(matcher_match(matcher, &request, &index) ? g_strdup_printf("%u", index) : g_strdup("miss"),
+                          rows[i][3]);
+    }
+    matcher_free(matcher);
+}
+
+static void a_retry_gets_past_its_failed_attempt(void **state)
+{
+    Scene *scene = *state;
+    record_call(scene, API, "{'op':'A','requestId':1}", NULL)->status = 0;
+    record_call(scene, API, "{'op':'A','requestId':2}", "worked");
+    scene_record(scene, "GET", API "/down", NULL)->status = 0;
+    scene_open(scene, DOCUMENT_MERGED);
+    call(scene, API, "{'op':'A','requestId':1}");
+    assert_int_equal(scene->response.status, 0);
+    assert_string_equal(call(scene, API, "{'op':'A','requestId':1}"), "worked");
+    for (int i = 0; i < 2; i++) {
+        scene_get(scene, API "/down");
+        assert_int_equal(scene->response.status, 0);
+    }
+}
+
+static void a_callback_may_be_any_plain_name(void **state)
+{
+    Scene *scene = *state;
+    const Entry *entry = scene_record(scene, "GET", API "?q=1&callback=cb1", "cb1(1)");
+    const char *rows[][2] = {{"/call?callback=app.done%5B3%5D&q=1", "app.done[3]"},
+                             {"/call?q=1&callback=cb1", "the same"},
+                             {"/call?q=1&callback=alert(1)", "miss"},
+                             {"/call?q=2&callback=cb2", "miss"},
+                             {"/call?q=1", "miss"}};
+    Matcher *matcher = matcher_new(scene->archive);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        SiteRequest request = {.method = "GET", .scheme = "https", .authority = "api.test", .path = rows[i][0]};
+        g_autofree char *recorded = NULL, *asked = NULL;
+        guint index;
+        bool matches = matcher_match(matcher, &request, &index);
+        if (matches && matcher_callback(scene->archive, entry, &request, &recorded, &asked))
+            assert_string_equal(recorded, "cb1");
+        assert_string_equal(asked ? asked : matches ? "the same" : "miss", rows[i][1]);
+    }
+    matcher_free(matcher);
+}
+
+static void a_miss_names_the_nearest_request_and_no_value(void **state)
+{
+    Scene *scene = *state;
+    scene_record(scene, "GET", API "?id=1&sort=a&lang=de", "");
+    scene_record(scene, "GET", API "?id=1&token=HIDE", "");
+    scene_record(scene, "GET", "https://api.test/assets/main-1a2b.js", "");
+    record_call(scene, API "/g", "{'operationName':'A','variables':{'id':2}}", "");
+    record_call(scene, API "/g", "{'operationName':'B','variables':{'id':1,'old':1}}", "");
+    scene_open(scene, DOCUMENT_MERGED);
+    static const struct {
+        const char *method, *host, *path, *body, *operation, *nearest, *difference;
+    } rows[] = {
+        {"GET", "api.test", "/call?id=2&sort=b&lang=de", "", NULL, "?id=1&sort=a",
+         "query parameters 'id', 'sort' differ"},
+        {"GET", "api.test", "/call?id=1&token=HIDE2", "", NULL, "token=redacted", "query parameter 'token' differs"},
+        {"PUT", "api.test", "/call?id=1&token=HIDE", "", NULL, "token=redacted", "it was recorded with GET"},
+        {"POST", "api.test", "/call/g", "{'operationName':'B','variables':{'id':2,'new':'HIDE'}}", "B", "/g",
+         "body field 'variables/id' differs; body field 'variables/new' is new; 1 body field is missing"},
+        {"POST", "api.test", "/call/g", "{'operationName':'C','variables':{'id':2}}", "C", "/g",
+         "it is another operation; body field 'operationName' differs"},
+        {"GET", "api.test", "/assets/main-9f8e.js", "", NULL, "main-1a2b", "the path differs"},
+        {"GET", "cdn.test", "/assets/main-1a2b.js", "", NULL, "main-1a2b", "the origin differs"},
+        {"GET", "other.test", "/x?query=query+Me{me}", "", "Me", NULL, NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GBytes) body = json_body(rows[i].body);
+        SiteRequest request = {
+            .method = rows[i].method, .scheme = "https", .authority = rows[i].host, .path = rows[i].path, .body = body};
+        g_autoptr(Miss) miss = miss_new(&request);
+        miss_explain(miss, scene->site, &request);
+        assert_int_equal(g_strcmp0(miss->operation, rows[i].operation), 0);
+        if (!rows[i].nearest) {
+            assert_null(miss->nearest_url);
+            continue;
+        }
+        assert_contains(miss->nearest_url, rows[i].nearest);
+        assert_string_equal(miss->difference, rows[i].difference);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,6 +344,12 @@ int main(void)
         scene_test(some_responses_have_no_body),
         scene_test(one_url_may_be_a_redirect_the_page_and_a_fetch),
         scene_test(an_equal_query_wins_over_call_order),
+        scene_test(a_call_matches_by_operation_and_arguments),
+        scene_test(call_numbers_do_not_change_the_order),
+        scene_test(a_name_ignored_at_replay_covers_queries_and_bodies),
+        scene_test(a_retry_gets_past_its_failed_attempt),
+        scene_test(a_callback_may_be_any_plain_name),
+        scene_test(a_miss_names_the_nearest_request_and_no_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
