@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Files of one build may be written this far apart. */
+enum { ONE_BUILD_S = 60, MAX_NAMESAKES = 1000 };
+
 struct Bundles {
     const Dist *dist;
     bool knows_build;
@@ -9,6 +12,8 @@ struct Bundles {
     GHashTable *local_files; /* the DistFiles that the dist's HTML loads */
     GHashTable *stems;       /* the unhashed names, without folders, that the dist's HTML loads */
     GHashTable *stale_names;
+    GHashTable *deployed_files; /* the DistFiles at URLs that were recorded */
+    const Mount *page_mount;    /* NULL if the page is under none */
 };
 
 static char *without_query(const char *url)
@@ -39,8 +44,7 @@ const DistFile *bundles_file(const Bundles *bundles, const char *url)
 static void add_local_load(Bundles *bundles, const char *base_url, const char *reference)
 {
     g_autofree char *url = bundles_resolve(base_url, reference);
-    g_autofree char *name = file_name(url);
-    g_hash_table_add(bundles->stems, dist_unhashed(name));
+    g_hash_table_add(bundles->stems, dist_name(url));
     g_hash_table_add(bundles->local_files, (DistFile *)bundles_file(bundles, url));
 }
 
@@ -52,8 +56,9 @@ Bundles *bundles_new(const Archive *archive, const Dist *dist, const Html *local
     bundles->local_files = g_hash_table_new(NULL, NULL);
     bundles->stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bundles->stale_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *base_url = html_base_url(local, page_url);
-    for (guint i = 0; i < local->nodes->len; i++) {
+    bundles->deployed_files = g_hash_table_new(NULL, NULL);
+    g_autofree char *base_url = local ? html_base_url(local, page_url) : NULL;
+    for (guint i = 0; local && i < local->nodes->len; i++) {
         const HtmlAttribute *load = html_load(local->nodes->pdata[i]);
         if (load)
             add_local_load(bundles, base_url, load->value);
@@ -61,13 +66,18 @@ Bundles *bundles_new(const Archive *archive, const Dist *dist, const Html *local
     for (guint i = 0; i < archive->entries->len; i++) {
         Entry *entry = archive->entries->pdata[i];
         bundles->knows_build |= entry->build_path && !entry->is_page;
+        Place place;
+        dist_locate_url(dist, entry->url, &place);
+        g_hash_table_add(bundles->deployed_files, (DistFile *)place.file);
+        if (entry->is_page)
+            bundles->page_mount = place.mount;
         if (entry->body)
             g_hash_table_insert(bundles->recorded, without_query(entry->url), entry);
     }
     for (guint i = 0; i < archive->entries->len; i++) {
         const Entry *entry = archive->entries->pdata[i];
         g_autofree char *name = file_name(entry->url);
-        if (mime_of_path(name)->kind <= KIND_STYLE && bundles_is_of_build(bundles, entry->url) &&
+        if (mime_is_code(mime_of_path(name)) && bundles_is_of_build(bundles, entry->url) &&
             !bundles_file(bundles, entry->url))
             g_hash_table_add(bundles->stale_names, g_steal_pointer(&name));
     }
@@ -80,6 +90,7 @@ void bundles_free(Bundles *bundles)
     g_hash_table_unref(bundles->local_files);
     g_hash_table_unref(bundles->stems);
     g_hash_table_unref(bundles->stale_names);
+    g_hash_table_unref(bundles->deployed_files);
     g_free(bundles);
 }
 
@@ -105,22 +116,82 @@ bool bundles_is_of_build(const Bundles *bundles, const char *url)
     /* A mount at the root also covers what the host adds, such as /cdn-cgi/, and the site's own media. */
     g_autofree char *folder = g_path_get_dirname(place.path);
     return g_hash_table_contains(bundles->dist->folders, folder) ||
-           (mime_of_path(name)->kind <= KIND_STYLE && (is_hashed || !g_str_equal(place.mount->prefix, "/")));
+           (mime_is_code(mime_of_path(name)) && (is_hashed || !g_str_equal(place.mount->prefix, "/")));
 }
 
-static const DistFile *sole_namesake(const Bundles *bundles, const char *path)
+static const GPtrArray *namesakes_of(const Bundles *bundles, const char *path)
 {
     g_autofree char *stem = dist_unhashed(path);
     const GPtrArray *namesakes = g_hash_table_lookup(bundles->dist->by_stem, stem);
-    const DistFile *found = NULL;
+    return namesakes && namesakes->len <= MAX_NAMESAKES ? namesakes : NULL;
+}
+
+bool bundles_replaces(const Bundles *bundles, const Entry *entry)
+{
+    if (entry->build_path)
+        return !entry->is_page;
+    if (!g_str_equal(entry->method, "GET") || (entry->status != 200 && entry->status != 206) || entry->is_page ||
+        g_strcmp0(entry->type, "Document") == 0)
+        return false;
+    Place place;
+    dist_locate_url(bundles->dist, entry->url, &place);
+    if (!place.mount || place.file)
+        return place.file && place.file->mime->kind == KIND_HTML;
+    bool is_hashed = dist_is_hashed(entry->url);
+    if (is_hashed && mime_of_path(place.path)->kind != KIND_UNKNOWN && namesakes_of(bundles, place.path))
+        return true;
+    if (bundles->knows_build || !mime_is_code(mime_of_path(place.path)))
+        return false;
+    /* The mount that has the page also has what the host adds. Any other is the build's alone. */
+    g_autofree char *folder = g_path_get_dirname(place.path);
+    return place.mount != bundles->page_mount || (is_hashed && g_hash_table_contains(bundles->dist->folders, folder));
+}
+
+bool bundles_has_lost(const Bundles *bundles, const char *url)
+{
+    g_autofree char *bare = without_query(url);
+    const Entry *entry = g_hash_table_lookup(bundles->recorded, bare);
+    return entry && bundles_replaces(bundles, entry);
+}
+
+bool bundles_was_recorded(const Bundles *bundles, const char *url)
+{
+    g_autofree char *bare = without_query(url);
+    return g_hash_table_contains(bundles->recorded, bare);
+}
+
+const DistFile *bundles_newer(const Bundles *bundles, const char *url)
+{
+    const DistFile *file = bundles_file(bundles, url);
+    const GPtrArray *namesakes = file && dist_is_hashed(url) ? namesakes_of(bundles, file->path) : NULL;
     for (guint i = 0; namesakes && i < namesakes->len; i++) {
-        if (namesakes->len > 1 && !g_hash_table_contains(bundles->local_files, namesakes->pdata[i]))
-            continue;
-        if (found)
-            return NULL;
-        found = namesakes->pdata[i];
+        const DistFile *other = namesakes->pdata[i];
+        if (other->modified_s > file->modified_s + ONE_BUILD_S && dist_is_hashed(other->path) &&
+            !g_hash_table_contains(bundles->deployed_files, other))
+            return other;
     }
-    return found;
+    return NULL;
+}
+
+/* Of several, the one that the dist's HTML loads goes first; then one that is new, and hashed if `path` is, as Django
+ * keeps a plain copy beside each hashed file. */
+static const DistFile *sole_namesake(const Bundles *bundles, const char *path)
+{
+    const GPtrArray *namesakes = namesakes_of(bundles, path);
+    const DistFile *found = NULL;
+    bool is_hashed = dist_is_hashed(path);
+    int best = -1;
+    for (guint i = 0; namesakes && i < namesakes->len; i++) {
+        const DistFile *file = namesakes->pdata[i];
+        bool is_alike = g_str_equal(file->path, file->stem) != is_hashed;
+        int score = g_hash_table_contains(bundles->local_files, file)
+                        ? 2
+                        : is_alike && !g_hash_table_contains(bundles->deployed_files, file);
+        if (score >= best)
+            found = score > best ? file : NULL;
+        best = MAX(best, score);
+    }
+    return best > 0 || (namesakes && namesakes->len == 1) ? found : NULL;
 }
 
 char *bundles_successor(const Bundles *bundles, const char *url)
@@ -130,9 +201,9 @@ char *bundles_successor(const Bundles *bundles, const char *url)
     if (place.file)
         return g_strdup(url);
     const DistFile *file = place.mount ? sole_namesake(bundles, place.path) : NULL;
-    if (!file)
+    if (!file || !g_str_has_prefix(file->path, place.mount->folder))
         return NULL;
-    g_autofree char *escaped = g_uri_escape_string(file->path, "/@+,=$", false);
+    g_autofree char *escaped = g_uri_escape_string(file->path + strlen(place.mount->folder), "/@+,=$()", false);
     g_autofree char *path = g_strconcat(place.mount->prefix, escaped, NULL);
     return bundles_resolve(url, path);
 }

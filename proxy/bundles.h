@@ -6,7 +6,7 @@
 
 typedef struct Bundles Bundles;
 
-/* `local` is the dist's HTML. All three must outlive the result. */
+/* `local` is the dist's HTML, or NULL. The archive and the dist must outlive the result. */
 Bundles *bundles_new(const Archive *archive, const Dist *dist, const Html *local, const char *page_url);
 void bundles_free(Bundles *bundles);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundles, bundles_free)
@@ -20,9 +20,22 @@ const DistFile *bundles_file(const Bundles *bundles, const char *url);
 /* Known if the recording names a build, else judged by the URL's place and name. */
 bool bundles_is_of_build(const Bundles *bundles, const char *url);
 
+/* Whether a recorded response is surely the deployed build's. Stricter than bundles_is_of_build. */
+bool bundles_replaces(const Bundles *bundles, const Entry *entry);
+
+/* Whether `url` is a file of the deployed build that a replay will not serve, unless the dist has it. */
+bool bundles_has_lost(const Bundles *bundles, const char *url);
+
+/* Whether the recording has a body for `url`, whatever its query. */
+bool bundles_was_recorded(const Bundles *bundles, const char *url);
+
+/* A file that differs from the dist's at `url` only by hash, is newer and was not deployed; NULL if there is none. */
+const DistFile *bundles_newer(const Bundles *bundles, const char *url);
+
 /* `url` if the dist has it; else the URL of the one file that differs from it only by hash; else NULL. The caller
  * frees it. */
 char *bundles_successor(const Bundles *bundles, const char *url);
 
-/* The first file name in `text` that is of the deployed build and not in the dist, or NULL. `bundles` owns it. */
+/* The first name in `text` of a script or style of the deployed build that is not in the dist, or NULL. `bundles` owns
+ * it. */
 const char *bundles_find_stale(const Bundles *bundles, const char *text, size_t size);

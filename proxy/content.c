@@ -67,7 +67,14 @@ static Body *add_encoded(Content *content, Encoding encoding, BodyStore *store, 
     if (encoding == content->recipe.encoding && !fit_level(&content->recipe, store, archive, job, &codec.level, error))
         return NULL;
     const Body *plain = content_body(content, ENCODING_NONE, store, archive, job, error);
-    return plain ? body_store_encode(store, plain, codec, content->pauses, job, error) : NULL;
+    if (!plain)
+        return NULL;
+    g_autoptr(GArray) pauses = g_array_new(false, false, sizeof(Pause));
+    if (content->pauses)
+        g_array_append_vals(pauses, content->pauses->data, content->pauses->len);
+    if (content->stays_open)
+        g_array_append_vals(pauses, &(Pause){.offset_bytes = plain->size_bytes}, 1);
+    return body_store_encode(store, plain, codec, pauses, job, error);
 }
 
 Body *content_body(Content *content, Encoding encoding, BodyStore *store, const Archive *archive, Job *job,

@@ -23,6 +23,7 @@ typedef struct {
 
     Recipe recipe;
     const GArray *pauses;         /* Pause, or NULL */
+    bool stays_open;              /* an encoded body then has one more pause, where all of it has been flushed */
     Body *bodies[ENCODING_COUNT]; /* those made so far */
 } Content;
 

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/url.h"
+#include "proxy/mounting.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -21,6 +22,26 @@ char *dist_unhashed(const char *path)
     return stem ? stem : g_strdup(path);
 }
 
+static char *last_segment(const char *url)
+{
+    g_autofree char *bare = g_strndup(url, strcspn(url, "?#"));
+    const char *slash = strrchr(bare, '/');
+    return g_strdup(slash ? slash + 1 : bare);
+}
+
+char *dist_name(const char *url)
+{
+    g_autofree char *segment = last_segment(url);
+    return dist_unhashed(segment);
+}
+
+bool dist_is_hashed(const char *url)
+{
+    g_autofree char *segment = last_segment(url);
+    g_autofree char *name = dist_unhashed(segment);
+    return !g_str_equal(segment, name);
+}
+
 static void file_free(void *data)
 {
     DistFile *file = data;
@@ -35,7 +56,18 @@ static void mount_free(void *data)
     g_free(mount->scheme);
     g_free(mount->authority);
     g_free(mount->prefix);
+    g_free(mount->folder);
     g_free(mount);
+}
+
+static void join_group(GHashTable *groups, const char *key, DistFile *file)
+{
+    GPtrArray *group = g_hash_table_lookup(groups, key);
+    if (!group) {
+        group = g_ptr_array_new();
+        g_hash_table_insert(groups, g_strdup(key), group);
+    }
+    g_ptr_array_add(group, file);
 }
 
 static void add_file(Dist *dist, const char *folder, const char *path)
@@ -47,18 +79,17 @@ static void add_file(Dist *dist, const char *folder, const char *path)
     file->stem = dist_unhashed(path);
     file->mime = mime_of_path(path);
     struct stat status;
-    file->size_bytes = stat(file->location, &status) == 0 ? (uint64_t)status.st_size : 0;
+    if (stat(file->location, &status) == 0) {
+        file->size_bytes = (uint64_t)status.st_size;
+        file->modified_s = status.st_mtime;
+    }
     g_ptr_array_add(dist->files, file);
     g_hash_table_insert(dist->by_path, (char *)file->path, file);
     if (strchr(path, '/'))
         g_hash_table_add(dist->folders, g_path_get_dirname(path));
-
-    GPtrArray *namesakes = g_hash_table_lookup(dist->by_stem, file->stem);
-    if (!namesakes) {
-        namesakes = g_ptr_array_new();
-        g_hash_table_insert(dist->by_stem, file->stem, namesakes);
-    }
-    g_ptr_array_add(namesakes, file);
+    const char *slash = strrchr(file->stem, '/');
+    join_group(dist->by_stem, file->stem, file);
+    join_group(dist->by_name, slash ? slash + 1 : file->stem, file);
 }
 
 static int larger_first(const void *left, const void *right)
@@ -83,8 +114,7 @@ static char *authority_of(GUri *uri)
     return g_strdup(slashed + strspn(slashed, "/"));
 }
 
-/* At every host if `url` is NULL. */
-static void add_mount(Dist *dist, const char *url, bool at_root)
+void dist_mount(Dist *dist, const char *url, const char *folder)
 {
     g_autoptr(GUri) uri = url ? url_parse(url) : NULL;
     if (url && !uri)
@@ -92,28 +122,17 @@ static void add_mount(Dist *dist, const char *url, bool at_root)
     Mount *mount = g_new0(Mount, 1);
     mount->scheme = uri ? g_strdup(g_uri_get_scheme(uri)) : NULL;
     mount->authority = uri ? authority_of(uri) : NULL;
-    mount->prefix = g_strdup(at_root ? "/" : g_uri_get_path(uri));
-    g_ptr_array_add(dist->mounts, mount);
-}
-
-static int longer_first(const void *left, const void *right)
-{
-    return (int)strlen((*(Mount *const *)right)->prefix) - (int)strlen((*(Mount *const *)left)->prefix);
-}
-
-static void add_mounts(Dist *dist, const Archive *archive)
-{
-    if (!archive) {
-        add_mount(dist, NULL, true);
-    } else if (archive->mounts->len == 0) {
-        const Entry *page = archive_page(archive);
-        add_mount(dist, page ? page->url : archive->url, true);
+    mount->prefix = g_strdup(uri ? g_uri_get_path(uri) : "/");
+    mount->folder = g_strdup(folder);
+    guint place = dist->mounts->len;
+    g_ptr_array_add(dist->mounts, NULL);
+    Mount **mounts = (Mount **)dist->mounts->pdata;
+    for (; place > 0 && strlen(mounts[place - 1]->prefix) < strlen(mount->prefix) + (*folder != 0); place--) {
+        mounts[place] = mounts[place - 1];
+        mounts[place]->index = place;
     }
-    for (guint i = 0; archive && i < archive->mounts->len; i++)
-        add_mount(dist, archive->mounts->pdata[i], false);
-    g_ptr_array_sort(dist->mounts, longer_first);
-    for (guint i = 0; i < dist->mounts->len; i++)
-        ((Mount *)dist->mounts->pdata[i])->index = i;
+    mounts[place] = mount;
+    mount->index = place;
 }
 
 Dist *dist_open(const char *folder, const Archive *archive, GError **error)
@@ -129,12 +148,13 @@ Dist *dist_open(const char *folder, const Archive *archive, GError **error)
     dist->files = g_ptr_array_new_with_free_func(file_free);
     dist->mounts = g_ptr_array_new_with_free_func(mount_free);
     dist->by_path = g_hash_table_new(g_str_hash, g_str_equal);
-    dist->by_stem = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    dist->by_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    dist->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     dist->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < paths->len; i++)
         add_file(dist, folder, paths->pdata[i]);
     g_hash_table_foreach(dist->by_stem, identify, NULL);
-    add_mounts(dist, archive);
+    mounting_add(dist, archive);
     return dist;
 }
 
@@ -142,6 +162,7 @@ void dist_free(Dist *dist)
 {
     g_hash_table_unref(dist->folders);
     g_hash_table_unref(dist->by_stem);
+    g_hash_table_unref(dist->by_name);
     g_hash_table_unref(dist->by_path);
     g_ptr_array_unref(dist->mounts);
     g_ptr_array_unref(dist->files);
@@ -187,7 +208,9 @@ void dist_locate(const Dist *dist, const char *scheme, const char *authority, co
             continue;
         /* A wider mount takes over from a narrower one only if it has the file. */
         char other[sizeof place->path], *decoded = place->mount ? other : place->path;
-        if (!decode_path(path + length, decoded, sizeof other))
+        size_t folder_length = g_strlcpy(decoded, mount->folder, sizeof other);
+        if (folder_length >= sizeof other ||
+            !decode_path(path + length, decoded + folder_length, sizeof other - folder_length))
             continue;
         place->file = dist_file(dist, decoded);
         if (place->file && place->mount)
@@ -209,6 +232,13 @@ void dist_locate_url(const Dist *dist, const char *url, Place *place)
 const DistFile *dist_file(const Dist *dist, const char *path)
 {
     return g_hash_table_lookup(dist->by_path, path);
+}
+
+GBytes *dist_read(const DistFile *file, GError **error)
+{
+    char *text;
+    size_t size;
+    return g_file_get_contents(file->location, &text, &size, error) ? g_bytes_new_take(text, size) : NULL;
 }
 
 const DistFile *dist_html(const Dist *dist, const char *path)

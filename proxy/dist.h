@@ -12,6 +12,7 @@ typedef struct {
     char *stem;       /* dist_unhashed(path) */
     const Mime *mime;
     uint64_t size_bytes;
+    int64_t modified_s;
     uint64_t identity; /* the same in two builds for files that differ only in their content hash */
 } DistFile;
 
@@ -19,6 +20,7 @@ typedef struct {
     guint index;              /* in Dist.mounts */
     char *scheme, *authority; /* NULL: any */
     char *prefix;             /* of the path; it ends in '/' */
+    char *folder;             /* of the dist that is found there: empty, or it ends in '/' */
 } Mount;
 
 typedef struct {
@@ -26,12 +28,16 @@ typedef struct {
     GPtrArray *mounts; /* Mount *, the longest prefix first */
     GHashTable *by_path;
     GHashTable *by_stem; /* to a GPtrArray of DistFile *, the largest first */
+    GHashTable *by_name; /* dist_name to a GPtrArray of DistFile * */
     GHashTable *folders; /* those below the top that hold a file */
 } Dist;
 
 /* Mounted where `archive` says; at every host if it is NULL. A folder with no files is an error. */
 Dist *dist_open(const char *folder, const Archive *archive, GError **error);
 void dist_free(Dist *dist);
+
+/* Finds `folder` at `url` too, or at every host if that is NULL. A sub-folder is tried ahead of the whole. */
+void dist_mount(Dist *dist, const char *url, const char *folder);
 
 /* Where a URL leads. */
 typedef struct {
@@ -49,6 +55,15 @@ const DistFile *dist_file(const Dist *dist, const char *path);
 
 /* The HTML file PATH, PATH.html or PATH/index.html, or NULL. */
 const DistFile *dist_html(const Dist *dist, const char *path);
+
+/* The caller owns the result. */
+GBytes *dist_read(const DistFile *file, GError **error);
+
+/* The last segment of a path or URL, without query and content hashes. The caller frees it. */
+char *dist_name(const char *url);
+
+/* Whether that segment has a content hash. */
+bool dist_is_hashed(const char *url);
 
 /* `path` without the content hashes that bundlers put in names. The caller frees it. */
 char *dist_unhashed(const char *path);

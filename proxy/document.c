@@ -1,24 +1,44 @@
 #include "proxy/document.h"
 
-#include "base/url.h"
 #include "proxy/csp.h"
-#include "proxy/merge.h"
+#include "proxy/graft.h"
+#include "proxy/links.h"
+#include "proxy/mounting.h"
+#include "proxy/swap.h"
 
 #include <string.h>
 
-enum { NEAR_HEAD_END_BYTES = 1024, MAX_WARNINGS = 8 };
+enum { NEAR_HEAD_END_BYTES = 1024, MAX_WARNINGS = 8, FEW_NODES = 5 };
 
-static void clear_header(void *data)
+/* A document in the making. It owns the three trees, the bundles and the doubts. */
+typedef struct {
+    const Archive *archive;
+    const Entry *entry;
+    const Dist *dist;
+    DocumentMode mode;
+    Document *document;
+    Html *deployed;
+    Html *local;  /* NULL if the dist's HTML is not used */
+    Html *result; /* of the document's HTML so far */
+    Bundles *bundles;
+    GPtrArray *doubts; /* char * */
+} Draft;
+
+static void draft_clear(Draft *draft)
 {
-    Header *header = data;
-    g_free(header->name);
-    g_free(header->value);
+    g_clear_pointer(&draft->deployed, html_free);
+    g_clear_pointer(&draft->local, html_free);
+    g_clear_pointer(&draft->result, html_free);
+    g_clear_pointer(&draft->bundles, bundles_free);
+    g_ptr_array_unref(draft->doubts);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
 
 void document_free(Document *document)
 {
     g_bytes_unref(document->html);
     g_array_unref(document->headers);
+    g_array_unref(document->hints);
     g_array_unref(document->pauses);
     g_free(document);
 }
@@ -37,108 +57,6 @@ static Html *parse(GBytes *bytes, const char *name, GError **error)
 static GBytes *read_recorded(const Archive *archive, const char *hash, GError **error)
 {
     return hash ? archive_read_body(archive, hash, error) : g_bytes_new_static("", 0);
-}
-
-const DistFile *document_source(const Dist *dist, const Entry *page)
-{
-    Place place;
-    dist_locate_url(dist, page->url, &place);
-    g_autoptr(GUri) uri = url_parse(page->url);
-    g_autofree char *path = uri ? g_uri_unescape_string(g_uri_get_path(uri), NULL) : NULL;
-    const DistFile *file = place.mount ? dist_html(dist, place.path) : NULL;
-    if (!file && !place.mount && path && *path)
-        file = dist_html(dist, path + 1);
-    if (!file && page->build_path)
-        file = dist_html(dist, page->build_path);
-    return file ? file : dist_html(dist, "");
-}
-
-static Html *read_local(const Dist *dist, const Entry *page, GError **error)
-{
-    const DistFile *file = document_source(dist, page);
-    char *text;
-    size_t size;
-    if (!file) {
-        error_set(error,
-                  "the dist has no index.html and no other HTML for %s; name the folder that has it, or use "
-                  "--document recorded to serve the deployed HTML",
-                  page->url);
-        return NULL;
-    }
-    if (!g_file_get_contents(file->location, &text, &size, error))
-        return NULL;
-    return parse(g_bytes_new_take(text, size), file->location, error);
-}
-
-/* The length of the first item of a link header. Commas may be in its URL and in quoted parameters. */
-static size_t link_length(const char *links)
-{
-    size_t length = 0;
-    for (char closer = 0; links[length] && (closer || links[length] != ','); length++) {
-        if (links[length] == closer)
-            closer = 0;
-        else if (!closer && strchr("<\"", links[length]))
-            closer = links[length] == '<' ? '>' : '"';
-    }
-    return length;
-}
-
-/* A link to an old bundle leads to its successor, or is left out. */
-static void append_link(GString *links, const char *link, const MergeInput *input)
-{
-    const char *close = *link == '<' ? strchr(link, '>') : NULL;
-    g_autofree char *reference = close ? g_strndup(link + 1, (size_t)(close - link - 1)) : NULL;
-    g_autofree char *url = reference ? bundles_resolve(input->page_url, reference) : NULL;
-    bool loads = close && (strcasestr(close, "preload") || strcasestr(close, "prefetch") || strcasestr(close, "style"));
-    const char *separator = links->len ? ", " : "";
-    if (!url || !loads || !bundles_is_of_build(input->bundles, url)) {
-        g_string_append_printf(links, "%s%s", separator, link);
-        return;
-    }
-    g_autofree char *successor = bundles_successor(input->bundles, url);
-    if (!successor) {
-        g_ptr_array_add(input->warnings, g_strdup_printf("the page's link header preloads %s, and the dist has no "
-                                                         "such file; that preload is left out",
-                                                         url));
-        return;
-    }
-    g_autoptr(GRegex) integrity =
-        g_regex_new(";\\s*integrity=(\"[^\"]*\"|[^;]*)", G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    g_autofree char *parameters = g_regex_replace_literal(integrity, close, -1, 0, "", 0, NULL);
-    g_string_append_printf(links, "%s<%s%s", separator, g_str_equal(successor, url) ? reference : successor,
-                           parameters);
-}
-
-static char *fit_links(const char *value, const MergeInput *input)
-{
-    GString *links = g_string_new(NULL);
-    while (*(value += strspn(value, ", \t"))) {
-        g_autofree char *link = g_strndup(value, link_length(value));
-        append_link(links, link, input);
-        value += strlen(link);
-    }
-    return g_string_free(links, links->len == 0);
-}
-
-/* NULL to leave the header out. */
-static char *fit_header(const Header *header, const MergeInput *input, DocumentMode mode)
-{
-    if (g_str_equal(header->name, "link"))
-        return fit_links(header->value, input);
-    if (!g_str_has_prefix(header->name, "content-security-policy"))
-        return g_strdup(header->value);
-    /* The bare file has no nonce, so none of its scripts would run. */
-    if (mode == DOCUMENT_LOCAL && strcasestr(header->value, "'nonce-"))
-        return NULL;
-    return csp_allow_hashes(header->value, input->local);
-}
-
-static void add_header(Document *document, const char *name, char *value)
-{
-    if (value) {
-        Header header = {g_strdup(name), value};
-        g_array_append_val(document->headers, header);
-    }
 }
 
 /* Where the stretch begins in which a pause means "the head is out": nothing in the head loads after it. */
@@ -179,87 +97,222 @@ static void pass_on(const GPtrArray *doubts, GPtrArray *warnings)
     }
 }
 
-static bool use_local(Document *document, const Archive *archive, const Dist *dist, DocumentMode mode,
-                      GPtrArray *warnings, GError **error)
+/* Takes `html`. */
+static bool set_html(Draft *draft, GBytes *html, GError **error)
 {
-    const Entry *page = archive_page(archive);
-    g_autoptr(Html) local = read_local(dist, page, error);
-    g_autoptr(Html) deployed = local ? parse(read_recorded(archive, page->body, error), page->url, error) : NULL;
-    if (!deployed)
+    g_bytes_unref(draft->document->html);
+    draft->document->html = html;
+    g_clear_pointer(&draft->result, html_free);
+    draft->result = parse(g_bytes_ref(html), draft->entry->url, error);
+    return draft->result != NULL;
+}
+
+/* Makes the edits of `splice` to the document, whose pauses keep their places. */
+static bool edit(Draft *draft, Splice *splice, GError **error)
+{
+    GArray *pauses = draft->document->pauses;
+    const Html *old = draft->result;
+    for (guint i = 0; i < pauses->len; i++) {
+        size_t offset = MIN(g_array_index(pauses, Pause, i).offset_bytes, old->size);
+        splice_mark(splice, offset, offset, 0);
+    }
+    g_autoptr(GBytes) html = g_string_free_to_bytes(splice_apply(splice, old->source, 0, old->size, false));
+    for (guint i = 0; i < pauses->len; i++) {
+        Pause *pause = &g_array_index(pauses, Pause, i);
+        pause->offset_bytes = splice_follow(splice, pause->offset_bytes);
+    }
+    return g_bytes_equal(html, old->bytes) || set_html(draft, g_steal_pointer(&html), error);
+}
+
+static guint count_body_nodes(const Html *html)
+{
+    guint count = 0;
+    for (guint i = 0; i < html->nodes->len; i++)
+        count += ((const HtmlNode *)html->nodes->pdata[i])->start >= html->body->inner_start;
+    return count;
+}
+
+static void doubt_source(const Draft *draft, const DistFile *source)
+{
+    const Entry *entry = draft->entry;
+    if (entry->build_path && !g_str_equal(entry->build_path, source->path))
+        g_ptr_array_add(draft->doubts, g_strdup_printf("%s was the recorded build's %s, and is now the dist's %s, "
+                                                       "which may be another page",
+                                                       entry->url, entry->build_path, source->path));
+    if (draft->mode == DOCUMENT_LOCAL && !entry->build_path &&
+        count_body_nodes(draft->deployed) > 2 * count_body_nodes(draft->local) + FEW_NODES)
+        g_ptr_array_add(draft->doubts, g_strdup_printf("the deployed %s has markup that the dist's %s lacks, so the "
+                                                       "page is emptier; drop --document local to keep it",
+                                                       entry->url, source->path));
+}
+
+static bool use_local(Draft *draft, const DistFile *source, GError **error)
+{
+    const Entry *entry = draft->entry;
+    draft->local = parse(dist_read(source, error), source->location, error);
+    if (!draft->local)
         return false;
-    bool is_untouched = g_strcmp0(page->body, archive->build_document) == 0 && page->body;
+    /* The archive has the build's own HTML for the page alone. */
+    const char *built_hash = source == document_source(draft->dist, archive_page(draft->archive)) || entry->is_page
+                                 ? draft->archive->build_document
+                                 : NULL;
+    bool is_untouched = entry->body && (entry->build_path || g_strcmp0(entry->body, built_hash) == 0);
     g_autoptr(Html) built = NULL;
-    if (archive->build_document && !is_untouched) {
-        built = parse(read_recorded(archive, archive->build_document, error), "the recorded build's HTML", error);
+    if (built_hash && !is_untouched) {
+        built = parse(read_recorded(draft->archive, built_hash, error), "the recorded build's HTML", error);
         if (!built)
             return false;
     }
-    g_autoptr(Bundles) bundles = bundles_new(archive, dist, local, page->url);
-    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
-    MergeInput input = {deployed, is_untouched ? deployed : built, local, bundles, page->url, doubts};
+    draft->bundles = bundles_new(draft->archive, draft->dist, draft->local, entry->url);
+    MergeInput input = {draft->deployed, is_untouched ? draft->deployed : built,
+                        draft->local,    draft->bundles,
+                        entry->url,      draft->doubts};
 
     /* A file that is served bare is planned all the same, to learn where its pauses go. */
-    bool is_bare = mode == DOCUMENT_LOCAL || is_untouched;
+    bool is_bare = draft->mode == DOCUMENT_LOCAL || is_untouched;
     g_autoptr(Splice) splice = merge_plan(&input);
     if (is_bare)
-        g_ptr_array_set_size(doubts, 0);
-    document->html = g_string_free_to_bytes(splice_apply(splice, local->source, 0, local->size, is_bare));
-    map_pauses(document, page->pauses, deployed, splice);
-    for (guint i = 0; i < page->headers->len; i++) {
-        const Header *header = &g_array_index(page->headers, Header, i);
-        add_header(document, header->name, fit_header(header, &input, mode));
-    }
-    pass_on(doubts, warnings);
-    return true;
-}
-
-static bool use_recorded(Document *document, const Archive *archive, const Dist *dist, GPtrArray *warnings,
-                         GError **error)
-{
-    const Entry *page = archive_page(archive);
-    document->html = read_recorded(archive, page->body, error);
-    if (!document->html)
+        g_ptr_array_set_size(draft->doubts, 0);
+    doubt_source(draft, source);
+    draft->document->is_of_dist = true;
+    GString *html = splice_apply(splice, draft->local->source, 0, draft->local->size, is_bare);
+    if (!set_html(draft, g_string_free_to_bytes(html), error))
         return false;
-    g_array_append_vals(document->pauses, page->pauses->data, page->pauses->len);
-    for (guint i = 0; i < page->headers->len; i++) {
-        const Header *header = &g_array_index(page->headers, Header, i);
-        add_header(document, header->name, g_strdup(header->value));
-    }
-    g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
-    g_autoptr(Html) no_html = html_parse(nothing);
-    g_autoptr(Bundles) bundles = bundles_new(archive, dist, no_html, page->url);
-    const char *stale =
-        bundles_find_stale(bundles, g_bytes_get_data(document->html, NULL), g_bytes_get_size(document->html));
-    if (stale)
-        g_ptr_array_add(warnings, g_strdup_printf("the recorded HTML names %s, which the dist lacks, so the page does "
-                                                  "not load this dist in full",
-                                                  stale));
-    return true;
+    map_pauses(draft->document, entry->pauses, draft->deployed, splice);
+    if (is_bare)
+        return true;
+    g_autoptr(Splice) names = swap_plan(
+        &(SwapInput){draft->result, draft->local, draft->bundles, draft->dist, entry, true, draft->doubts}, error);
+    return names && edit(draft, names, error);
 }
 
-Document *document_new(const Archive *archive, const Dist *dist, DocumentMode mode, GPtrArray *warnings, GError **error)
+static bool use_deployed(Draft *draft, GError **error)
+{
+    const Entry *entry = draft->entry;
+    if (draft->mode == DOCUMENT_LOCAL && entry->is_page)
+        return error_set(error,
+                         "the dist has no index.html and no other HTML for %s; name the folder that has it, or drop "
+                         "--document local",
+                         entry->url);
+    draft->bundles = bundles_new(draft->archive, draft->dist, NULL, NULL);
+    draft->document->html = g_bytes_ref(draft->deployed->bytes);
+    draft->result = g_steal_pointer(&draft->deployed);
+    g_array_append_vals(draft->document->pauses, entry->pauses->data, entry->pauses->len);
+    bool renames = draft->mode == DOCUMENT_MERGED;
+    if (renames && entry->is_page &&
+        !(mounting_check_html(draft->dist, draft->bundles, draft->result, entry->url, draft->doubts, error) &&
+          mounting_check_recording(draft->dist, draft->bundles, draft->archive, error)))
+        return false;
+    g_autoptr(Splice) splice =
+        swap_plan(&(SwapInput){draft->result, NULL, draft->bundles, draft->dist, entry, renames, draft->doubts}, error);
+    return splice && edit(draft, splice, error);
+}
+
+/* A policy in a tag has to allow the inline code as it is in the end, like one in a header. */
+static bool fit_policy_tags(Draft *draft, GError **error)
+{
+    g_autoptr(Splice) splice = splice_new();
+    const GPtrArray *nodes = draft->result->head->children;
+    for (guint i = 0; i < nodes->len; i++) {
+        const char *name = html_value(nodes->pdata[i], "http-equiv"), *policy = html_value(nodes->pdata[i], "content");
+        if (name && policy && g_ascii_strcasecmp(name, "content-security-policy") == 0) {
+            g_autofree char *fitted = csp_allow_hashes(policy, draft->result);
+            graft_set_value(splice, nodes->pdata[i], "content", fitted);
+        }
+    }
+    return edit(draft, splice, error);
+}
+
+static bool make_html(Draft *draft, GError **error)
+{
+    const Entry *entry = draft->entry;
+    draft->deployed = parse(read_recorded(draft->archive, entry->body, error), entry->url, error);
+    if (!draft->deployed)
+        return false;
+    const DistFile *source =
+        draft->mode == DOCUMENT_RECORDED ? NULL : document_source_of(draft->archive, entry, draft->dist);
+    if (!source)
+        return use_deployed(draft, error) && fit_policy_tags(draft, error);
+    if (!use_local(draft, source, error))
+        return false;
+    if (entry->is_page)
+        mounting_compare_hosts(draft->dist, draft->bundles, draft->archive, draft->result, draft->doubts);
+    return !entry->is_page ||
+           mounting_check_html(draft->dist, draft->bundles, draft->result, entry->url, draft->doubts, error);
+}
+
+/* From each file of the dist that the tags of `html` load to its URL there. */
+static GHashTable *find_loads(const Html *html, const char *url, const Dist *dist, GPtrArray *in_order)
+{
+    GHashTable *urls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autofree char *base_url = html ? html_base_url(html, url) : NULL;
+    for (guint i = 0; html && i < html->nodes->len; i++) {
+        const HtmlAttribute *load = html_load(html->nodes->pdata[i]);
+        g_autofree char *target = load ? bundles_resolve(base_url, load->value) : NULL;
+        Place place = {0};
+        if (target)
+            dist_locate_url(dist, target, &place);
+        if (place.file && g_hash_table_insert(urls, (DistFile *)place.file, g_steal_pointer(&target)) && in_order)
+            g_ptr_array_add(in_order, (DistFile *)place.file);
+    }
+    return urls;
+}
+
+/* NULL to leave the header out. */
+static char *fit_header(const Draft *draft, const Header *header, const LinkContext *links, const char *place)
+{
+    if (g_str_equal(header->name, "link") && draft->mode != DOCUMENT_RECORDED)
+        return links_fit(header->value, links, place);
+    if (!g_str_has_prefix(header->name, "content-security-policy") || !draft->result)
+        return g_strdup(header->value);
+    /* The bare file has no nonce, so none of its scripts would run. */
+    if (draft->mode == DOCUMENT_LOCAL && strcasestr(header->value, "'nonce-"))
+        return NULL;
+    return csp_allow_hashes(header->value, draft->result);
+}
+
+static void fit_headers(const Draft *draft, const GArray *recorded, GArray *fitted, const char *place)
+{
+    g_autoptr(GHashTable) urls = find_loads(draft->result, draft->entry->url, draft->dist, NULL);
+    LinkContext links = {draft->bundles, draft->entry->url, urls, draft->doubts};
+    for (guint i = 0; i < recorded->len; i++) {
+        const Header *header = &g_array_index(recorded, Header, i);
+        char *value = fit_header(draft, header, &links, place);
+        if (value)
+            g_array_append_vals(fitted, &(Header){g_strdup(header->name), value}, 1);
+    }
+}
+
+static bool keep_body(Draft *draft, GError **error)
+{
+    const Entry *entry = draft->entry;
+    draft->bundles = bundles_new(draft->archive, draft->dist, NULL, NULL);
+    g_array_append_vals(draft->document->pauses, entry->pauses->data, entry->pauses->len);
+    draft->document->html = read_recorded(draft->archive, entry->body, error);
+    return draft->document->html != NULL;
+}
+
+Document *document_new(const Archive *archive, const Entry *entry, const Dist *dist, DocumentMode mode,
+                       GPtrArray *warnings, GError **error)
 {
     g_autoptr(Document) document = g_new0(Document, 1);
-    document->headers = g_array_new(false, false, sizeof(Header));
-    g_array_set_clear_func(document->headers, clear_header);
+    document->headers = headers_new();
+    document->hints = headers_new();
     document->pauses = g_array_new(false, false, sizeof(Pause));
-    bool made = mode == DOCUMENT_RECORDED ? use_recorded(document, archive, dist, warnings, error)
-                                          : use_local(document, archive, dist, mode, warnings, error);
-    return made ? g_steal_pointer(&document) : NULL;
+    g_auto(Draft) draft = {archive, entry, dist, mode, document, .doubts = g_ptr_array_new_with_free_func(g_free)};
+    bool is_parsed = document_has_html(entry) && (mode != DOCUMENT_RECORDED || entry->body_bytes <= HTML_MAX_BYTES);
+    if (!(is_parsed ? make_html(&draft, error) : keep_body(&draft, error)))
+        return NULL;
+    fit_headers(&draft, entry->hints, document->hints, "103 Early Hints response");
+    fit_headers(&draft, entry->headers, document->headers, "link header");
+    pass_on(draft.doubts, warnings);
+    return g_steal_pointer(&document);
 }
 
 GPtrArray *document_files(GBytes *html, const char *url, const Dist *dist)
 {
     GPtrArray *files = g_ptr_array_new();
     g_autoptr(Html) parsed = html_parse(html);
-    g_autofree char *base_url = parsed ? html_base_url(parsed, url) : NULL;
-    for (guint i = 0; parsed && i < parsed->nodes->len; i++) {
-        const HtmlAttribute *load = html_load(parsed->nodes->pdata[i]);
-        g_autofree char *target = load ? bundles_resolve(base_url, load->value) : NULL;
-        Place place;
-        dist_locate_url(dist, target, &place);
-        if (place.file)
-            g_ptr_array_add(files, (DistFile *)place.file);
-    }
+    g_hash_table_unref(find_loads(parsed, url, dist, files));
     return files;
 }

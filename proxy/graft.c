@@ -88,12 +88,15 @@ static bool rejects_inline(const Graft *graft, const HtmlNode *node)
                                            node->inner_end - node->inner_start);
     if (!stale)
         return false;
+    /* Any other has its names brought up to date once the merge is done. */
     const char *type = html_value(node, "type");
-    bool is_of_build = !input->built && html_is(node, "script") && !(type && strstr(type, "json"));
-    g_ptr_array_add(input->warnings,
-                    g_strdup_printf("an inline %s of the deployed page names %s, which the dist lacks; it is %s",
-                                    node->tag, stale, is_of_build ? "left out" : "kept as it is"));
-    return is_of_build;
+    bool is_data = type && (strstr(type, "json") || g_ascii_strcasecmp(type, "importmap") == 0);
+    if (input->built || !html_is(node, "script") || is_data)
+        return false;
+    g_ptr_array_add(input->warnings, g_strdup_printf("an inline script of the deployed page names %s, which the dist "
+                                                     "lacks; it is left out",
+                                                     stale));
+    return true;
 }
 
 bool graft_rejects(Graft *graft, const HtmlNode *node)
@@ -126,7 +129,7 @@ void graft_set_attribute(Splice *splice, const HtmlNode *node, const char *name,
     splice_replace(splice, old ? old->start : after_name, old ? old->end : after_name, text, size);
 }
 
-static void set_value(Splice *splice, const HtmlNode *node, const char *name, const char *value)
+void graft_set_value(Splice *splice, const HtmlNode *node, const char *name, const char *value)
 {
     if (g_strcmp0(html_value(node, name), value) == 0)
         return;
@@ -139,14 +142,14 @@ static void fit_deployed_tag(Graft *graft, Splice *splice, const HtmlNode *node)
     const char *equivalent = html_value(node, "http-equiv"), *content = html_value(node, "content");
     if (equivalent && content && g_ascii_strcasecmp(equivalent, "content-security-policy") == 0) {
         g_autofree char *policy = csp_allow_hashes(content, graft->input->local);
-        set_value(splice, node, "content", policy);
+        graft_set_value(splice, node, "content", policy);
     }
     if (!g_hash_table_contains(graft->build_tags, node))
         return;
     g_autofree char *url = url_of(node, graft->deployed_base);
     g_autofree char *successor = bundles_successor(graft->input->bundles, url);
     if (successor && !g_str_equal(successor, url))
-        set_value(splice, node, html_load(node)->name, successor);
+        graft_set_value(splice, node, html_load(node)->name, successor);
     const HtmlAttribute *integrity = html_attribute(node, "integrity");
     if (integrity)
         splice_replace(splice, integrity->start, integrity->end, "", 0);
@@ -215,7 +218,7 @@ static void move_to_prefix(const Graft *graft, Splice *splice, const HtmlNode *n
     g_autofree char *moved = g_strconcat(graft->deployed_prefix, url + strlen(graft->built_prefix), NULL);
     const DistFile *here = bundles_file(bundles, url), *there = bundles_file(bundles, moved);
     if (there && (!here || (here == there && graft->input->built)))
-        set_value(splice, node, html_load(node)->name, moved);
+        graft_set_value(splice, node, html_load(node)->name, moved);
 }
 
 static bool takes_style_nonce(const HtmlNode *node)
@@ -239,7 +242,7 @@ void graft_edit_local(const Graft *graft, Splice *splice)
         bool is_style = takes_style_nonce(node);
         const char *nonce = nonces[is_style] ? nonces[is_style] : nonces[!is_style];
         if (nonce && (html_load(node) || html_is_inline(node) || html_value(node, "nonce")))
-            set_value(splice, node, "nonce", nonce);
+            graft_set_value(splice, node, "nonce", nonce);
         move_to_prefix(graft, splice, node);
     }
 }

@@ -28,3 +28,6 @@ void graft_edit_local(const Graft *graft, Splice *splice);
 
 /* Sets an attribute of a node, where `text` is all of name="value". */
 void graft_set_attribute(Splice *splice, const HtmlNode *node, const char *name, const char *text, size_t size);
+
+/* The same from a value, which it escapes. */
+void graft_set_value(Splice *splice, const HtmlNode *node, const char *name, const char *value);

@@ -172,6 +172,13 @@ static const char *commonest_value(const GPtrArray *entries, const char *name, g
     return commonest;
 }
 
+/* A mount that served nothing in the recording is like the others of its host. */
+static bool speaks_for(const Evidence *evidence, const Mount *mount, bool by_host)
+{
+    return evidence->kind != KIND_HTML && evidence->mount &&
+           (by_host ? g_strcmp0(evidence->mount->authority, mount->authority) == 0 : evidence->mount == mount);
+}
+
 static void learn_headers(MountHeaders *learned, const GArray *all, const Mount *mount)
 {
     /* Servers send the permissions only to requests that need them, so one response is proof enough. */
@@ -192,9 +199,12 @@ static void learn_headers(MountHeaders *learned, const GArray *all, const Mount 
     };
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     g_autoptr(GArray) sizes = samples_new();
+    bool by_host = true;
+    for (guint i = 0; i < all->len; i++)
+        by_host &= !speaks_for(&g_array_index(all, Evidence, i), mount, false);
     for (guint i = 0; i < all->len; i++) {
         const Evidence *evidence = &g_array_index(all, Evidence, i);
-        if (evidence->mount != mount || evidence->kind == KIND_HTML)
+        if (!speaks_for(evidence, mount, by_host))
             continue;
         g_ptr_array_add(entries, (Entry *)evidence->entry);
         if (evidence->entry->header_bytes)

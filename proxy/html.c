@@ -246,6 +246,15 @@ const HtmlAttribute *html_load(const HtmlNode *node)
     return loads ? html_attribute(node, "href") : NULL;
 }
 
+bool html_must_load(const HtmlNode *node)
+{
+    if (!html_is(node, "script"))
+        return g_ascii_strcasecmp(html_value(node, "rel"), "stylesheet") == 0 && !html_attribute(node, "disabled");
+    const char *type = html_value(node, "type");
+    return !html_attribute(node, "nomodule") &&
+           (!type || !*type || g_ascii_strcasecmp(type, "module") == 0 || strcasestr(type, "javascript"));
+}
+
 bool html_is_inline(const HtmlNode *node)
 {
     return html_is(node, "style") || (html_is(node, "script") && !html_load(node));

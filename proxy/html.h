@@ -51,6 +51,9 @@ const char *html_value(const HtmlNode *node, const char *name);
 /* The src of a script, or the href of a link that loads a style sheet or loads ahead; else NULL. */
 const HtmlAttribute *html_load(const HtmlNode *node);
 
+/* Whether a node with an html_load is one that the page needs: not a hint, a fallback or a library's own type. */
+bool html_must_load(const HtmlNode *node);
+
 /* A style, or a script with no src. */
 bool html_is_inline(const HtmlNode *node);
 

@@ -203,6 +203,17 @@ static void merge_text(Merge *merge, Versions node)
                        node.deployed->end - node.deployed->start);
 }
 
+/* Text is merged whole, so what the host wrote into a script is lost if the dist changed that script too. */
+static void warn_of_conflict(const Merge *merge, Versions node)
+{
+    if (node.built && html_is(node.local, "script") && html_is_inline(node.local) &&
+        node.deployed->deep_digest != node.built->deep_digest && node.local->deep_digest != node.built->deep_digest &&
+        node.deployed->inner_end - node.deployed->inner_start != node.built->inner_end - node.built->inner_start)
+        g_ptr_array_add(merge->input->warnings,
+                        g_strdup("the host writes into an inline script that the dist has changed; the page has the "
+                                 "dist's script, without what the host wrote"));
+}
+
 static void merge_node(Merge *merge, Versions node)
 {
     const char *id = html_value(node.local, "id");
@@ -216,6 +227,7 @@ static void merge_node(Merge *merge, Versions node)
     if (is_text && !is_same) {
         merge_text(merge, node);
     } else if (!is_same) {
+        warn_of_conflict(merge, node);
         graft_learn_prefix(merge->graft, deployed, node.built ? node.built : local);
         merge_attributes(merge, node);
         splice_mark(merge->splice, local->inner_start, deployed->inner_start, 0);

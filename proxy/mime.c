@@ -62,3 +62,8 @@ bool mime_is_image(const Mime *mime)
 {
     return g_str_has_prefix(mime->content_type, "image/");
 }
+
+bool mime_is_code(const Mime *mime)
+{
+    return mime->kind == KIND_SCRIPT || mime->kind == KIND_STYLE;
+}

@@ -28,3 +28,6 @@ typedef struct {
 const Mime *mime_of_path(const char *path);
 
 bool mime_is_image(const Mime *mime);
+
+/* A script or a style sheet. */
+bool mime_is_code(const Mime *mime);

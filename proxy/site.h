@@ -15,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BodyStore, body_store_free)
 
 /* An answer for a call that was never recorded. */
 typedef struct {
-    const char *method, *url;
+    const char *method, *url; /* the URL may be a path on the page's origin; with no query, it matches any */
     const char *file;
 } Stub;
 
@@ -48,6 +48,9 @@ const Archive *site_archive(const Site *site);
 /* Lines (char *) on what about this dist and recording makes a result less sure. The site owns them. */
 const GPtrArray *site_warnings(const Site *site);
 
+/* Whether SiteOptions.stubs[index] has answered a request, in any load so far. */
+bool site_stub_was_asked(const Site *site, size_t index);
+
 /* Compresses ahead of need, on a thread of the lowest priority, until all is done or the site is freed. What the
  * document names comes first. For a server whose loads we do not control. */
 void site_prepare_in_background(Site *site);
@@ -72,7 +75,7 @@ typedef enum {
     SOURCE_DIST,
     SOURCE_DOCUMENT,
     SOURCE_STUB,
-    SOURCE_SYNTHESISED, /* a preflight that the archive lacks */
+    SOURCE_SYNTHESISED, /* a preflight that the archive lacks. It lets its call through, even to be a miss */
     SOURCE_COUNT
 } Source;
 
@@ -91,7 +94,10 @@ typedef struct {
     const Header *hints; /* those of a 103 ahead of the response */
     size_t hint_count;
     int64_t hints_us; /* at most server_us */
-    void *held;       /* private: what was made for this answer alone */
+    bool is_code;     /* it is a script or a style sheet of the dist */
+    /* The request with placeholders for the aliases in it, which is the one to report; NULL if it has none. */
+    const SiteRequest *masked;
+    void *held; /* private: what was made for this answer alone */
     GDestroyNotify release;
     bool compressed_now; /* the answer had to wait for compression, so the load's times are void */
     const char *problem; /* why a body could not be read (the status is then 500), or NULL; owned by the site */

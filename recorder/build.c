@@ -14,6 +14,7 @@ struct Build {
     GHashTable *unread;  /* size (int64_t *) to a GPtrArray of the paths that are not hashed yet */
     GHashTable *by_hash; /* to a GPtrArray of paths */
     GHashTable *matches; /* LoadRequest * to path */
+    GHashTable *folders; /* a mount that has only a sub-folder, to that folder and a '/' */
     bool has_scripts;
 };
 
@@ -65,6 +66,7 @@ Build *build_open(const char *folder, GError **error)
     build->unread = groups_new(g_int64_hash, g_int64_equal);
     build->by_hash = groups_new(g_str_hash, g_str_equal);
     build->matches = g_hash_table_new(NULL, NULL);
+    build->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (guint i = 0; i < build->paths->len; i++)
         index_file(build, build->paths->pdata[i]);
     return build;
@@ -75,6 +77,7 @@ void build_free(Build *build)
     if (!build)
         return;
     g_hash_table_unref(build->matches);
+    g_hash_table_unref(build->folders);
     g_hash_table_unref(build->by_hash);
     g_hash_table_unref(build->unread);
     g_hash_table_unref(build->files);
@@ -153,9 +156,39 @@ static void match_request(Build *build, LoadRequest *request, GHashTable *mounts
         add_to_group(mounts, g_strndup(request->url, shortest), request);
 }
 
+static bool is_code(const LoadRequest *request)
+{
+    return g_strcmp0(request->type, "Script") == 0 || g_strcmp0(request->type, "Stylesheet") == 0;
+}
+
+/* A deploy may upload only a sub-folder, so that assets/app.js is at /v7/app.js. A library's own CDN looks the same,
+ * so this is believed only if no script or style is under its whole path. */
+static void match_sub_folders(Build *build, const Load *load, GHashTable *mounts)
+{
+    for (guint i = 0; i < load->requests->len; i++) {
+        const LoadRequest *request = load->requests->pdata[i];
+        const char *path = build_path_of(build, request);
+        if (path && is_code(request) && mount_length(request->url, path))
+            return;
+    }
+    for (guint i = 0; i < load->requests->len; i++) {
+        LoadRequest *request = load->requests->pdata[i];
+        const char *path = is_code(request) ? build_path_of(build, request) : NULL;
+        for (const char *slash = path ? strchr(path, '/') : NULL; slash; slash = strchr(slash + 1, '/')) {
+            size_t length = mount_length(request->url, slash + 1);
+            if (length) {
+                add_to_group(mounts, g_strndup(request->url, length), request);
+                g_hash_table_insert(build->folders, g_strndup(request->url, length),
+                                    g_strndup(path, (size_t)(slash + 1 - path)));
+                break;
+            }
+        }
+    }
+}
+
 static int most_used_first(const void *left, const void *right, void *mounts)
 {
-    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    const char *a = left, *b = right;
     const GPtrArray *a_uses = g_hash_table_lookup(mounts, a), *b_uses = g_hash_table_lookup(mounts, b);
     return a_uses->len != b_uses->len ? (a_uses->len < b_uses->len ? 1 : -1) : strcmp(a, b);
 }
@@ -165,7 +198,9 @@ static const char *file_at(const Build *build, const Archive *archive, const cha
     for (guint i = 0; i < archive->mounts->len; i++) {
         const char *mount = archive->mounts->pdata[i];
         g_autofree char *path = g_str_has_prefix(url, mount) ? path_from(url, strlen(mount)) : NULL;
-        const char *file = path ? g_hash_table_lookup(build->files, path) : NULL;
+        const char *folder = g_hash_table_lookup(build->folders, mount);
+        g_autofree char *inner = path ? g_strconcat(folder ? folder : "", path, NULL) : NULL;
+        const char *file = inner ? g_hash_table_lookup(build->files, inner) : NULL;
         if (file)
             return file;
     }
@@ -229,10 +264,12 @@ void build_match(Build *build, const Load *load, Archive *archive)
     g_autoptr(GHashTable) mounts = groups_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < load->requests->len; i++)
         match_request(build, load->requests->pdata[i], mounts);
-    g_autofree const char **prefixes = (const char **)g_hash_table_get_keys_as_array(mounts, NULL);
-    for (const char **prefix = prefixes; *prefix; prefix++)
-        g_ptr_array_add(archive->mounts, g_strdup(*prefix));
-    g_ptr_array_sort_with_data(archive->mounts, most_used_first, mounts);
+    match_sub_folders(build, load, mounts);
+    for (guint i = 0; i < archive->mounts->len; i++)
+        g_hash_table_remove(mounts, archive->mounts->pdata[i]);
+    g_autoptr(GList) prefixes = g_list_sort_with_data(g_hash_table_get_keys(mounts), most_used_first, mounts);
+    for (const GList *prefix = prefixes; prefix; prefix = prefix->next)
+        g_ptr_array_add(archive->mounts, g_strdup(prefix->data));
     mount_page_root(archive, load);
     note_differences(build, load, archive);
 }

@@ -34,7 +34,7 @@ int scene_tear_down(void **state)
     g_clear_pointer(&scene->writer, archive_writer_free);
     archive_free(scene->archive);
     files_remove_tree(scene->folder);
-    g_bytes_unref(scene->response.body);
+    site_response_clear(&scene->response);
     g_free(scene->text);
     g_free(scene->dist);
     g_free(scene->folder);
@@ -122,7 +122,11 @@ bool scene_try_open(Scene *scene, DocumentMode mode, GError **error)
     scene->site = site_new(&(SiteOptions){.archive = has_archive ? scene->archive : NULL,
                                           .dist = g_file_test(scene->dist, G_FILE_TEST_EXISTS) ? scene->dist : NULL,
                                           .document = mode,
-                                          .store = scene->store},
+                                          .store = scene->store,
+                                          .stubs = scene->stubs,
+                                          .stub_count = scene->stub_count,
+                                          .aliases = scene->aliases,
+                                          .alias_count = scene->alias_count},
                            error);
     return scene->site != NULL;
 }
@@ -171,11 +175,11 @@ const char *scene_ask(Scene *scene, const char *url, SiteRequest request)
     request.scheme = scheme;
     request.authority = authority;
     request.path = host + strlen(authority);
-    g_bytes_unref(scene->response.body);
+    site_response_clear(&scene->response);
     site_answer(scene->site, &request, &scene->response);
 
     GBytes *body = scene->response.body;
-    if (body) {
+    if (body && !scene->response.stays_open) {
         g_autofree char *length = g_strdup_printf("%zu", g_bytes_get_size(body));
         assert_string_equal(scene_header(scene, "content-length"), length);
     }

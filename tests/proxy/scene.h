@@ -12,6 +12,9 @@ typedef struct {
     Archive *archive;
     ArchiveWriter *writer;
     BodyStore *store;
+    const Stub *stubs; /* borrowed, like the aliases; for the next scene_open */
+    const Alias *aliases;
+    size_t stub_count, alias_count;
     Site *site;
     SiteResponse response; /* the latest */
     char *text;            /* its body, decoded */

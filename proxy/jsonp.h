@@ -1,0 +1,7 @@
+/* A JSONP reply calls the function that its request named. */
+#pragma once
+
+#include <glib.h>
+
+/* A new reference: to a copy of `reply` that calls `asked` where it called `recorded`. Neither is empty. */
+GBytes *jsonp_rename(GBytes *reply, const char *recorded, const char *asked);
