@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Files of one build may be written this far apart. */
-enum { ONE_BUILD_S = 60, MAX_NAMESAKES = 1000 };
+enum { ONE_BUILD_S = 60, MAX_NAMESAKES = 1000, LEAST_ID_BYTES = 16 };
 
 struct Bundles {
     const Dist *dist;
@@ -102,7 +102,7 @@ bool bundles_is_of_build(const Bundles *bundles, const char *url)
         return true;
     g_autofree char *bare = without_query(url);
     const Entry *entry = g_hash_table_lookup(bundles->recorded, bare);
-    if (entry && entry->build_path)
+    if (entry && (entry->build_path || bundles_replaces(bundles, entry)))
         return true;
 
     g_autofree char *name = file_name(url);
@@ -126,6 +126,25 @@ static const GPtrArray *namesakes_of(const Bundles *bundles, const char *path)
     return namesakes && namesakes->len <= MAX_NAMESAKES ? namesakes : NULL;
 }
 
+/* Next keeps its manifests in a folder that is named by a random id of the build. */
+static const DistFile *under_other_id(const Bundles *bundles, const char *path)
+{
+    g_autofree char *name = dist_name(path), *folder = g_path_get_dirname(path);
+    g_autofree char *parent = g_path_get_dirname(folder), *id = g_path_get_basename(folder);
+    const GPtrArray *files = g_hash_table_lookup(bundles->dist->by_name, name);
+    if (!files || files->len != 1 || strlen(id) < LEAST_ID_BYTES)
+        return NULL;
+    const DistFile *file = files->pdata[0];
+    g_autofree char *other = g_path_get_dirname(file->path), *other_parent = g_path_get_dirname(other);
+    return g_str_equal(parent, other_parent) && strlen(other) == strlen(folder) ? file : NULL;
+}
+
+/* Nuxt and SvelteKit name a chunk by its hash alone. */
+static bool is_bare_hash(const char *path)
+{
+    return g_regex_match_simple("(^|/)(?=[\\w-]{0,7}[A-Z0-9])[\\w-]{8}\\.\\w+\\z", path, G_REGEX_RAW, 0);
+}
+
 bool bundles_replaces(const Bundles *bundles, const Entry *entry)
 {
     if (entry->build_path)
@@ -144,7 +163,8 @@ bool bundles_replaces(const Bundles *bundles, const Entry *entry)
         return false;
     /* The mount that has the page also has what the host adds. Any other is the build's alone. */
     g_autofree char *folder = g_path_get_dirname(place.path);
-    return place.mount != bundles->page_mount || (is_hashed && g_hash_table_contains(bundles->dist->folders, folder));
+    return place.mount != bundles->page_mount || under_other_id(bundles, place.path) ||
+           ((is_hashed || is_bare_hash(place.path)) && g_hash_table_contains(bundles->dist->folders, folder));
 }
 
 bool bundles_has_lost(const Bundles *bundles, const char *url)
@@ -178,10 +198,12 @@ const DistFile *bundles_newer(const Bundles *bundles, const char *url)
 static const DistFile *sole_namesake(const Bundles *bundles, const char *path)
 {
     const GPtrArray *namesakes = namesakes_of(bundles, path);
+    if (!namesakes)
+        return under_other_id(bundles, path);
     const DistFile *found = NULL;
     bool is_hashed = dist_is_hashed(path);
     int best = -1;
-    for (guint i = 0; namesakes && i < namesakes->len; i++) {
+    for (guint i = 0; i < namesakes->len; i++) {
         const DistFile *file = namesakes->pdata[i];
         bool is_alike = g_str_equal(file->path, file->stem) != is_hashed;
         int score = g_hash_table_contains(bundles->local_files, file)
@@ -191,7 +213,7 @@ static const DistFile *sole_namesake(const Bundles *bundles, const char *path)
             found = score > best ? file : NULL;
         best = MAX(best, score);
     }
-    return best > 0 || (namesakes && namesakes->len == 1) ? found : NULL;
+    return best > 0 || namesakes->len == 1 ? found : NULL;
 }
 
 char *bundles_successor(const Bundles *bundles, const char *url)

@@ -55,7 +55,9 @@ static bool next_reference(const char *text, size_t size, size_t *start, size_t 
 static char *successor_at(const Swap *swap, const char *url)
 {
     const Bundles *bundles = swap->input->bundles;
-    return bundles_is_of_build(bundles, url) ? bundles_successor(bundles, url) : NULL;
+    /* A plain name is the same in every build, so one that the dist lacks is the host's, or mere text. */
+    bool may_change = bundles_file(bundles, url) || dist_is_hashed(url) || bundles_has_lost(bundles, url);
+    return may_change && bundles_is_of_build(bundles, url) ? bundles_successor(bundles, url) : NULL;
 }
 
 /* A script may join a relative name to a base of its own, which is then a mount. */

@@ -30,6 +30,11 @@ static void alone_it_serves_every_host(void **state)
     assert_int_equal(status_of(scene, PAGE_URL "chunk.js", "script"), 404);
     assert_int_equal(status_of(scene, PAGE_URL "chunk.js", NULL), 404);
     assert_int_equal(status_of(scene, PAGE_URL "api/items", "empty"), 404);
+    scene_ask(scene, "http://any.test/api/items", (SiteRequest){.accept = "*/*"});
+    assert_int_equal(scene->response.status, 404);
+    assert_string_equal(
+        scene_ask(scene, "http://any.test/users/a.b", (SiteRequest){.accept = "text/html,application/xhtml+xml"}),
+        "home");
     scene_ask(scene, PAGE_URL "index.html", (SiteRequest){.method = "POST"});
     assert_int_equal(scene->response.status, 404);
 }

@@ -61,6 +61,12 @@ static const Case cases[] = {
      "\xef\xbb\xbf<!doctype html>\r\n<META NAME=a CONTENT='\xff'>" NEW "\r\n<Div id=\"root\">x\r\ny</Div>\r\n", NULL},
     {"no head and no body tags", PAGE("", ROOT("")), PAGE(HOST, "<script>b()</script>" ROOT("")),
      "<!doctype html>" ROOT(""), "<!doctype html>" HOST "<body><script>b()</script>" ROOT(""), NULL},
+    {"the host's scripts and markup name bundles", PAGE(OLD, ROOT("")),
+     PAGE(OLD "<script>late('/" OLD_JS "')</script>", ROOT("<a href=" OLD_JS ">a</a>")), PAGE(NEW, ROOT("")),
+     PAGE(NEW "<script>late('/" NEW_JS "')</script>", ROOT("<a href=" NEW_JS ">a</a>")), NULL},
+    {"both changed one script", PAGE("<script>start(1,%DATA%)</script>" OLD, ""),
+     PAGE("<script>start(1,{})</script>" OLD, ""), PAGE("<script>start(2,%DATA%)</script>" NEW, ""), NULL,
+     "without what the host wrote"},
     {"no build: only the bundles differ", NULL,
      PAGE(OLD "<link rel=stylesheet href=/x.0123abcd.css>", "<h1 class=a>old</h1>"), PAGE(NEW, "<h1 class=b>new</h1>"),
      NULL, NULL},
@@ -169,15 +175,82 @@ static void serves_either_file_bare(void **state)
     assert_true(scene_warns(scene, "app-AAAAAAA1.js"));
 }
 
-static void a_dist_with_no_html_is_explained(void **state)
+static void hints_lead_to_the_dist(void **state)
 {
     Scene *scene = *state;
-    stage(scene, NULL, PAGE(OLD, ""), NULL);
-    g_autoptr(GError) error = NULL;
-    assert_false(scene_try_open(scene, DOCUMENT_MERGED, &error));
-    assert_contains(error->message, "no index.html");
-    assert_contains(error->message, "--document recorded");
-    assert_true(scene_try_open(scene, DOCUMENT_RECORDED, NULL));
+    Entry *page = stage(scene, PAGE(OLD, ""), PAGE(OLD, ""), PAGE(NEW, ""));
+    page->server_ms = 300;
+    page->hints_ms = 20;
+    headers_add(page->hints, "link", "</" OLD_JS ">; rel=preload; as=script, <https://a.test>; rel=preconnect");
+    headers_add(page->hints, "link", "</assets/gone-CCCCCCC3.css>; rel=preload; as=style");
+    scene_open(scene, DOCUMENT_MERGED);
+    scene_get(scene, PAGE_URL);
+    assert_int_equal(scene->response.hints_us, 20000);
+    assert_int_equal(scene->response.hint_count, 1);
+    assert_string_equal(scene->response.hints[0].value,
+                        "<" PAGE_URL NEW_JS ">; rel=preload; as=script, <https://a.test>; rel=preconnect");
+    assert_true(scene_warns(scene, "103 Early Hints response preloads " PAGE_URL "assets/gone-CCCCCCC3.css"));
+}
+
+static void a_bare_file_that_is_emptier_is_flagged(void **state)
+{
+    Scene *scene = *state;
+    stage(scene, NULL, PAGE(OLD, ROOT("<p>a<p>b<p>c<p>d<p>e<p>f")), PAGE(NEW, ROOT("")));
+    scene_open(scene, DOCUMENT_LOCAL);
+    assert_true(scene_warns(scene, "the page is emptier"));
+}
+
+static Entry *record_frame(Scene *scene, const char *url, const char *html)
+{
+    Entry *frame = scene_record_page(scene, url, html);
+    frame->is_page = false;
+    return frame;
+}
+
+static void frames_follow_the_dist(G_GNUC_UNUSED void **state)
+{
+    for (int names_build = 0; names_build < 2; names_build++) {
+        void *scene;
+        assert_int_equal(scene_set_up(&scene), 0);
+        stage(scene, names_build ? PAGE(OLD, "") : NULL, PAGE(OLD, ""), PAGE(NEW, ""));
+        Entry *plain = record_frame(scene, PAGE_URL "embed/", PAGE(OLD, "old"));
+        plain->build_path = names_build ? g_strdup("embed/index.html") : NULL;
+        record_frame(scene, PAGE_URL "nonce.html", PAGE("<script nonce=n src=/" OLD_JS "></script>", ""));
+        record_frame(scene, PAGE_URL "route", PAGE(OLD, ""));
+        record_frame(scene, PAGE_URL "rendered", PAGE(OLD, "markup"));
+        record_frame(scene, "https://ads.test/", PAGE(OLD, "ad"));
+        scene_record(scene, "GET", PAGE_URL "part.html", "old part");
+        scene_write(scene, "embed/index.html", PAGE(NEW, "new"));
+        scene_write(scene, "nonce.html", PAGE(NEW, ""));
+        scene_write(scene, "part.html", "new part");
+        scene_open(scene, DOCUMENT_MERGED);
+        assert_string_equal(scene_get(scene, PAGE_URL "embed/"), PAGE(NEW, "new"));
+        assert_string_equal(scene_get(scene, PAGE_URL "nonce.html"),
+                            PAGE("<script nonce=\"n\" src=/" NEW_JS "></script>", ""));
+        assert_string_equal(scene_get(scene, PAGE_URL "route"), PAGE(NEW, ""));
+        assert_string_equal(scene_get(scene, PAGE_URL "rendered"), PAGE(NEW, "markup"));
+        assert_string_equal(scene_get(scene, "https://ads.test/"), PAGE(OLD, "ad"));
+        assert_string_equal(scene_get(scene, PAGE_URL "part.html"), "new part");
+        scene_get(scene, PAGE_URL OLD_JS);
+        assert_int_equal(((Scene *)scene)->response.status, 404);
+        scene_tear_down(&scene);
+    }
+}
+
+static void each_page_of_a_dist_is_its_own(void **state)
+{
+    Scene *scene = *state;
+    scene_record_page(scene, "http://app.test:8080/about", PAGE(OLD, "old about"))->build_path = g_strdup("about.html");
+    scene_write(scene, "index.html", PAGE(NEW, "home"));
+    scene_write(scene, NEW_JS, "new");
+    scene_open(scene, DOCUMENT_MERGED);
+    assert_true(scene_warns(scene, "may be another page"));
+    scene_write(scene, "about.html", PAGE(NEW, "about"));
+    scene_open(scene, DOCUMENT_MERGED);
+    assert_false(scene_warns(scene, "may be another page"));
+    SiteRequest navigation = {.accept = "text/html,application/xhtml+xml,*/*;q=0.8"};
+    assert_string_equal(scene_ask(scene, "http://app.test:8080/about?new", navigation), PAGE(NEW, "about"));
+    assert_int_equal(scene->response.source, SOURCE_DOCUMENT);
 }
 
 static char *soup(GRand *random)
@@ -229,7 +302,10 @@ int main(void)
         scene_test(fits_the_headers_to_the_dist),
         scene_test(pauses_keep_their_places),
         scene_test(serves_either_file_bare),
-        scene_test(a_dist_with_no_html_is_explained),
+        scene_test(hints_lead_to_the_dist),
+        scene_test(a_bare_file_that_is_emptier_is_flagged),
+        cmocka_unit_test(frames_follow_the_dist),
+        scene_test(each_page_of_a_dist_is_its_own),
         cmocka_unit_test(in_any_soup_the_new_bundle_loads_and_the_old_does_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -109,12 +109,28 @@ static void an_address_that_the_page_pushed_does_not_choose_the_document(G_GNUC_
     assert_new_string(scene_read_body(archive, archive->build_document), "home");
 }
 
+static void a_sub_folder_on_a_cdn_is_a_mount(G_GNUC_UNUSED void **state)
+{
+    scratch_write("dist/assets/js/main.js", "main");
+    g_autoptr(Scene) scene = scene_new(SHOP "/", "page");
+    scene_add_to_all(scene, "Script", "https://cdn.test/v7/js/main.js", "main");
+    g_autoptr(Archive) archive = scene_record(scene, "dist");
+    assert_int_equal(archive->mounts->len, 2);
+    assert_string_equal(archive->mounts->pdata[0], "https://cdn.test/v7/");
+
+    scratch_write("dist/app.js", "app");
+    scene_add_to_all(scene, "Script", SHOP "/app.js", "app");
+    g_autoptr(Archive) with_library = scene_record(scene, "dist");
+    assert_int_equal(with_library->mounts->len, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(mounts_are_learned_by_content),
         scratch_test(the_document_follows_the_path_of_the_page),
         scratch_test(another_build_is_noted),
+        scratch_test(a_sub_folder_on_a_cdn_is_a_mount),
         scratch_test(an_empty_build_is_refused),
         scratch_test(the_root_of_the_page_is_mounted_after_a_cdn),
         scratch_test(an_address_that_the_page_pushed_does_not_choose_the_document),
