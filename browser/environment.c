@@ -64,8 +64,7 @@ bool environment_install(Tab *tab, GError **error)
         g_autoptr(json_t) result = devtools_call(tab->devtools, command, error);
         if (refusal)
             browser_warn_once(context->browser,
-                              "Chrome refuses the recorded time zone or language (%s), so the page "
-                              "gets this machine's",
+                              "Chrome refuses the recorded time zone or language (%s), so the page gets its own",
                               refusal);
         else if (!result)
             return false;

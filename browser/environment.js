@@ -6,8 +6,9 @@
  *
  * @param {{shiftMs: number, seed: string | null, languages: string | null}} setting
  */
-function setEnvironment({ shiftMs, seed, languages }) {
+function setEnvironment(setting) {
   'use strict';
+  const { shiftMs, seed, languages } = setting;
   // A frame's first page may take over the window of its empty document.
   const DONE = Symbol.for('reprise');
   if (DONE in Math) return;
