@@ -64,6 +64,9 @@ static bool read_cookie(json_t *json, const Spot *spot, void *data, GError **err
         return strict_fail(SPOT_KEY(spot, "expires"), error, "is in the past, so Chrome would drop it; remove it");
     const GPtrArray *cookies = reader->variant->cookies->cookies;
     Cookie *cookie = cookies->pdata[cookies->len - 1];
+    /* A browser may hold such a cookie, but here it is a slip. */
+    if (!*cookie->name)
+        return strict_fail(SPOT_KEY(spot, "name"), error, "is empty; name the cookie");
     /* Without its dot, a parent domain would keep the cookie from the page, and every variant would be the same. */
     g_autofree char *dotted = g_strconcat(".", cookie->domain, NULL);
     if (g_str_has_suffix(reader->host, dotted)) {

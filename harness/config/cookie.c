@@ -38,8 +38,6 @@ static bool read_pair(const json_t *json, const Spot *spot, Cookie *cookie, GErr
     if (holds_any(cookie->value, ";"))
         return strict_fail(SPOT_KEY(spot, "value"), error,
                            "holds ';' or a control character; give each cookie an item of its own");
-    if (!*cookie->name && !*cookie->value)
-        return strict_fail(SPOT_KEY(spot, "name"), error, "is empty; name the cookie");
     return strlen(cookie->name) + strlen(cookie->value) <= COOKIE_MAX_BYTES ||
            strict_fail(spot, error, "is past Chrome's limit of %d bytes; shorten it", COOKIE_MAX_BYTES);
 }

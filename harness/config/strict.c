@@ -116,6 +116,10 @@ static char *syntax_cause(const GString *text, const json_error_t *failure)
         return g_strdup("a comma comes before this closing bracket; remove it");
     if (strstr(failure->text, "near '''") || strstr(failure->text, "near '\xe2\x80"))
         return g_strdup("JSON has only straight double quotes; write \"");
+    if (last == '`')
+        return g_strdup("this is a Markdown fence; keep only the JSON inside it");
+    if (g_str_has_prefix(failure->text, "invalid token") && g_ascii_isalpha(last))
+        return g_strdup("JSON has no bare words but true, false and null; write a number, or text in quotes");
     if (code == json_error_end_of_input_expected)
         return g_strdup("more follows the end of the JSON; remove it");
     if (g_str_has_prefix(failure->text, "'}' expected") || g_str_has_prefix(failure->text, "']' expected"))
