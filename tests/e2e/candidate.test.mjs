@@ -19,9 +19,9 @@ describe("a candidate's new calls", () => {
       setTimeout(() => document.querySelector('#offers').remove());
     });
     const { comparisons } = await runJson(replayArgs((await recording()).archive, { base, same: base, broken }));
-    const caveats = JSON.stringify(comparisons.broken.caveats);
-    for (const cause of [/api\/offers/, /TypeError/, /\/sorry/]) assert.match(caveats, cause);
-    assert.deepEqual(comparisons.same.caveats, []);
+    const concerns = comparisons.broken.concerns.map(({ message }) => message).join('\n');
+    for (const cause of [/api\/offers/, /TypeError/, /\/sorry/]) assert.match(concerns, cause);
+    assert.deepEqual(comparisons.same.concerns, []);
   });
 
   it('are answered by --stub or after record --append, and the report tells the stubs', async () => {

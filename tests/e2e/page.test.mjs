@@ -1,7 +1,7 @@
 // What a page finds around it: frames and workers, cookies, the clock, and the document that its host wrote.
 import assert from 'node:assert/strict';
 import { createHash, randomBytes } from 'node:crypto';
-import { chmodSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { QUICKLY, SITE, crossOrigin, page, record, reply } from './origin.mjs';
@@ -10,29 +10,35 @@ import { at, build, replayArgs, sawIn, scene, script, shared } from './scene.mjs
 
 describe('a page that was recorded three days ago', () => {
   const DAY_MS = 86_400_000;
-  // At noon, so that its loads are all on one day. Only the recording's Chrome has the false clock.
   const thenMs = (Math.floor(Date.now() / DAY_MS) - 2.5) * DAY_MS;
-  const day = new Date(thenMs).toISOString().slice(0, 10);
-  const chrome = join(folder({
-    chrome: `#!/bin/sh
-      exec faketime -m --exclude-monotonic -f ${Math.round((thenMs - Date.now()) / 1000)} "\${CHROME_PATH:-chromium}" "$@"`,
-  }), 'chrome');
-  chmodSync(chrome, 0o700);
+  const thatDay = `/d/${new Date(thenMs).toISOString().slice(0, 10)}`;
+
+  // Chrome does not work under a false system clock. So the origin lives at noon of that day, and the archive is dated back to it.
+  const startMs = Date.now();
+  function dateBack(archive) {
+    const path = join(archive, 'archive.json');
+    const manifest = JSON.parse(readFileSync(path));
+    assert.ok(manifest.page.clockMs > startMs && manifest.page.clockMs < Date.now(), 'the archive has the time of its recording');
+    writeFileSync(path, JSON.stringify({ ...manifest, recordedAtSeconds: thenMs / 1000, page: { ...manifest.page, clockMs: thenMs } }));
+  }
 
   const secret = randomBytes(12).toString('hex');
   const part = scene({
-    recordFlags: ['--runs', '1', '--chrome', chrome, '--cookie', `session=${secret}`, '--cookie', `token=${secret}`],
+    recordFlags: ['--runs', '1', '--cookie', `session=${secret}`, '--cookie', `token=${secret}`],
     replayFlags: ['--cookie', 'token=given'],
     twin: 'twin',
+    beforeReplay: dateBack,
   });
 
   const clock = part({
     routes: {
-      [`/d/${day}`]: reply('the news of the day'),
+      '/today': reply(thatDay),
+      [thatDay]: reply('the news of the day'),
       '/expiry': reply(String(thenMs + DAY_MS / 24)),
       '/clock.js': reply("postMessage({ from: 'clock', now: Date.now() });"),
     },
-    deployed: async ({ ask, message, sleep }) => {
+    deployed: async ({ ask, message }) => void [await ask(await ask('/today')), await ask('/expiry'), await message(new Worker('/clock.js'), 'clock')],
+    candidate: async ({ ask, message, sleep }) => {
       const random = [Math.random(), Math.random()];
       const [dateMs, monotonicMs] = [Date.now(), performance.now()];
       await sleep(500);

@@ -68,9 +68,10 @@ export function shared(make) {
  * Returns the function that adds a part. That returns a function for the test to await, which gives what the candidate `saw`,
  * its `variant` of the `report`, and the `recorded` result, `archive` and `requests` of the recording.
  *
- * `files` are in the deployed build alone; `twin` replays the candidate under that name too; `startNeighbour` starts a second server.
+ * `files` are in the deployed build alone; `twin` replays the candidate under that name too; `startNeighbour` starts a second server;
+ * `beforeReplay` gets the archive.
  */
-export function scene({ url = SITE, files = {}, recordFlags = ['--runs', '1'], replayFlags = [], twin, startNeighbour } = {}) {
+export function scene({ url = SITE, files = {}, recordFlags = ['--runs', '1'], replayFlags = [], twin, startNeighbour, beforeReplay } = {}) {
   const parts = [];
 
   async function record() {
@@ -89,6 +90,7 @@ export function scene({ url = SITE, files = {}, recordFlags = ['--runs', '1'], r
 
   const play = shared(async () => {
     const recording = await record();
+    beforeReplay?.(recording.archive);
     const candidate = build(...parts.map((part) => part.candidate ?? part.deployed));
     const report = await runJson(replayArgs(recording.archive, { candidate, ...(twin && { [twin]: candidate }) }, ...replayFlags));
     return { ...recording, report, variant: report.variants.candidate };
