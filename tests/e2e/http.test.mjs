@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { WebSocketServer } from 'ws';
-import { startCaddy } from './caddy.mjs';
+import { chromeWithQuic, startCaddy } from './caddy.mjs';
 import { SITE, crossOrigin, reply } from './origin.mjs';
 import { assertWaited, at, build, scene } from './scene.mjs';
 
@@ -16,7 +16,12 @@ describe('hops and protocols', () => {
   const RTT_MS = 800;
   const PLAIN = 'http://www.site.test:8080/';
   const near = scene({ url: 'http://www.site.test/start' });
-  const far = scene({ url: `${SITE}enter`, replayFlags: ['--rtt', String(RTT_MS)], startNeighbour: () => startCaddy('quic.site.test') });
+  const far = scene({
+    url: `${SITE}enter`,
+    recordFlags: ['--runs', '1', '--chrome', chromeWithQuic()],
+    replayFlags: ['--rtt', String(RTT_MS)],
+    startNeighbour: () => startCaddy('quic.site.test'),
+  });
 
   const hops = near({
     routes: {

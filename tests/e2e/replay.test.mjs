@@ -7,6 +7,7 @@ import { before, describe, it } from 'node:test';
 import { NAVIGATION, get } from './client.mjs';
 import { SITE, crossOrigin, deploy, page, record, reply } from './origin.mjs';
 import { assertNothingLeft, folder, run, runJson, whileServing } from './program.mjs';
+import { shared } from './scene.mjs';
 
 const DOCUMENT_MS = 200;
 const FLUSH_MS = 400;
@@ -112,25 +113,30 @@ describe('a recorded site', () => {
     assert.equal((await runJson(args, 3)).calibration.verdict, 'record-again');
   });
 
+  // This page reports what it found by asking for paths that nothing answers.
+  const curious = folder(build(`console.error('status', (await fetch('/api/new')).status);
+    if (localStorage.visited) await fetch('/returning');
+    localStorage.visited = 1;
+    await fetch('/host-tags/' + document.querySelectorAll('[src^="/host/"]').length);
+    ${PAINT}`));
+  const firstVisit = shared(() => replayOnce(curious, '--storage', 'empty'));
+  const secondVisit = shared(() => replayOnce(curious, '--storage', 'warm', '--document', 'local'));
+  const asked = async (visit, start) => pathsOf((await visit()).variants.only.unrecorded).filter((path) => path.startsWith(start));
+
   it('answers a new call with 404 and lists it', async () => {
-    const dist = folder(build(`console.error('status', (await fetch('/api/new')).status); ${PAINT}`));
-    const { variants: { only }, warnings } = await replayOnce(dist);
-    assert.deepEqual(only.unrecorded, [{ method: 'GET', url: `${SITE}api/new`, beforeLcp: true }]);
+    const { variants: { only }, warnings } = await firstVisit();
+    assert.deepEqual(only.unrecorded.map(({ method, url, beforeLcp }) => [method, url, beforeLcp]),
+      [['GET', `${SITE}api/new`, true], ['GET', `${SITE}host-tags/1`, true]]);
     assert.match(only.errors.join('\n'), /status 404/);
     assert.match(warnings.join('\n'), /unrecorded|404/i);
   });
 
   it('keeps storage from a first visit only with --storage warm', async () => {
-    // The page reports what it found by asking for a path that nothing answers.
-    const dist = folder(build(`if (localStorage.visited) await fetch('/returning'); localStorage.visited = 1; ${PAINT}`));
-    assert.deepEqual(pathsOf((await replayOnce(dist, '--storage', 'warm')).variants.only.unrecorded), ['/returning']);
-    assert.deepEqual(pathsOf((await replayOnce(dist, '--storage', 'empty')).variants.only.unrecorded), []);
+    assert.deepEqual([await asked(firstVisit, '/returning'), await asked(secondVisit, '/returning')], [[], ['/returning']]);
   });
 
   it('passes --document on to a replay', async () => {
-    const dist = folder(build(`await fetch('/host-tags/' + document.querySelectorAll('[src^="/host/"]').length); ${PAINT}`));
-    assert.deepEqual(pathsOf((await replayOnce(dist)).variants.only.unrecorded), ['/host-tags/1']);
-    assert.deepEqual(pathsOf((await replayOnce(dist, '--document', 'local')).variants.only.unrecorded), ['/host-tags/0']);
+    assert.deepEqual([await asked(firstVisit, '/host-tags'), await asked(secondVisit, '/host-tags')], [['/host-tags/1'], ['/host-tags/0']]);
   });
 
   it("serves the dist's document with the deployed tags, or either one bare", async () => {
