@@ -14,7 +14,23 @@
 
 enum { MAX_NAME_BYTES = 100, MAX_HANDOFF_BYTES = 4 * 1000 * 1000 };
 
+/* In place. */
+static char *tidy_name(char *name)
+{
+    g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._", '-');
+    size_t length = MIN(strlen(name), MAX_NAME_BYTES);
+    while (length > 0 && !g_ascii_isalnum(name[length - 1]))
+        length--;
+    name[length] = '\0';
+    return name;
+}
+
 char *archive_default_folder(const char *url, GError **error)
+{
+    return archive_variant_folder(url, NULL, error);
+}
+
+char *archive_variant_folder(const char *url, const char *variant, GError **error)
 {
     g_autoptr(GUri) uri = url_parse(url);
     if (!uri) {
@@ -34,12 +50,9 @@ char *archive_default_folder(const char *url, GError **error)
     }
     g_autofree char *port = g_uri_get_port(uri) < 0 ? g_strdup("") : g_strdup_printf("-%d", g_uri_get_port(uri));
     g_autofree char *name = g_strconcat(g_uri_get_host(uri), port, g_uri_get_path(uri), NULL);
-    g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._", '-');
-    size_t length = MIN(strlen(name), MAX_NAME_BYTES);
-    while (length > 0 && !g_ascii_isalnum(name[length - 1]))
-        length--;
-    name[length] = '\0';
-    return g_build_filename(parent, length ? name : "site", NULL);
+    g_autofree char *suffix = g_strconcat(variant ? "-" : "", variant, NULL);
+    g_autofree char *whole = g_strconcat(*tidy_name(name) ? name : "site", tidy_name(suffix), NULL);
+    return g_build_filename(parent, whole, NULL);
 }
 
 /* realpath, for a path whose last parts may not be there yet. */

@@ -17,11 +17,16 @@
 
 #define STAGING_PREFIX ".reprise-staging-"
 
+/* Syncing a file takes milliseconds. Syncing the file system takes one wait, but for other programs' data too. */
+enum { MOST_SYNCED_ALONE = 100 };
+
 struct ArchiveWriter {
     char *folder, *parent;
     char *staging; /* NULL once it is gone */
     int lock;
     GHashTable *body_sizes; /* hash to uint64_t * */
+    guint files_written;
+    char *kept_identity; /* of the archive whose bodies were taken over, or NULL */
 };
 
 static int open_folder(const char *path)
@@ -81,18 +86,26 @@ void archive_writer_free(ArchiveWriter *writer)
     if (writer->lock >= 0)
         close(writer->lock);
     g_hash_table_unref(writer->body_sizes);
+    g_free(writer->kept_identity);
     g_free(writer->staging);
     g_free(writer->parent);
     g_free(writer->folder);
     g_free(writer);
 }
 
-static bool write_file(const ArchiveWriter *writer, const char *name, const char *data, size_t size, GError **error)
+static bool write_file(ArchiveWriter *writer, const char *name, const char *data, size_t size, GError **error)
 {
     g_autofree char *path = g_build_filename(writer->staging, name, NULL);
     g_autoptr(GError) cause = NULL;
-    return g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_DURABLE, 0600, &cause) ||
+    GFileSetContentsFlags flags =
+        ++writer->files_written <= MOST_SYNCED_ALONE ? G_FILE_SET_CONTENTS_DURABLE : G_FILE_SET_CONTENTS_NONE;
+    return g_file_set_contents_full(path, data, (gssize)size, flags, 0600, &cause) ||
            error_set(error, "%s; make room, or give another --out", cause->message);
+}
+
+static char *body_file(const char *hash)
+{
+    return g_strconcat(FORMAT_BODIES_FOLDER "/", hash, FORMAT_BODY_SUFFIX, NULL);
 }
 
 char *archive_writer_add_body(ArchiveWriter *writer, GBytes *body, GError **error)
@@ -113,14 +126,48 @@ char *archive_writer_add_body(ArchiveWriter *writer, GBytes *body, GError **erro
         error_set(error, "cannot compress a response: %s; free some memory", ZSTD_getErrorName(packed_size));
         return NULL;
     }
-    g_autofree char *name = g_strconcat(FORMAT_BODIES_FOLDER "/", hash, FORMAT_BODY_SUFFIX, NULL);
+    g_autofree char *name = body_file(hash);
     if (!write_file(writer, name, packed, packed_size, error))
         return NULL;
     g_hash_table_insert(writer->body_sizes, g_strdup(hash), g_memdup2(&size, sizeof size));
     return g_steal_pointer(&hash);
 }
 
-static bool write_json(const ArchiveWriter *writer, const char *name, const json_t *json, size_t layout, GError **error)
+/* It differs once another archive is in `folder`. */
+static char *identity_of(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, FORMAT_ARCHIVE_FILE, NULL);
+    struct stat status = {0};
+    (void)stat(path, &status);
+    return g_strdup_printf("%lu %ld.%ld", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+/* A body never changes, so the two archives can share its file. `size` is NULL if it is not known. */
+static bool keep_body(ArchiveWriter *writer, const Archive *archive, const char *hash, const uint64_t *size,
+                      GError **error)
+{
+    g_autofree char *name = body_file(hash), *old = g_build_filename(archive->folder, name, NULL);
+    if (size && linkat(AT_FDCWD, old, writer->lock, name, 0) == 0) {
+        g_hash_table_insert(writer->body_sizes, g_strdup(hash), g_memdup2(size, sizeof *size));
+        return true;
+    }
+    g_autoptr(GBytes) body = archive_read_body(archive, hash, error);
+    g_autofree char *stored = body ? archive_writer_add_body(writer, body, error) : NULL;
+    return stored;
+}
+
+bool archive_writer_keep_bodies(ArchiveWriter *writer, const Archive *archive, GError **error)
+{
+    writer->kept_identity = identity_of(writer->folder);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, archive->body_sizes);
+    for (void *hash, *size; g_hash_table_iter_next(&each, &hash, &size);)
+        if (!keep_body(writer, archive, hash, size, error))
+            return false;
+    return !archive->build_document || keep_body(writer, archive, archive->build_document, NULL, error);
+}
+
+static bool write_json(ArchiveWriter *writer, const char *name, const json_t *json, size_t layout, GError **error)
 {
     g_autofree char *text = json_dumps(json, layout | JSON_PLAIN_NUMBERS);
     g_autofree char *lines = g_strconcat(text, "\n", NULL);
@@ -128,7 +175,7 @@ static bool write_json(const ArchiveWriter *writer, const char *name, const json
                  : error_set(error, "cannot write %s; free some memory", name);
 }
 
-static bool write_documents(const ArchiveWriter *writer, const Archive *archive, GError **error)
+static bool write_documents(ArchiveWriter *writer, const Archive *archive, GError **error)
 {
     g_autoptr(json_t) json = format_write_archive(archive);
     g_autoptr(json_t) timing = format_write_timing(archive);
@@ -138,12 +185,37 @@ static bool write_documents(const ArchiveWriter *writer, const Archive *archive,
            write_file(writer, FORMAT_HANDOFF_FILE, handoff, strlen(handoff), error);
 }
 
-static bool check_readable(const ArchiveWriter *writer, GError **error)
+static void drop_unnamed_bodies(const ArchiveWriter *writer, const Archive *read_back)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, writer->body_sizes);
+    for (void *hash; g_hash_table_iter_next(&each, &hash, NULL);) {
+        if (g_hash_table_contains(read_back->body_sizes, hash) || g_strcmp0(read_back->build_document, hash) == 0)
+            continue;
+        g_autofree char *name = body_file(hash);
+        unlinkat(writer->lock, name, 0);
+    }
+}
+
+static bool finish_staging(const ArchiveWriter *writer, GError **error)
 {
     g_autoptr(Archive) read_back = archive_open(writer->staging, error);
-    if (!read_back)
+    if (!read_back) {
         g_prefix_error(error, "the recording was not kept, as it could not be read back: ");
-    return read_back;
+        return false;
+    }
+    drop_unnamed_bodies(writer, read_back);
+    return writer->files_written <= MOST_SYNCED_ALONE || syncfs(writer->lock) == 0 ||
+           error_set(error, "cannot write in %s: %s; make room, or give another --out", writer->parent,
+                     g_strerror(errno));
+}
+
+static bool check_not_replaced(const ArchiveWriter *writer, GError **error)
+{
+    g_autofree char *identity = identity_of(writer->folder);
+    return !writer->kept_identity || g_str_equal(identity, writer->kept_identity) ||
+           error_set(error, "%s was changed by something else meanwhile, so nothing was added; append again",
+                     writer->folder);
 }
 
 /* Some file systems cannot sync a folder, which is no reason to lose a recording. */
@@ -203,6 +275,7 @@ bool archive_writer_commit(ArchiveWriter *writer, Archive *archive, GError **err
     }
     network_clamp(archive->network);
     /* The folder is checked again because a recording takes long enough for someone to put a file in it. */
-    return write_documents(writer, archive, error) && check_readable(writer, error) &&
-           destination_check_replaceable(writer->folder, error) && put_in_place(writer, error);
+    return write_documents(writer, archive, error) && finish_staging(writer, error) &&
+           check_not_replaced(writer, error) && destination_check_replaceable(writer->folder, error) &&
+           put_in_place(writer, error);
 }

@@ -9,13 +9,20 @@ typedef struct ArchiveWriter ArchiveWriter;
  */
 char *archive_default_folder(const char *url, GError **error);
 
+/* The same, named after `variant` too unless that is NULL. */
+char *archive_variant_folder(const char *url, const char *variant, GError **error);
+
 /* Refuses a folder in a git work tree, and one that is neither empty nor an archive. Changes nothing in `folder`. */
 ArchiveWriter *archive_writer_new(const char *folder, GError **error);
 
 /* Stores a body and returns its hash, which the caller frees. */
 char *archive_writer_add_body(ArchiveWriter *writer, GBytes *body, GError **error);
 
-/* Puts `archive` and the stored bodies in place, owner-only, and sets archive->folder and each body_bytes.
+/* Takes over the bodies of `archive`, which is the one in the writer's folder. The commit then fails if something else
+ * has replaced that archive meanwhile. */
+bool archive_writer_keep_bodies(ArchiveWriter *writer, const Archive *archive, GError **error);
+
+/* Puts `archive` and the bodies that it names in place, owner-only, and sets archive->folder and each body_bytes.
  * Fails rather than write what archive_open would refuse. */
 bool archive_writer_commit(ArchiveWriter *writer, Archive *archive, GError **error);
 

@@ -17,7 +17,7 @@ bool stand_in_open(Tab *tab, const char *url, GError **error)
 
 /* A document that came from no address counts as public, and may not fetch from a private one without leave. A Chrome
  * that does not know these permissions does not ask for them either. */
-static bool allow_local_network(Context *context, const char *url, GError **error)
+bool stand_in_allow_local_network(Context *context, const char *url, GError **error)
 {
     g_autofree char *origin = url_origin(url);
     json_t *params =
@@ -39,8 +39,8 @@ WireLog *load_script(Browser *browser, const LoadOptions *options, const char *f
     g_autoptr(Context) context = context_open(browser, &heeded, error);
     g_autoptr(Netlog) netlog = NULL;
     g_autoptr(Tab) tab = context ? tab_open(context, &heeded, error) : NULL;
-    if (!tab || !allow_local_network(context, options->url, error) || !stand_in_open(tab, options->url, error) ||
-        !intercept_stand_in(tab, false, error))
+    if (!tab || !stand_in_allow_local_network(context, options->url, error) ||
+        !stand_in_open(tab, options->url, error) || !intercept_stand_in(tab, false, error))
         return NULL;
     netlog = netlog_start(context->devtools, error);
     if (!netlog || !browser_await_quiet(browser, error))

@@ -1,38 +1,17 @@
 #include "recorder/assemble.h"
 
+#include "archives/mounts.h"
 #include "archives/request.h"
+#include "browser/sockets.h"
 #include "recorder/entries.h"
 #include "recorder/notes.h"
 #include "recorder/sockets.h"
+#include "recorder/stand_ins.h"
 #include "recorder/volatile.h"
 #include "recorder/waterfall.h"
 
 #include <math.h>
 #include <string.h>
-
-static void add_cookie_name(GHashTable *names, const char *cookie)
-{
-    char *name = g_strndup(cookie, strcspn(cookie, "="));
-    g_hash_table_add(names, g_strstrip(name));
-}
-
-/* A replay starts with a placeholder for each of these. A cookie that a script set is left out: the script sets it
- * again, and finding it there would make a first visit look like a second. */
-static void list_cookies(Archive *archive, const LoadOptions *options, const Load *load)
-{
-    g_autoptr(GHashTable) given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const char *const *cookie = options->cookies; cookie && *cookie; cookie++)
-        add_cookie_name(given, *cookie);
-    for (guint i = 0; i < load->requests->len; i++) {
-        const GArray *headers = ((const LoadRequest *)load->requests->pdata[i])->headers;
-        for (guint h = 0; h < headers->len; h++)
-            if (g_str_equal(g_array_index(headers, LoadHeader, h).name, "set-cookie"))
-                add_cookie_name(given, g_array_index(headers, LoadHeader, h).value);
-    }
-    for (guint i = 0; i < load->cookie_names->len; i++)
-        if (g_hash_table_contains(given, load->cookie_names->pdata[i]))
-            g_ptr_array_add(archive->cookie_names, g_strdup(load->cookie_names->pdata[i]));
-}
 
 static void describe_load(Archive *archive, const LoadOptions *options, const Load *load)
 {
@@ -45,8 +24,9 @@ static void describe_load(Archive *archive, const LoadOptions *options, const Lo
     archive->settle_ms = options->settle_ms > 0 ? options->settle_ms : LOAD_SETTLE_MS;
     archive->viewport_width = options->width ? options->width : LOAD_WIDTH;
     archive->viewport_height = options->height ? options->height : LOAD_HEIGHT;
-    list_cookies(archive, options, load);
-    archive->local_storage_keys = load->local_storage_keys;
+    archive->clock_ms = load->clock_ms > 0 ? load->clock_ms : NAN;
+    archive->time_zone = g_strdup(load->time_zone);
+    archive->languages = g_strdup(load->languages);
 }
 
 /* The one that most runs had. */
@@ -94,6 +74,72 @@ static bool add_build(Archive *archive, Build *build, const Load *load, Secrets 
     return archive->build_document;
 }
 
+static bool is_public_code(const LoadRequest *request)
+{
+    const char *caching = capture_header(request, "cache-control");
+    g_autofree char *location = g_strndup(request->url, strcspn(request->url, "?#"));
+    return request->body && g_regex_match_simple("\\.(m?js|css)$", location, G_REGEX_RAW, 0) &&
+           !(caching && strstr(caching, "private"));
+}
+
+/* Without --build, these are the likeliest to be the build's files. An id in them is the app's, such as an OAuth
+ * client's, and not the user's. */
+static void spare_public_code(Secrets *secrets, const Load *load)
+{
+    for (guint i = 0; i < load->requests->len; i++) {
+        const LoadRequest *request = load->requests->pdata[i];
+        if (!is_public_code(request))
+            continue;
+        secrets_spare_ids(secrets, request->url, strcspn(request->url, "?#"));
+        secrets_spare_ids(secrets, g_bytes_get_data(request->body, NULL), g_bytes_get_size(request->body));
+    }
+}
+
+/* What a replayed page finds in the earlier archive, it will send as it is there. */
+static bool spare_earlier(Secrets *secrets, const Archive *earlier, GError **error)
+{
+    for (guint i = 0; i < earlier->entries->len; i++) {
+        const Entry *entry = earlier->entries->pdata[i];
+        secrets_spare_ids(secrets, entry->url, strlen(entry->url));
+        if (!entry->body)
+            continue;
+        g_autoptr(GBytes) body = archive_read_body(earlier, entry->body, error);
+        if (!body)
+            return false;
+        if (entry->build_path)
+            spare_bytes(secrets, body);
+        else
+            secrets_spare_ids(secrets, g_bytes_get_data(body, NULL), g_bytes_get_size(body));
+    }
+    return true;
+}
+
+static void mount_root(Archive *archive, const Load *load)
+{
+    g_autofree char *root = capture_root(load);
+    for (guint i = 0; i < archive->mounts->len; i++)
+        if (g_str_has_prefix(archive->mounts->pdata[i], root))
+            return;
+    g_ptr_array_add(archive->mounts, g_steal_pointer(&root));
+}
+
+/* Also matches the build, whose files say what is public. */
+static Secrets *find_secrets(Archive *archive, const Assembly *assembly, GError **error)
+{
+    const Load *bodies = assembly->capture->bodies;
+    const Archive *earlier = assembly->earlier;
+    g_autoptr(Secrets) secrets = secrets_new(assembly->capture, assembly->options, earlier ? earlier->stand_ins : NULL);
+    if (!assembly->build)
+        mount_root(archive, bodies);
+    else if (!add_build(archive, assembly->build, bodies, secrets, assembly->writer, error))
+        return NULL;
+    if (earlier && !spare_earlier(secrets, earlier, error))
+        return NULL;
+    spare_public_code(secrets, bodies);
+    secrets_settle(secrets);
+    return g_steal_pointer(&secrets);
+}
+
 static bool redact_load(const Secrets *secrets, Load *load)
 {
     bool redacted = secrets_redact_text(secrets, load->final_url);
@@ -103,6 +149,8 @@ static bool redact_load(const Secrets *secrets, Load *load)
         redacted |= secrets_redact_text(secrets, request->url);
         redacted |= secrets_redact_text(secrets, request->initiator_url);
     }
+    for (guint i = 0; i < load->sockets->len; i++)
+        redacted |= secrets_redact_text(secrets, ((LoadSocket *)load->sockets->pdata[i])->url);
     return redacted;
 }
 
@@ -142,16 +190,27 @@ static void add_runs(Archive *archive, const Capture *capture)
     waterfall_medians(archive->runs, archive->field_ms);
 }
 
-bool assemble_archive(Archive *archive, const LoadOptions *options, const Capture *capture, Build *build,
-                      ArchiveWriter *writer, GError **error)
+static void note_interception(Archive *archive, const GPtrArray *runs)
 {
+    bool intercepted = false;
+    for (guint i = 0; i < runs->len; i++)
+        intercepted |= ((const Load *)runs->pdata[i])->headers_intercepted;
+    if (intercepted)
+        archive_add_note(archive, "--header held up each request to the page's origin for a moment, so the field times "
+                                  "may be longer than a replay's; a cookie or --storage-state costs no time");
+}
+
+bool assemble_archive(Archive *archive, const Assembly *assembly, GError **error)
+{
+    const LoadOptions *options = assembly->options;
+    const Capture *capture = assembly->capture;
     describe_load(archive, options, capture->bodies);
     archive->rating = usual_rating(capture->runs);
-    g_autoptr(Secrets) secrets = secrets_new(capture, options->cookies);
-    if (!build)
-        g_ptr_array_add(archive->mounts, capture_root(capture->bodies));
-    else if (!add_build(archive, build, capture->bodies, secrets, writer, error))
+    g_autoptr(Secrets) secrets =
+        archive_add_mounts(archive, assembly->mounts, error) ? find_secrets(archive, assembly, error) : NULL;
+    if (!secrets)
         return false;
+    stand_ins_add(archive, options, capture->bodies, secrets);
 
     /* Placeholders go in before URLs are scrubbed and compared, as they are what a replayed page will send. */
     g_autoptr(GPtrArray) loads = capture_loads(capture);
@@ -160,16 +219,17 @@ bool assemble_archive(Archive *archive, const LoadOptions *options, const Captur
         redacted |= redact_load(secrets, loads->pdata[i]);
     redact_description(secrets, archive);
     volatile_learn(archive, loads);
-    EntrySource source = {capture, build, secrets, writer};
+    EntrySource source = {capture, assembly->build, secrets, assembly->writer};
     if (!entries_add(archive, &source, &redacted, error) || !sockets_add(archive, &source, &redacted, error))
         return false;
     add_runs(archive, capture);
 
     notes_add(archive, options, capture);
+    note_interception(archive, capture->runs);
     if (archive->gate && isnan(archive->field_ms[ROW_GATE_START]))
         archive_add_note(archive, "most runs made no fetch or XHR with '%s' in its URL; check --gate", archive->gate);
     if (redacted)
-        archive_add_note(archive, "the site echoes a cookie or authorization value in a URL or a response; the archive "
+        archive_add_note(archive, "the site echoes a credential or a stored id in a URL or a response; the archive "
                                   "has a placeholder of the same length there");
     return true;
 }

@@ -8,15 +8,21 @@ enum { RECORD_RUNS = 5 };
 
 typedef struct {
     BrowserOptions browser;
-    LoadOptions load;          /* url, cookies, block, ignore_lcp, gate, settle_ms, timeout_ms */
+    LoadOptions load;          /* url, cookies, state, headers, block, ignore_lcp, gate, settle_ms, timeout_ms */
     const char *build;         /* the local copy of what is deployed, or NULL */
     const char *out;           /* NULL: a folder named after the site, in a private folder under the temporary one */
     const char *const *mounts; /* URL prefixes, or paths on the page's origin; NULL-terminated, or NULL */
     const char *const *ignored_params; /* NULL-terminated, or NULL */
-    bool append; /* add to the archive in `out` what it lacks; without load.url, from its own page */
+    const char *variant;               /* for the name of the default folder; or NULL */
     int runs;
     bool probe; /* end with the capacity probe */
 } RecordOptions;
 
 /* Records the site and writes the archive. On failure, what `out` held is untouched. */
 Archive *record_site(const RecordOptions *options, GError **error);
+
+/* Refuses what would otherwise fail only after the loads. Returns `url` trimmed, which the caller frees. */
+char *record_check_options(const RecordOptions *options, const char *url, GError **error);
+
+/* Adds those of `names` (NULL-terminated, or NULL) that its ignored_params lack. */
+void record_ignore_params(Archive *archive, const char *const *names);

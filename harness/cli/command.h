@@ -16,7 +16,7 @@ typedef struct {
     Status (*run)(const Arguments *arguments, GError **error);
 } Command;
 
-extern const Command record_command, inspect_command, replay_command, serve_command;
+extern const Command record_command, inspect_command, replay_command, serve_command, field_command;
 
 /* What --exit-code makes of a concluded replay. */
 Status command_judge(const Replay *replay);

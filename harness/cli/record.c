@@ -5,19 +5,31 @@
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
 #include "harness/cli/settings.h"
+#include "harness/config/config.h"
+#include "harness/report/additions.h"
 #include "harness/report/next.h"
 #include "harness/report/report.h"
+#include "recorder/append.h"
 
-static bool print_archive(const Arguments *arguments, const Archive *archive, GError **error)
+/* `additions` is NULL but after an append. */
+static bool print_archive(const Arguments *arguments, const Archive *archive, const Additions *additions,
+                          GError **error)
 {
     int64_t now_s = g_get_real_time() / G_USEC_PER_SEC;
     g_autoptr(json_t) next = next_for_archive(archive);
     if (arguments_has(arguments, FLAG_JSON)) {
         g_autoptr(json_t) json = report_archive_json(archive, now_s, next);
+        if (additions)
+            json_object_set_new(json, "added", report_additions_json(additions));
         return output_json(json, error);
     }
     g_autoptr(Text) text = output_new_text();
-    report_archive_text(text, archive, now_s, next);
+    if (additions) {
+        report_additions_text(text, archive, additions);
+        next_to_text(text, next);
+    } else {
+        report_archive_text(text, archive, now_s, next);
+    }
     return output_text(text, error);
 }
 
@@ -30,28 +42,85 @@ static bool check_url(const char *url, GError **error)
                             url);
 }
 
-static Status run_record(const Arguments *arguments, GError **error)
+static bool check_flags(const Arguments *arguments, GError **error)
 {
-    RecordOptions options = {
+    bool appends = arguments_has(arguments, FLAG_APPEND), has_config = arguments_has(arguments, FLAG_CONFIG);
+    if (!appends && arguments_has(arguments, FLAG_ARCHIVE))
+        return error_set(error, "--archive names an archive to add to; add --append, or give --out to replace it");
+    if (appends && !arguments_has(arguments, FLAG_ARCHIVE) && !arguments_has(arguments, FLAG_OUT))
+        return error_set(error, "--append needs the archive to add to; give --archive DIR");
+    if (!has_config && arguments_has(arguments, FLAG_VARIANT))
+        return error_set(error, "--variant names a variant of a config file; add --config FILE");
+    const char *url = arguments_text(arguments, FLAG_URL);
+    return arguments_exclude(arguments, FLAG_ARCHIVE, FLAG_OUT, error) &&
+           (appends || has_config || arguments_require(arguments, FLAG_URL, error)) &&
+           (!url || check_url(url, error)) && settings_check_login(arguments, error);
+}
+
+static RecordOptions read_flags(const Arguments *arguments)
+{
+    return (RecordOptions){
         .browser = settings_browser(arguments),
         .load = {.url = arguments_text(arguments, FLAG_URL),
                  .cookies = arguments_texts(arguments, FLAG_COOKIE),
+                 .headers = arguments_texts(arguments, FLAG_HEADER),
                  .block = arguments_texts(arguments, FLAG_BLOCK),
                  .ignore_lcp = arguments_text(arguments, FLAG_IGNORE_LCP),
                  .gate = arguments_text(arguments, FLAG_GATE),
-                 .settle_ms = LOAD_SETTLE_MS,
+                 .settle_ms = arguments_has(arguments, FLAG_APPEND) ? 0 : LOAD_SETTLE_MS,
                  .timeout_ms = LOAD_TIMEOUT_MS},
         .build = arguments_text(arguments, FLAG_BUILD),
-        .out = arguments_text(arguments, FLAG_OUT),
+        .out = arguments_text(arguments, arguments_has(arguments, FLAG_ARCHIVE) ? FLAG_ARCHIVE : FLAG_OUT),
+        .mounts = arguments_texts(arguments, FLAG_MOUNT),
+        .ignored_params = arguments_texts(arguments, FLAG_IGNORE_PARAM),
         .runs = (int)arguments_number(arguments, FLAG_RECORD_RUNS, RECORD_RUNS),
         .probe = !arguments_has(arguments, FLAG_NO_PROBE),
     };
-    if (!arguments_require(arguments, FLAG_URL, error) || !check_url(options.load.url, error) ||
-        !settings_check_cookies(arguments, error) ||
-        !settings_patience(arguments, &options.load.settle_ms, &options.load.timeout_ms, error))
+}
+
+static void fall_back(const char **given, const char *otherwise)
+{
+    if (!*given)
+        *given = otherwise;
+}
+
+/* Fills in what no flag gave. The variant's cookies go last in `state`, and so win over a saved login's. */
+static bool apply_config(const Config *config, const char *name, RecordOptions *options, SiteState *state,
+                         GError **error)
+{
+    const ConfigVariant *variant = config_variant(config, name, error);
+    if (!variant)
+        return false;
+    options->variant = variant->name;
+    fall_back(&options->load.url, variant->url);
+    fall_back(&options->load.gate, config->gate);
+    fall_back(&options->load.ignore_lcp, config->ignore_lcp);
+    fall_back(&options->build, variant->build);
+    if (!*options->load.block)
+        options->load.block = (const char *const *)config->block;
+    for (guint i = 0; i < variant->cookies->cookies->len; i++)
+        site_state_add_cookie(state, variant->cookies->cookies->pdata[i]);
+    return true;
+}
+
+static Status run_record(const Arguments *arguments, GError **error)
+{
+    RecordOptions options = read_flags(arguments);
+    g_autoptr(SiteState) state = NULL;
+    if (!check_flags(arguments, error) ||
+        !settings_patience(arguments, &options.load.settle_ms, &options.load.timeout_ms, error) ||
+        !settings_storage_state(arguments, &state, error))
         return STATUS_ERROR;
-    g_autoptr(Archive) archive = record_site(&options, error);
-    return archive && print_archive(arguments, archive, error) ? STATUS_DONE : STATUS_ERROR;
+    options.load.state = state = state ? state : site_state_new();
+    const char *path = arguments_text(arguments, FLAG_CONFIG);
+    g_autoptr(Config) config = path ? config_read(path, error) : NULL;
+    if (path && (!config || !apply_config(config, arguments_text(arguments, FLAG_VARIANT), &options, state, error)))
+        return STATUS_ERROR;
+
+    g_autoptr(Additions) additions = NULL;
+    g_autoptr(Archive) archive =
+        arguments_has(arguments, FLAG_APPEND) ? append_site(&options, &additions, error) : record_site(&options, error);
+    return archive && print_archive(arguments, archive, additions, error) ? STATUS_DONE : STATUS_ERROR;
 }
 
 static Status run_inspect(const Arguments *arguments, GError **error)
@@ -59,7 +128,7 @@ static Status run_inspect(const Arguments *arguments, GError **error)
     if (!arguments_require(arguments, FLAG_ARCHIVE, error))
         return STATUS_ERROR;
     g_autoptr(Archive) archive = archive_open(arguments_text(arguments, FLAG_ARCHIVE), error);
-    return archive && print_archive(arguments, archive, error) ? STATUS_DONE : STATUS_ERROR;
+    return archive && print_archive(arguments, archive, NULL, error) ? STATUS_DONE : STATUS_ERROR;
 }
 
 const Command record_command = {
@@ -69,12 +138,17 @@ const Command record_command = {
     .about =
         (const char *const[]){
             "Loads the page in a throwaway Chrome, fits the network to what it saw, and writes an archive.",
+            "For a page behind a login, give --attach, --storage-state, --cookie or --header.",
+            "With --append, it adds the calls that an archive lacks: those of its own page, or of --url,",
+            "which may be another page or the call itself.",
             "The archive holds real responses, so keep it private and outside git.", NULL},
     .examples =
         (const char *const[]){"reprise record --url https://example.com/ --build ./dist --out /tmp/example", NULL},
-    .flags = (const FlagId[]){FLAG_URL, FLAG_BUILD, FLAG_OUT, FLAG_RECORD_RUNS, FLAG_COOKIE, FLAG_BLOCK, FLAG_GATE,
-                              FLAG_IGNORE_LCP, FLAG_SETTLE, FLAG_TIMEOUT, FLAG_NO_PROBE, FLAG_CHROME, FLAG_CHROME_ARG,
-                              FLAG_JSON, FLAG_HELP, FLAG_NONE},
+    .flags = (const FlagId[]){FLAG_URL,           FLAG_BUILD,      FLAG_OUT,    FLAG_RECORD_RUNS,  FLAG_ATTACH,
+                              FLAG_STORAGE_STATE, FLAG_COOKIE,     FLAG_HEADER, FLAG_CONFIG,       FLAG_VARIANT,
+                              FLAG_APPEND,        FLAG_ARCHIVE,    FLAG_MOUNT,  FLAG_IGNORE_PARAM, FLAG_BLOCK,
+                              FLAG_GATE,          FLAG_IGNORE_LCP, FLAG_SETTLE, FLAG_TIMEOUT,      FLAG_NO_PROBE,
+                              FLAG_CHROME,        FLAG_CHROME_ARG, FLAG_JSON,   FLAG_HELP,         FLAG_NONE},
     .run = run_record,
 };
 

@@ -1,6 +1,7 @@
 #include "harness/cli/settings.h"
 
 #include "base/url.h"
+#include "harness/config/storage_state.h"
 
 #include <math.h>
 #include <string.h>
@@ -221,6 +222,14 @@ GArray *settings_stubs(const char *const *values, GError **error)
         if (!add_stub(stubs, *values, error))
             return NULL;
     return g_steal_pointer(&stubs);
+}
+
+bool settings_storage_state(const Arguments *arguments, SiteState **state, GError **error)
+{
+    const char *path = arguments_text(arguments, FLAG_STORAGE_STATE);
+    if (path)
+        *state = storage_state_read(path, error);
+    return !path || *state;
 }
 
 bool settings_patience(const Arguments *arguments, double *settle_ms, double *timeout_ms, GError **error)

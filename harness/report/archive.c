@@ -1,10 +1,11 @@
+#include "archives/socket.h"
 #include "harness/report/next.h"
 #include "harness/report/parts.h"
 #include "harness/report/report.h"
 
 #include <math.h>
 
-enum { GAPS_SHOWN = 20 };
+enum { GAPS_SHOWN = 20, NAMES_SHOWN = 8 };
 
 static double age_hours(const Archive *archive, int64_t now_s)
 {
@@ -29,6 +30,38 @@ static json_t *gaps_to_json(const GPtrArray *gaps)
     return json;
 }
 
+static void add_name(json_t *names, const char *name)
+{
+    json_array_append_new(names, json_from_text(name));
+}
+
+/* Lists of texts, by what they name. A stand-in's value is never among them. */
+static json_t *list_contents(const Archive *archive)
+{
+    json_t *cookies = json_array(), *items = json_array(), *sockets = json_array(), *appended = json_array();
+    for (guint i = 0; i < archive->stand_ins->cookies->len; i++)
+        add_name(cookies, ((const Cookie *)archive->stand_ins->cookies->pdata[i])->name);
+    for (guint i = 0; i < archive->stand_ins->items->len; i++)
+        add_name(items, ((const StoredItem *)archive->stand_ins->items->pdata[i])->key);
+    for (guint i = 0; i < archive->sockets->len; i++)
+        add_name(sockets, ((const Socket *)archive->sockets->pdata[i])->url);
+    for (guint i = 0; i < archive->entries->len; i++) {
+        const Entry *entry = archive->entries->pdata[i];
+        g_autofree char *call = entry->appended ? g_strjoin(" ", entry->method, entry->url, NULL) : NULL;
+        if (call)
+            add_name(appended, call);
+    }
+    g_autoptr(GPtrArray) protocols = g_ptr_array_new();
+    for (guint i = 0; i < archive->network->groups->len; i++) {
+        char *protocol = ((const HostGroup *)archive->network->groups->pdata[i])->protocol;
+        if (!g_ptr_array_find_with_equal_func(protocols, protocol, g_str_equal, NULL))
+            g_ptr_array_add(protocols, protocol);
+    }
+    return json_pack("{so so so so so so so}", "protocols", json_from_texts(protocols), "mounts",
+                     json_from_texts(archive->mounts), "cookies", cookies, "localStorage", items, "webSockets", sockets,
+                     "appended", appended, "ignoredParams", json_from_texts(archive->ignored_params));
+}
+
 json_t *report_archive_json(const Archive *archive, int64_t now_s, json_t *next)
 {
     g_autoptr(GPtrArray) warnings = archive_warnings(archive, now_s);
@@ -45,6 +78,8 @@ json_t *report_archive_json(const Archive *archive, int64_t now_s, json_t *next)
     json_object_set_new(json, "ageHours", json_from_number(age_hours(archive, now_s)));
     json_object_set_new(json, "runs", json_integer(archive->runs->len));
     json_object_set_new(json, "responses", json_integer(archive->entries->len));
+    json_object_set_new(json, "attached", json_boolean(archive->attached));
+    json_object_update_new(json, list_contents(archive));
     json_object_set_new(json, "field", rows_to_json(archive->field_ms));
     json_object_set_new(json, "lcpElement", json_from_text(runs_lcp_element(archive->runs)));
     json_object_set_new(json, "ect", json_from_text(archive->rating));
@@ -52,6 +87,24 @@ json_t *report_archive_json(const Archive *archive, int64_t now_s, json_t *next)
     json_object_set_new(json, "network", network_to_json(archive->network));
     json_object_set(json, "next", next);
     return json;
+}
+
+static void show_contents(Table *table, const Archive *archive)
+{
+    g_autoptr(json_t) contents = list_contents(archive);
+    for (void *each = json_object_iter(contents); each; each = json_object_iter_next(contents, each)) {
+        const json_t *names = json_object_iter_value(each);
+        size_t count = json_array_size(names);
+        if (count == 0)
+            continue;
+        g_autoptr(GString) line = g_string_new(NULL);
+        for (size_t i = 0; i < MIN(count, NAMES_SHOWN); i++)
+            g_string_append_printf(line, "%s%s", i ? ", " : "", json_string_value(json_array_get(names, i)));
+        if (count > NAMES_SHOWN)
+            g_string_append_printf(line, " and %zu more", count - NAMES_SHOWN);
+        table_headings(table, json_object_iter_key(each), NULL);
+        table_cell(table, TONE_PLAIN, "%s", line->str);
+    }
 }
 
 static void show_heading(Text *text, const Archive *archive, int64_t now_s)
@@ -66,8 +119,9 @@ static void show_heading(Text *text, const Archive *archive, int64_t now_s)
     table_headings(table, "build", NULL);
     table_cell(table, TONE_PLAIN, "%s", archive->build_folder ? archive->build_folder : "not named");
     table_headings(table, "recorded", NULL);
-    table_cell(table, TONE_PLAIN, "%.0f %s ago; responses: %u, timing runs: %u", floor(age), unit,
-               archive->entries->len, archive->runs->len);
+    table_cell(table, TONE_PLAIN, "%.0f %s ago%s; responses: %u, timing runs: %u", floor(age), unit,
+               archive->attached ? " in the user's own Chrome" : "", archive->entries->len, archive->runs->len);
+    show_contents(table, archive);
     text_table(text, table);
 }
 

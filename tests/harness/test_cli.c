@@ -1,5 +1,5 @@
 #include "base/json.h"
-#include "check.h"
+#include "base/scratch.h"
 #include "harness/cli/cli.h"
 #include "harness/cli/command.h"
 #include "harness/cli/settings.h"
@@ -41,6 +41,16 @@ static void bad_input_names_cause_and_cure(G_GNUC_UNUSED void **state)
         {"record --url site.test", "not an http or https URL"},
         {"record --url https://site.test/ --cookie 'a=1; b=2'", "its own --cookie"},
         {"record --url https://site.test/ --settle 5000 --timeout 5", "raise --timeout"},
+        {"record --url https://site.test/ --header 'X-Key s3cret'", "'Name: value'"},
+        {"record --url https://site.test/ --header X-Key: s3cret", "a stray word follows the value of --header; put"},
+        {"record --url https://site.test/ --header 'X-Key: '", "X-Key has no value"},
+        {"record --url https://site.test/ --header 'Cookie: a=1'", "--cookie NAME=VALUE"},
+        {"record --url https://site.test/ --header 'A: 1' --header 'a: 2'", "given twice"},
+        {"record --url https://site.test/ --attach --chrome x", "already running"},
+        {"record --url https://site.test/ --variant a", "add --config"},
+        {"record --url https://site.test/ --archive a", "add --append"},
+        {"record --append", "give --archive"},
+        {"record --append --archive /none", "is not an archive"},
         {"inspect --archive", "--archive has no value"},
         {"inspect --archive ''", "--archive has no value"},
         {"inspect --archive a --archive b", "given twice"},
@@ -85,7 +95,8 @@ static void help_and_manual_name_every_flag(G_GNUC_UNUSED void **state)
 {
     g_autofree char *manual = NULL;
     assert_true(g_file_get_contents(TESTS_DIR "/../docs/commands.md", &manual, NULL, NULL));
-    const Command *const commands[] = {&record_command, &inspect_command, &replay_command, &serve_command};
+    const Command *const commands[] = {&record_command, &inspect_command, &replay_command, &serve_command,
+                                       &field_command};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         g_autofree char *by_command = g_strconcat("help ", commands[i]->name, NULL);
         g_autofree char *by_flag = g_strconcat(commands[i]->name, " --help", NULL);
@@ -153,12 +164,54 @@ static void dists_are_named_or_bare(G_GNUC_UNUSED void **state)
     assert_null(strchr(dist[2].folder, '~'));
 }
 
+static void attach_takes_an_address_or_none(G_GNUC_UNUSED void **state)
+{
+    const char *const rows[][3] = {
+        {"--attach", "", "reprise record --attach"},
+        {"--attach --header 'A: s3cret'", "", "reprise record --attach --header 'A: VALUE'"},
+        {"--attach 9222 --cookie a=b=c", "9222", "reprise record --attach 9222 --cookie a=VALUE"},
+        {"--attach=host:1", "host:1", "reprise record --attach host:1"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_auto(GStrv) words = NULL;
+        assert_true(g_shell_parse_argv(rows[i][0], NULL, &words, NULL));
+        g_autoptr(Arguments) parsed = arguments_parse("record", record_command.flags, (const char *const *)words, NULL);
+        assert_string_equal(settings_browser(parsed).attach, rows[i][1]);
+        assert_new_string(arguments_repeat(parsed, FLAG_NONE), rows[i][2]);
+    }
+}
+
+static void a_stub_ends_its_url_where_a_file_begins(G_GNUC_UNUSED void **state)
+{
+    scratch_write("a=b.json", "{}");
+    scratch_write("b.json", "{}");
+    const char *const values[] = {"get  https://s.test/?x=1&y==b.json", "POST /q?x=1=./a=b.json", NULL};
+    g_autoptr(GArray) stubs = settings_stubs(values, NULL);
+    const Stub *stub = &g_array_index(stubs, Stub, 0);
+    assert_new_string(g_strjoin(" ", stub[0].method, stub[0].url, stub[0].file, NULL),
+                      "GET https://s.test/?x=1&y= b.json");
+    assert_new_string(g_strjoin(" ", stub[1].method, stub[1].url, stub[1].file, NULL), "POST /q?x=1 ./a=b.json");
+    const char *const rows[][2] = {{"GET /q=a=b.json", "start its name with ./"},
+                                   {"GET /q=c.json", "a file that exists"},
+                                   {"https://s.test/=b.json", "lacks its method"},
+                                   {"GET s.test/q=b.json", "no http or https URL"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        GError *error = NULL;
+        assert_null(settings_stubs((const char *const[]){rows[i][0], NULL}, &error));
+        assert_error_says(error, rows[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(bad_input_names_cause_and_cure),  cmocka_unit_test(help_and_manual_name_every_flag),
-        cmocka_unit_test(values_come_as_people_type_them), cmocka_unit_test(tolerance_scales_its_floor),
+        cmocka_unit_test(bad_input_names_cause_and_cure),
+        cmocka_unit_test(help_and_manual_name_every_flag),
+        cmocka_unit_test(values_come_as_people_type_them),
+        cmocka_unit_test(tolerance_scales_its_floor),
         cmocka_unit_test(dists_are_named_or_bare),
+        cmocka_unit_test(attach_takes_an_address_or_none),
+        scratch_test(a_stub_ends_its_url_where_a_file_begins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

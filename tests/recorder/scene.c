@@ -114,10 +114,24 @@ Archive *scene_record(Scene *scene, const char *build_folder)
     g_autoptr(Build) build = build_folder ? build_open(build_folder, NULL) : NULL;
     g_autoptr(ArchiveWriter) writer = archive_writer_new("out", NULL);
     g_autoptr(Archive) archive = archive_new();
-    if (!assemble_archive(archive, &scene->options, &capture, build, writer, &error) ||
-        !archive_writer_commit(writer, archive, &error))
+    Assembly assembly = {&scene->options, &capture, writer, build, scene->mounts, NULL};
+    if (!assemble_archive(archive, &assembly, &error) || !archive_writer_commit(writer, archive, &error))
         fail_msg("%s", error->message);
     return archive_open("out", NULL);
+}
+
+Additions *scene_append(Scene *scene)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    Capture capture = scene_capture(scene, runs);
+    g_autoptr(Archive) archive = archive_open("out", NULL), extra = top_up_prepare(archive);
+    g_autoptr(ArchiveWriter) writer = archive_writer_new("out", NULL);
+    g_ptr_array_add(network_add_group(extra->network)->hosts, g_strdup("api.test"));
+    assert_true(archive_writer_keep_bodies(writer, archive, NULL));
+    assert_true(assemble_archive(extra, &(Assembly){&scene->options, &capture, writer, .earlier = archive}, NULL));
+    Additions *additions = top_up(archive, extra);
+    assert_true(archive_writer_commit(writer, archive, NULL));
+    return additions;
 }
 
 const Entry *scene_entry(const Archive *archive, const char *url, int nth)

@@ -1,8 +1,10 @@
 /* Loads of https://shop.test/ that no browser made: three timing runs and a body load, each with its page. */
 #pragma once
 
+#include "archives/writer.h"
 #include "base/scratch.h"
 #include "recorder/capture.h"
+#include "recorder/top_up.h"
 
 #define SHOP "https://shop.test"
 
@@ -12,6 +14,7 @@ typedef struct {
     Load *loads[SCENE_LOADS];
     GPtrArray *server_times; /* a GArray of ServerTimes for each load */
     LoadOptions options;
+    const char *const *mounts;
     GPtrArray *texts; /* what the loads point to */
 } Scene;
 
@@ -34,6 +37,9 @@ Capture scene_capture(const Scene *scene, GPtrArray *empty_runs);
 
 /* Writes the archive to the folder "out", and opens it. `build` may be NULL. */
 Archive *scene_record(Scene *scene, const char *build);
+
+/* Tops up the archive in "out". The fitted network has a group for api.test. */
+Additions *scene_append(Scene *scene);
 
 /* The nth entry with this URL, or NULL. */
 const Entry *scene_entry(const Archive *archive, const char *url, int nth);

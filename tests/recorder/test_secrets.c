@@ -12,7 +12,7 @@ static char *redacted(const char *value, const char *text)
     g_ptr_array_add(scene->loads[SCENE_BODIES]->secrets, (char *)value);
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
     Capture capture = scene_capture(scene, runs);
-    g_autoptr(Secrets) secrets = secrets_new(&capture, NULL);
+    g_autoptr(Secrets) secrets = secrets_new(&capture, NULL, NULL);
     char *copy = g_strdup(text);
     secrets_redact_text(secrets, copy);
     return copy;

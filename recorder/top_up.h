@@ -1,0 +1,24 @@
+/* Moves into an archive what another recording has and it lacks. No I/O. What the archive could answer before, it
+ * answers as before. */
+#pragma once
+
+#include "archives/archive.h"
+
+/* It owns its arrays, and they their strings. */
+typedef struct {
+    GPtrArray *calls;   /* char *: "METHOD URL" of each new entry or WebSocket */
+    GPtrArray *hosts;   /* char *: those with a new host group */
+    GPtrArray *refused; /* char *: "METHOD URL" of each call that was left out, as its server wanted a login */
+    guint closed_gaps;
+} Additions;
+
+Additions *additions_new(void);
+void additions_free(Additions *additions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Additions, additions_free)
+
+/* An empty archive for that other recording, with the salt and matching rules of `archive`. */
+Archive *top_up_prepare(const Archive *archive);
+
+/* If the page of `extra` is on another origin, such as a preview's, its calls to that origin go to the archive's.
+ * The page itself and the files of its build are left out. `extra` is of no use afterwards. */
+Additions *top_up(Archive *archive, Archive *extra);

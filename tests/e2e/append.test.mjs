@@ -1,0 +1,51 @@
+// record --append with the URL of a call, on another host of a site that wants a cookie.
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { after, it } from 'node:test';
+import { QUICKLY, SITE, page, reply, startOrigin, unpack } from './origin.mjs';
+import { folder, runJson } from './program.mjs';
+
+const OFFERS = 'https://api.site.test/offers';
+const [COOKIE, TOKEN] = ['c9f8eK7d6Zc5b4a3x', 'tQw3rT7y1U9i0P2zz'];
+
+const origin = await startOrigin({
+  '/': reply(page('', '<h1>Shop</h1>'), { type: 'text/html' }),
+  '/offers': (response, { method, headers }) => {
+    response.setHeader('access-control-allow-origin', new URL(SITE).origin);
+    response.setHeader('access-control-allow-credentials', 'true');
+    response.setHeader('access-control-allow-headers', 'authorization');
+    const allowed = method === 'OPTIONS' || headers.cookie === `id=${COOKIE}`;
+    response.writeHead(allowed ? 200 : 401, { 'content-type': 'application/json' }).end(JSON.stringify(headers));
+  },
+});
+after(origin.stop);
+
+it('fetches a call as the page would, and leaves the archive whole if that fails', async () => {
+  const archive = join(folder(), 'archive');
+  const flags = [...origin.chromeArgs, ...QUICKLY];
+  const recorded = await runJson(['record', '--url', SITE, '--out', archive, ...flags]);
+  const before = unpack(archive);
+  const append = ['record', '--append', '--archive', archive, '--url', OFFERS, ...flags];
+
+  assert.match((await runJson(append, 2)).error, /401.*--attach/);
+  assert.equal(unpack(archive), before);
+
+  const result = await runJson([...append, '--cookie', `id=${COOKIE}`, '--header', `Authorization: Bearer ${TOKEN}`]);
+  assert.deepEqual(result.added.calls.toSorted(), [`GET ${OFFERS}`, `OPTIONS ${OFFERS}`]);
+  assert.deepEqual(result.added.hosts, ['api.site.test']);
+  assert.deepEqual([result.appended, result.field], [result.added.calls, recorded.field]);
+  const contents = unpack(archive);
+  assert.match(contents, /"authorization":"Bearer /);
+  assert.doesNotMatch(contents, new RegExp(`${COOKIE}|${TOKEN}`));
+});
+
+it("sends a --cookie to the site's other hosts, and to no other site", async () => {
+  const hosts = ['api.site.test', 'other.test'];
+  const calls = hosts.map((host) => `fetch('https://${host}/ping', { mode: 'no-cors', credentials: 'include' });`);
+  const site = await startOrigin({ '/': reply(page('', `<h1>Shop</h1><script>${calls.join('')}</script>`), { type: 'text/html' }) });
+  const result = await runJson(['record', '--url', SITE, '--out', join(folder(), 'archive'), '--cookie', `id=${COOKIE}`,
+    ...site.chromeArgs, ...QUICKLY]).finally(site.stop);
+  const sent = hosts.map((host) => site.requests.findLast((request) => request.origin === `https://${host}`).headers.cookie);
+  assert.deepEqual(sent, [`id=${COOKIE}`, undefined]);
+  assert.deepEqual(result.cookies, ['id']);
+});
