@@ -1,5 +1,7 @@
 #include "browser/frames.h"
 
+#include "browser/message.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,19 +9,15 @@
 #define KEY_LINE "Sec-WebSocket-Key: "
 
 struct FrameLog {
+    GHashTable *frames;  /* start time to a GArray of Frame */
     GHashTable *sources; /* track and start time to FramedSocket * */
     GHashTable *by_key;
 };
 
-static void free_socket(void *socket)
-{
-    g_array_unref(((FramedSocket *)socket)->frames);
-    g_free(socket);
-}
-
 FrameLog *frame_log_new(void)
 {
-    FrameLog log = {g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_socket),
+    FrameLog log = {g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
+                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return g_memdup2(&log, sizeof log);
 }
@@ -28,19 +26,29 @@ void frame_log_free(FrameLog *log)
 {
     g_hash_table_unref(log->by_key);
     g_hash_table_unref(log->sources);
+    g_hash_table_unref(log->frames);
     g_free(log);
 }
 
-/* Frames are logged under the handshake's request, whose track may by then have passed to another. */
+/* Frames are logged under the handshake's request. That has ended by then, so they land on whichever track is free. */
+static GArray *frames_of(FrameLog *log, const json_t *params)
+{
+    const char *start = message_text(params, "source_start_time");
+    GArray *frames = g_hash_table_lookup(log->frames, start);
+    if (!frames)
+        g_hash_table_insert(log->frames, g_strdup(start), frames = g_array_new(FALSE, FALSE, sizeof(Frame)));
+    return frames;
+}
+
+/* A source whose number is that of a thread is filed under that thread, and has no track. */
 static FramedSocket *socket_of(FrameLog *log, const json_t *event, const json_t *params)
 {
-    const char *track = json_text_at(json_object_get(event, "id2"), "local");
-    const char *start = json_text_at(params, "source_start_time");
-    g_autofree char *source = g_strdup_printf("%s %g %s", track ? track : "",
-                                              track ? 0 : json_number_at(event, "tid", 0), start ? start : "");
+    g_autofree char *source =
+        g_strdup_printf("%s %g %s", message_text(json_object_get(event, "id2"), "local"),
+                        json_number_at(event, "tid", 0), message_text(params, "source_start_time"));
     FramedSocket *socket = g_hash_table_lookup(log->sources, source);
     if (!socket) {
-        socket = g_memdup2(&(FramedSocket){NAN, NAN, 0, g_array_new(FALSE, FALSE, sizeof(Frame))}, sizeof *socket);
+        socket = g_memdup2(&(FramedSocket){NAN, NAN, 0, frames_of(log, params)}, sizeof *socket);
         g_hash_table_insert(log->sources, g_steal_pointer(&source), socket);
     }
     return socket;
@@ -72,8 +80,8 @@ static void note_response(FrameLog *log, const json_t *event, const json_t *para
 static void note_frame(FrameLog *log, const json_t *event, const json_t *params, bool from_client)
 {
     Frame frame = {json_number_at(event, "ts", 0), from_client, (int)json_number_at(params, "opcode", 0),
-                   (uint64_t)json_number_at(params, "payload_length", 0)};
-    g_array_append_val(socket_of(log, event, params)->frames, frame);
+                   (uint64_t)json_number_at(params, "payload_length", 0), message_flag(params, "reserved1")};
+    g_array_append_val(frames_of(log, params), frame);
 }
 
 void frame_log_add(FrameLog *log, const json_t *events)

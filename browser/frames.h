@@ -14,12 +14,15 @@ typedef struct {
     bool from_client;
     int opcode;
     uint64_t payload_bytes;
+    bool compressed;
 } Frame;
 
 typedef struct {
     double sent_us, answered_us; /* of the handshake; the second is NAN if no answer came */
     int status;
-    GArray *frames; /* Frame */
+    /* Frame. The log names a frame's socket only by the millisecond in which it was made, so those of one millisecond
+     * share this array. */
+    GArray *frames;
 } FramedSocket;
 
 typedef struct FrameLog FrameLog;

@@ -60,56 +60,6 @@ void load_socket_add_message(LoadSocket *socket, bool from_client, double at_us,
     g_array_append_val(from_client ? socket->sent : socket->received, message);
 }
 
-/* The nth message of DevTools is the nth of the net log, which may go on for longer. */
-static void time_messages(GArray *messages, const GArray *frames, bool from_client)
-{
-    guint count = 0;
-    for (guint i = 0; i < frames->len; i++) {
-        const Frame *frame = &g_array_index(frames, Frame, i);
-        if (frame->from_client != from_client || frame->opcode > OPCODE_BINARY)
-            continue;
-        count += frame->opcode != OPCODE_CONTINUATION;
-        if (count == 0 || count > messages->len)
-            continue;
-        LoadMessage *message = &g_array_index(messages, LoadMessage, count - 1);
-        if (frame->opcode != OPCODE_CONTINUATION)
-            message->at_us = frame->at_us;
-        message->wire_bytes += frame->payload_bytes;
-    }
-}
-
-static void find_ending(LoadSocket *socket, const GArray *frames)
-{
-    if (isnan(socket->ended_us) || socket->failed)
-        return;
-    socket->ending = ENDING_DROPPED;
-    for (guint i = 0; i < frames->len; i++) {
-        const Frame *frame = &g_array_index(frames, Frame, i);
-        if (frame->opcode == OPCODE_CLOSE) {
-            socket->ending = frame->from_client ? ENDING_NONE : ENDING_CLOSED;
-            socket->ended_us = frame->at_us;
-            return;
-        }
-    }
-}
-
-void sockets_take_frames(Load *load, const FrameLog *log)
-{
-    for (guint i = 0; i < load->sockets->len; i++) {
-        LoadSocket *socket = load->sockets->pdata[i];
-        const FramedSocket *framed = socket->key ? frame_log_find(log, socket->key) : NULL;
-        if (!framed || isnan(framed->answered_us))
-            continue;
-        socket->framed = true;
-        socket->sent_us = framed->sent_us;
-        socket->answered_us = framed->answered_us;
-        socket->status = framed->status;
-        time_messages(socket->sent, framed->frames, true);
-        time_messages(socket->received, framed->frames, false);
-        find_ending(socket, framed->frames);
-    }
-}
-
 Sockets *sockets_new(Load *load, G_GNUC_UNUSED bool is_body_load)
 {
     return g_memdup2(&(Sockets){load, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)}, sizeof(Sockets));
@@ -171,6 +121,16 @@ static void note_message(LoadSocket *socket, const DevtoolsEvent *event, bool fr
     load_socket_add_message(socket, from_client, time_us(event), binary, payload);
 }
 
+/* DevTools has the status of a refusal only in these words. */
+static void note_failure(LoadSocket *socket, const char *reason)
+{
+    static const char refused[] = "Unexpected response code: ";
+    const char *code = strstr(reason, refused);
+    socket->failed = true;
+    if (code)
+        socket->status = (int)g_ascii_strtoll(code + strlen(refused), NULL, 10);
+}
+
 void sockets_note_event(Sockets *sockets, const DevtoolsEvent *event)
 {
     if (!g_str_has_prefix(event->method, "Network.webSocket"))
@@ -190,7 +150,7 @@ void sockets_note_event(Sockets *sockets, const DevtoolsEvent *event)
     else if (devtools_event_is(event, "Network.webSocketFrameReceived"))
         note_message(socket, event, false);
     else if (devtools_event_is(event, "Network.webSocketFrameError"))
-        socket->failed = true;
+        note_failure(socket, message_text(event->params, "errorMessage"));
     else if (devtools_event_is(event, "Network.webSocketClosed"))
         socket->ended_us = time_us(event);
 }

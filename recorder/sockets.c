@@ -55,7 +55,7 @@ static void describe_handshake(const Archive *archive, const LoadSocket *kept, c
 {
     socket->url = request_scrub_url(archive, kept->url);
     socket->status = kept->status;
-    /* Only the net log has the status of a refusal. */
+    /* The status of some refusals is only in the net log. */
     for (guint i = 0; !socket->status && i < runs->len; i++)
         socket->status = ((const LoadSocket *)runs->pdata[i])->status;
     if (socket->status < 200 && socket->status != SOCKET_OPENED)

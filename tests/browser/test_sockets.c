@@ -29,12 +29,12 @@ static Load *load_with_socket(void)
     return load;
 }
 
-/* Takes `params`. Every source is on one track, as when a later request has taken it over. */
+/* Takes `params`. A frame's track is any that is free. */
 static void log_event(FrameLog *log, const char *start, const char *name, int at_us, json_t *params)
 {
     json_object_set_new(params, "source_start_time", json_string(start));
-    g_autoptr(json_t) events =
-        json_pack("[{ss si s{ss} s{so}}]", "name", name, "ts", at_us, "id2", "local", "0xe", "args", "params", params);
+    g_autoptr(json_t) events = json_pack("[{ss si s{ss} s{so}}]", "name", name, "ts", at_us, "id2", "local",
+                                         strstr(name, "FRAME") ? "0x1f" : "0xe", "args", "params", params);
     frame_log_add(log, events);
 }
 
@@ -94,11 +94,59 @@ static void the_first_close_frame_says_who_ended_it(G_GNUC_UNUSED void **state)
     }
 }
 
+static void add_received(LoadSocket *socket, double at_us, const char *text)
+{
+    g_autoptr(GBytes) payload = g_bytes_new_static(text, strlen(text));
+    load_socket_add_message(socket, false, at_us, false, payload);
+}
+
+static void sockets_of_one_millisecond_are_told_apart(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Load) load = load_new();
+    g_autoptr(FrameLog) log = log_with_handshake();
+    log_event(log, "1", "HTTP_TRANSACTION_SEND_REQUEST_HEADERS", 10,
+              json_pack("{s[s]}", "headers", "Sec-WebSocket-Key: OTHER"));
+    LoadSocket *first = load_add_socket(load, "https://app.test/1"),
+               *second = load_add_socket(load, "https://app.test/2");
+    first->key = g_strdup("KEY");
+    second->key = g_strdup("OTHER");
+    add_received(first, 900, "late");
+    add_received(first, 902, "same");
+    add_received(second, 500, "long one");
+    add_received(second, 901, "same");
+    first->ended_us = 990;
+    second->ended_us = 980;
+    static const int sizes[] = {4, 8, 4, 4};
+    for (int i = 0; i < 4; i++)
+        log_frame(log, "1", false, 100 + i, OPCODE_TEXT, sizes[i]);
+    log_frame(log, "1", false, 200, OPCODE_CLOSE, 2);
+    log_frame(log, "1", true, 201, OPCODE_CLOSE, 2);
+    log_frame(log, "1", true, 300, OPCODE_CLOSE, 2);
+    sockets_take_frames(load, log);
+
+    const LoadMessage *a = &g_array_index(first->received, LoadMessage, 0);
+    const LoadMessage *b = &g_array_index(second->received, LoadMessage, 0);
+    assert_true(a[0].at_us == 100 && b[0].at_us == 101 && b[1].at_us == 102 && a[1].at_us == 103);
+    assert_true(first->ending == ENDING_NONE && second->ending == ENDING_CLOSED);
+}
+
+static void a_refusal_has_its_status(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Load) load = load_new();
+    Sockets *sockets = sockets_new(load, false);
+    tell(sockets, "Created", "'url': 'ws://app.test/'");
+    tell(sockets, "FrameError", "'errorMessage': 'Error during WebSocket handshake: Unexpected response code: 403'");
+    sockets_free(sockets);
+    assert_int_equal(((const LoadSocket *)load->sockets->pdata[0])->status, 403);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(devtools_gives_the_content_and_the_net_log_the_times),
         cmocka_unit_test(the_first_close_frame_says_who_ended_it),
+        cmocka_unit_test(sockets_of_one_millisecond_are_told_apart),
+        cmocka_unit_test(a_refusal_has_its_status),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
