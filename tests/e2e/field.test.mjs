@@ -67,7 +67,7 @@ describe('field', () => {
     await runJson(['record', '--url', `${SITE}?preview=quick`, '--build', dists.quick, '--out', archive, '--settle', '200', ...QUICKLY, ...origin.chromeArgs]);
     const replay = await runJson(['replay', '--archive', archive, '--dist', `slow=${dists.slow}`, '--dist', `quick=${dists.quick}`, '--runs', '3', '--allow-busy']);
     for (const { comparisons: { quick } } of [field, replay]) {
-      assert.equal(quick.verdict, 'faster');
+      assert.equal(quick.verdict, 'faster', JSON.stringify(quick));
       for (const { delta } of [quick.metrics['runtime.lcp_ms'], quick.criticalPath.afterGate]) {
         assert.ok(Math.abs(delta + DELAY_MS) < DELAY_MS / 2, `${delta} ms`);
       }
