@@ -1,5 +1,6 @@
 #include "harness/replay/stage.h"
 
+#include "archives/request.h"
 #include "base/log.h"
 #include "harness/pairing/rounds.h"
 #include "harness/replay/answers.h"
@@ -231,6 +232,20 @@ static void add_site_warnings(const Stage *stage)
     }
 }
 
+static void warn_of_idle_stubs(const Stage *stage)
+{
+    const ReplayOptions *options = &stage->replay->options;
+    for (size_t stub = 0; stub < options->stub_count; stub++) {
+        bool was_asked = false;
+        for (guint i = 0; i < stage->sites->len; i++)
+            was_asked |= site_stub_was_asked(stage->sites->pdata[i], stub);
+        g_autofree char *url = request_scrub_url(options->archive, options->stubs[stub].url);
+        if (!was_asked)
+            trial_warn(stage->replay->trial, "no build asked for the stub %s %s; check its method and URL",
+                       options->stubs[stub].method, url);
+    }
+}
+
 bool replay_measure(Replay *replay, GError **error)
 {
     g_auto(Stage) stage = {
@@ -247,5 +262,6 @@ bool replay_measure(Replay *replay, GError **error)
         !browser_cpu_score(stage.browser, &replay->cpu_score, error))
         return false;
     add_site_warnings(&stage);
+    warn_of_idle_stubs(&stage);
     return true;
 }
