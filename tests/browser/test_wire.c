@@ -2,6 +2,8 @@
 #include "browser/wire.h"
 #include "check.h"
 
+#include <math.h>
+
 /* A source on a track of its own, and one that is filed under a thread, whose events then come first. */
 #define ON(track, type) \
     "\"id2\":{\"local\":\"" track "\"},\"args\":{\"source_type\":\"" type "\",\"params\":{\"source_start_time\":\"1\""
@@ -38,14 +40,61 @@ static const char trace[] = "["
     EVENT(261010, "n", "URL_REQUEST_JOB_BYTES_READ", REQUEST, ",\"byte_count\":500")
     EVENT(261020, "n", "URL_REQUEST_JOB_FILTERED_BYTES_READ", REQUEST, ",\"byte_count\":2000")
     "{\"name\":\"process_name\",\"ph\":\"M\"}]";
+
+#define QUIC ON("0x4", "QUIC_SESSION")
+#define OTHER ON("0x5", "URL_REQUEST")
+#define STATUS(code) ",\"headers\":[\"HTTP/1.1 " #code "\"]"
+
+/* A request that finds its open connection stale, and one over HTTP/3 whose reader is late. */
+static const char other_trace[] = "["
+    EVENT(100, "b", "URL_REQUEST_START_JOB", REQUEST, ",\"method\":\"GET\",\"url\":\"http://a.test/\"")
+    EVENT(200, "n", "HTTP_TRANSACTION_SEND_REQUEST_HEADERS", REQUEST, "")
+    EVENT(210, "I", "SOCKET_BYTES_SENT", SOCKET, ",\"byte_count\":500")
+    EVENT(300, "n", "HTTP_TRANSACTION_SEND_REQUEST_HEADERS", REQUEST, "")
+    EVENT(310, "n", "SOCKET_BYTES_SENT", ON("0x6", "SOCKET"), ",\"byte_count\":500")
+    EVENT(400, "n", "HTTP_TRANSACTION_READ_RESPONSE_HEADERS", REQUEST, STATUS(100))
+    EVENT(500, "n", "HTTP_TRANSACTION_READ_RESPONSE_HEADERS", REQUEST, STATUS(200))
+    EVENT(1000, "b", "QUIC_SESSION", QUIC, "")
+    EVENT(1100, "n", "QUIC_SESSION_PACKET_SENT", QUIC, ",\"size\":1250")
+    EVENT(41100, "n", "QUIC_SESSION_PACKET_RECEIVED", QUIC, ",\"size\":1200")
+    EVENT(900, "b", "URL_REQUEST_START_JOB", OTHER, ",\"method\":\"GET\",\"url\":\"https://b.test/\"")
+    EVENT(42000, "n", "HTTP_TRANSACTION_QUIC_SEND_REQUEST_HEADERS", OTHER, "")
+    EVENT(42010, "n", "HTTP3_HEADERS_SENT", QUIC, "")
+    EVENT(83000, "n", "HTTP_TRANSACTION_READ_EARLY_HINTS_RESPONSE_HEADERS", OTHER, STATUS(103))
+    EVENT(99000, "n", "QUIC_SESSION_PACKET_RECEIVED", QUIC, ",\"size\":900")
+    EVENT(99010, "n", "HTTP_TRANSACTION_READ_RESPONSE_HEADERS", OTHER, STATUS(200))
+    EVENT(250000, "n", "URL_REQUEST_JOB_FILTERED_BYTES_READ", OTHER, ",\"byte_count\":700")
+    "{}]";
 /* clang-format on */
+
+static WireLog *read_trace(const char *text)
+{
+    g_autoptr(json_t) events = json_loads(text, 0, NULL);
+    WireReader *reader = wire_reader_new();
+    wire_reader_add(reader, events);
+    return wire_reader_finish(reader);
+}
+
+static void retries_interim_responses_and_http3_have_their_times(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(WireLog) log = read_trace(other_trace);
+    assert_int_equal(log->requests->len, 3);
+    const WireRequest *stale = log->requests->pdata[0], *again = log->requests->pdata[1],
+                      *quic = log->requests->pdata[2];
+    assert_true(stale->retried && !again->retried && stale->connection != again->connection);
+    assert_true(again->status == 200 && isnan(again->connection->connect_start_us));
+    assert_near(again->headers_us, 500, 0);
+
+    assert_true(quic->connection->http3 && quic->connection->reads->len == 2);
+    assert_near(quic->connection->connect_end_us - quic->connection->connect_start_us, 40000, 0);
+    assert_near(quic->hints_us, 83000, 0);
+    assert_near(quic->headers_us, 99010, 0);
+    assert_near(g_array_index(quic->data, WireChunk, 0).at_us, 99010, 0);
+}
 
 static void sources_are_joined_whatever_track_they_are_on(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(json_t) events = json_loads(trace, 0, NULL);
-    WireReader *reader = wire_reader_new();
-    wire_reader_add(reader, events);
-    g_autoptr(WireLog) log = wire_reader_finish(reader);
+    g_autoptr(WireLog) log = read_trace(trace);
     assert_int_equal(log->connections->len, 1);
     assert_int_equal(log->requests->len, 1);
 
@@ -73,6 +122,9 @@ static void sources_are_joined_whatever_track_they_are_on(G_GNUC_UNUSED void **s
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(sources_are_joined_whatever_track_they_are_on)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sources_are_joined_whatever_track_they_are_on),
+        cmocka_unit_test(retries_interim_responses_and_http3_have_their_times),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
