@@ -120,8 +120,24 @@ TEST(http1_requests_are_found_on_their_connections)
     const LoadRequest *post = fixture_request(load, "post");
     assert_true(g_bytes_get_size(post->request_body) == 4 && sent(load, "post")->upload_bytes == 4);
     assert_string_equal(post->request_content_type, "text/plain;charset=UTF-8");
-    assert_int_equal(g_strv_length(post->initiator_stack), 2);
     assert_contains(post->initiator_stack[0], "/app.js");
+}
+
+/* Chrome gives more than the innermost frame only while a debugger is on. */
+TEST(a_stack_names_each_script_once_and_a_part_of_a_body_is_none)
+{
+    g_autoptr(Load) load = load_new();
+    g_autoptr(Requests) requests = requests_new(load, "main", false);
+    g_autoptr(json_t) params =
+        json_pack("{ss s{ss ss sb s[{ss}{}]} s{s{s[{ss}{ss}{ss}] s{s[{ss}{ss}]}}}}", "requestId", "1", "request", "url",
+                  "https://site.test/", "method", "POST", "hasPostData", true, "postDataEntries", "bytes",
+                  "YQ==", "initiator", "stack", "callFrames", "url", "", "url", "inner", "url", "inner", "parent",
+                  "callFrames", "url", "outer", "url", "inner");
+    requests_note_event(requests, &(DevtoolsEvent){"session", "Network.requestWillBeSent", params});
+    const LoadRequest *request = load->requests->pdata[0];
+    g_autofree char *stack = g_strjoinv(" ", request->initiator_stack);
+    assert_string_equal(stack, "inner outer");
+    assert_true(request->has_request_body && !request->request_body);
 }
 
 /* One page, as an open fetch holds a load for its whole patience. */
@@ -177,6 +193,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hints_have_their_own_time_and_their_preloads_are_kept_once),
         cmocka_unit_test(http1_requests_are_found_on_their_connections),
+        cmocka_unit_test(a_stack_names_each_script_once_and_a_part_of_a_body_is_none),
         cmocka_unit_test(what_the_page_left_unread_is_kept),
         cmocka_unit_test(an_upgrade_by_hsts_is_a_hop_that_is_not_on_the_network),
     };
