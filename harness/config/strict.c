@@ -94,7 +94,7 @@ static char byte_before(const char *text, size_t end)
 {
     while (end && g_ascii_isspace(text[end - 1]))
         end--;
-    return end ? text[end - 1] : (char)'\0';
+    return *(end ? text + end - 1 : "");
 }
 
 static char *syntax_cause(const GString *text, const json_error_t *failure)
