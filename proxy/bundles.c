@@ -12,6 +12,7 @@ struct Bundles {
     GHashTable *local_files; /* the DistFiles that the dist's HTML loads */
     GHashTable *stems;       /* the unhashed names, without folders, that the dist's HTML loads */
     GHashTable *stale_names;
+    GHashTable *recorded_names; /* dist_name of each recorded script and style */
     GHashTable *deployed_files; /* the DistFiles at URLs that were recorded */
     const Mount *page_mount;    /* NULL if the page is under none */
 };
@@ -56,6 +57,7 @@ Bundles *bundles_new(const Archive *archive, const Dist *dist, const Html *local
     bundles->local_files = g_hash_table_new(NULL, NULL);
     bundles->stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bundles->stale_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bundles->recorded_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bundles->deployed_files = g_hash_table_new(NULL, NULL);
     g_autofree char *base_url = local ? html_base_url(local, page_url) : NULL;
     for (guint i = 0; local && i < local->nodes->len; i++) {
@@ -77,6 +79,8 @@ Bundles *bundles_new(const Archive *archive, const Dist *dist, const Html *local
     for (guint i = 0; i < archive->entries->len; i++) {
         const Entry *entry = archive->entries->pdata[i];
         g_autofree char *name = file_name(entry->url);
+        if (mime_is_code(mime_of_path(name)))
+            g_hash_table_add(bundles->recorded_names, dist_name(name));
         if (mime_is_code(mime_of_path(name)) && bundles_is_of_build(bundles, entry->url) &&
             !bundles_file(bundles, entry->url))
             g_hash_table_add(bundles->stale_names, g_steal_pointer(&name));
@@ -90,6 +94,7 @@ void bundles_free(Bundles *bundles)
     g_hash_table_unref(bundles->local_files);
     g_hash_table_unref(bundles->stems);
     g_hash_table_unref(bundles->stale_names);
+    g_hash_table_unref(bundles->recorded_names);
     g_hash_table_unref(bundles->deployed_files);
     g_free(bundles);
 }
@@ -172,6 +177,18 @@ bool bundles_has_lost(const Bundles *bundles, const char *url)
     g_autofree char *bare = without_query(url);
     const Entry *entry = g_hash_table_lookup(bundles->recorded, bare);
     return entry && bundles_replaces(bundles, entry);
+}
+
+bool bundles_may_succeed(const Bundles *bundles, const char *url)
+{
+    g_autofree char *name = dist_name(url);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, bundles->dist->by_name);
+    for (void *other; g_hash_table_iter_next(&iterator, &other, NULL);)
+        if (g_str_equal(other, name) || (mime_of_path(other)->kind == mime_of_path(name)->kind &&
+                                         !g_hash_table_contains(bundles->recorded_names, other)))
+            return true;
+    return false;
 }
 
 bool bundles_was_recorded(const Bundles *bundles, const char *url)

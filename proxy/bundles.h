@@ -26,6 +26,10 @@ bool bundles_replaces(const Bundles *bundles, const Entry *entry);
 /* Whether `url` is a file of the deployed build that a replay will not serve, unless the dist has it. */
 bool bundles_has_lost(const Bundles *bundles, const char *url);
 
+/* Whether some file of the dist may stand for `url`: it has that name, or is of that kind and has a name that the
+ * recording lacks. */
+bool bundles_may_succeed(const Bundles *bundles, const char *url);
+
 /* Whether the recording has a body for `url`, whatever its query. */
 bool bundles_was_recorded(const Bundles *bundles, const char *url);
 

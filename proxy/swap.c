@@ -198,16 +198,18 @@ static bool fit_orphan(Swap *swap, const HtmlNode *node, const char *url, GError
 {
     const SwapInput *input = swap->input;
     int length = (int)strcspn(url, "?#");
-    if (html_must_load(node) && input->entry->is_page)
+    /* A build may drop a bundle, but one that it only renamed must not go missing. */
+    bool is_needed = html_must_load(node) && bundles_may_succeed(input->bundles, url);
+    if (is_needed && input->entry->is_page)
         return error_set(error,
                          "the dist has no index.html, and no one file that is %.*s less its hash, so the page's tags "
                          "cannot be swapped; save the HTML that this build's server renders as the dist's index.html",
                          length, url);
-    if (!html_must_load(node))
+    if (!is_needed)
         splice_replace(swap->splice, node->start, node->end, "", 0);
     g_ptr_array_add(input->warnings,
                     g_strdup_printf("%s has a tag for %.*s, and the dist has no such file; the tag is %s",
-                                    input->entry->url, length, url, html_must_load(node) ? "kept" : "left out"));
+                                    input->entry->url, length, url, is_needed ? "kept" : "left out"));
     return true;
 }
 
@@ -220,7 +222,7 @@ static bool fit_tag(Swap *swap, const HtmlNode *node, GError **error)
         graft_set_value(swap->splice, node, "integrity", integrity_of(swap, file, integrity));
     g_autofree char *url = bundles_resolve(swap->base_url, reference);
     const DistFile *newer = input->renames ? bundles_newer(input->bundles, url) : NULL;
-    if (newer)
+    if (file && newer)
         g_ptr_array_add(input->warnings, g_strdup_printf("the dist still has the deployed %s, which is served, and not "
                                                          "the newer %s; build into an empty folder",
                                                          file->path, newer->path));

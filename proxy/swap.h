@@ -20,5 +20,5 @@ typedef struct {
     GPtrArray *warnings; /* char *; appended to */
 } SwapInput;
 
-/* Edits to the HTML, which the caller owns. Fails if the page needs a bundle that nothing in the dist succeeds. */
+/* Edits to the HTML, which the caller owns. Fails if the page needs a bundle whose successor cannot be told. */
 Splice *swap_plan(const SwapInput *input, GError **error);

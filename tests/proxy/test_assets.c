@@ -170,7 +170,7 @@ static void no_deployed_hash_lands_on_a_file_of_the_dist(void **state)
     assert_contains(scene->text, "a-0000aaaa.js");
 }
 
-static void a_bundle_that_nothing_succeeds_is_an_error(void **state)
+static void a_bundle_may_be_dropped_but_not_lost(void **state)
 {
     Scene *scene = *state;
     scene_record_page(scene, PAGE_URL, "<link rel=stylesheet href=/_nuxt/a.css>" SCRIPT("/_nuxt/BxCkgIYL.js"));
@@ -179,6 +179,9 @@ static void a_bundle_that_nothing_succeeds_is_an_error(void **state)
     scene_write(scene, "other/readme.txt", "");
     assert_refused(scene, DOCUMENT_MERGED, "loads no file that is named like one of the dist's");
     scene_write(scene, "_nuxt/a.css", "");
+    scene_open(scene, DOCUMENT_MERGED);
+    assert_string_equal(scene_get(scene, PAGE_URL), "<link rel=stylesheet href=/_nuxt/a.css>");
+    assert_true(scene_warns(scene, "the tag is left out"));
     scene_write(scene, "_nuxt/D2LOFJf2.js", "new");
     assert_refused(scene, DOCUMENT_MERGED, "BxCkgIYL.js less its hash");
 }
@@ -204,7 +207,7 @@ int main(void)
         scene_test(another_base_works_or_is_named),
         cmocka_unit_test(a_dist_with_no_html_has_its_names_swapped_in),
         scene_test(no_deployed_hash_lands_on_a_file_of_the_dist),
-        scene_test(a_bundle_that_nothing_succeeds_is_an_error),
+        scene_test(a_bundle_may_be_dropped_but_not_lost),
         scene_test(an_old_bundle_left_in_the_dist_is_flagged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
