@@ -67,8 +67,9 @@ static void starts_with_the_state(G_GNUC_UNUSED void **unused)
                      frame);
     g_autoptr(SiteState) state = sample_state();
     load_free(fixture_seen());
-    g_autoptr(Load) load = fixture_load((LoadOptions){
-        .url = fixture_page(html), .state = state, .cookies = (const char *[]){"given=wins", NULL}, .gate = "/done"});
+    const char *given[] = {"given=wins", NULL};
+    g_autoptr(Load) load = fixture_load(
+        (LoadOptions){.url = fixture_page(html), .state = state, .cookies = given, .gate = "/done", .wire = true});
     assert_string_equal(mark(load, "cookies "), "given=wins,plain=1");
     assert_string_equal(mark(load, "item "), "');</script>");
     assert_string_equal(mark(load, "frame "), "chip=3 5");
@@ -84,6 +85,8 @@ static void starts_with_the_state(G_GNUC_UNUSED void **unused)
     assert_string_equal(find_item(load->state_after, "far"), "none");
     assert_near(load->clock_ms, (double)g_get_real_time() / 1000, 300000);
 
+    /* Storing the items has neither opened the page's connection for it nor asked the origin. */
+    assert_true(((const WireRequest *)load->wire->requests->pdata[0])->connection->connect_start_us >= load->origin_us);
     g_autoptr(Load) seen = fixture_seen();
     assert_int_equal(seen->user_timing->len, 3);
 }
