@@ -24,7 +24,7 @@ SiteState *site_widen_cookies(Browser *browser, const LoadOptions *options, GErr
     g_autoptr(json_t) site = options->cookies && *options->cookies ? ask_site(browser, options, error) : json_null();
     if (!site)
         return NULL;
-    for (const char *const *text = options->cookies; json_is_string(site) && *text; text++) {
+    for (const char *const *text = options->cookies; json_is_string(site) && text && *text; text++) {
         g_auto(GStrv) parts = g_strsplit(*text, "=", 2);
         g_autofree char *domain = g_strconcat(".", json_string_value(site), NULL);
         if (g_strv_length(parts) == 2 && g_ascii_strncasecmp(g_strstrip(parts[0]), "__Host-", strlen("__Host-")) != 0)

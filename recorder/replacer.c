@@ -126,8 +126,10 @@ void replacement_set(Replacement *replacement, const char *placeholder)
     for (guint i = 0; i < replacement->forms->len; i++) {
         Form *form = replacement->forms->pdata[i];
         g_autofree char *written = write_in_style(replacement->placeholder, form->style, form->given);
-        for (size_t at = 0, length = strlen(written); at < form->length; at++)
-            form->placeholder[at] = length == form->length ? written[at] : "abcdef"[g_random_int_range(0, 6)];
+        if (strlen(written) == form->length)
+            memcpy(form->placeholder, written, form->length);
+        else
+            shape_draw(memset(form->placeholder, 'a', form->length));
     }
 }
 

@@ -131,13 +131,15 @@ static void walk_query(Walk walk, char *at)
 
 static bool is_query(const char *text)
 {
+    if (!strchr(text, '&'))
+        return false;
     for (const char *at = text; at; at = strchr(at, '&')) {
         at += *at == '&';
         size_t name_length = strspn(at, NAME_CHARACTERS);
         if (name_length == 0 || name_length > 32 || at[name_length] != '=')
             return false;
     }
-    return strchr(text, '&');
+    return true;
 }
 
 /* The length of what only announces the rest. */
@@ -179,7 +181,8 @@ static void walk_base64(Walk walk, char *text, size_t length)
     g_autofree char *encoded = g_base64_encode((const guchar *)json, strlen(json));
     if (!strpbrk(text, "+/="))
         g_strdelimit(g_strdelimit(encoded, "+", '-'), "/", '_');
-    memcpy(text, encoded, MIN(length, strlen(encoded)));
+    for (size_t i = 0; i < length && encoded[i]; i++)
+        text[i] = encoded[i];
 }
 
 /* One without a signature is not taken apart, as no part of it could be left out to void it. */
