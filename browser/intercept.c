@@ -87,16 +87,25 @@ static json_t *headers_for(const Tab *tab, const json_t *request)
     return headers;
 }
 
+static json_t *stand_in_answer(const char *url)
+{
+    if (g_str_has_prefix(url, INTERCEPT_DETOUR))
+        return json_pack("{si s[{ss ss}]}", "responseCode", 302, "responseHeaders", "name", "location", "value",
+                         url + strlen(INTERCEPT_DETOUR));
+    g_autofree char *body = g_base64_encode((const guchar *)empty_document, strlen(empty_document));
+    return json_pack("{si s[{ss ss}] ss}", "responseCode", 200, "responseHeaders", "name", "content-type", "value",
+                     "text/html", "body", body);
+}
+
 void intercept_note_event(Tab *tab, const DevtoolsEvent *event)
 {
     if (!devtools_event_is(event, "Fetch.requestPaused"))
         return;
     const char *id = message_text(event->params, "requestId");
     if (tab->stands_in) {
-        g_autofree char *body = g_base64_encode((const guchar *)empty_document, strlen(empty_document));
-        devtools_post(tab->devtools, event->session, "Fetch.fulfillRequest",
-                      json_pack("{ss si s[{ss ss}] ss}", "requestId", id, "responseCode", 200, "responseHeaders",
-                                "name", "content-type", "value", "text/html", "body", body));
+        json_t *answer = stand_in_answer(message_text(json_object_get(event->params, "request"), "url"));
+        json_object_set_new(answer, "requestId", json_string(id));
+        devtools_post(tab->devtools, event->session, "Fetch.fulfillRequest", answer);
     } else if (message_says(event->params, "resourceType", "Document") && block_matches_frame(tab, event->params)) {
         devtools_post(tab->devtools, event->session, "Fetch.failRequest",
                       json_pack("{ss ss}", "requestId", id, "errorReason", "BlockedByClient"));

@@ -7,6 +7,10 @@
 
 #include "browser/tab.h"
 
+/* Chrome connects to a URL's host as soon as a navigation starts, even one that we answer; a load would then find its
+ * connection open. It does not for a redirect, so a tab that stands in is redirected to the URL that follows this. */
+#define INTERCEPT_DETOUR "https://bg.invalid/?"
+
 bool intercept_check_headers(const char *const *headers, GError **error);
 
 /* Adds to `commands`, an object of method and params, what makes a page or frame hold the requests that it must. */

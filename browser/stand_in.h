@@ -1,4 +1,5 @@
-/* An empty document on any origin, without a request: the way to act as that origin without loading its page. */
+/* An empty document on any origin, without a request or a connection: the way to act as that origin without loading its
+ * page. */
 #pragma once
 
 #include "browser/tab.h"
