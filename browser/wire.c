@@ -10,6 +10,7 @@ static GArray *new_chunks(void)
 static void free_connection(void *data)
 {
     WireConnection *connection = data;
+    g_free(connection->origin);
     g_array_unref(connection->reads);
     g_array_unref(connection->records);
     g_free(connection);

@@ -16,6 +16,7 @@ typedef struct {
 } WireChunk;
 
 typedef struct {
+    char *origin;                            /* that it was made for; NULL if unknown */
     double dns_us;                           /* how long the lookup that preceded it took; NAN if there was none */
     double connect_start_us, connect_end_us; /* NAN if it was already open */
     double hello_us;                         /* when the ClientHello left */

@@ -30,11 +30,21 @@ void wire_events_note_job(WireReader *reader, const Event *event)
     reader->last_job = event->source;
 }
 
+/* A group is named as in "pm/https://a.test:8443 <https://site.test cross_site>". */
+static void on_job_created(G_GNUC_UNUSED WireReader *reader, const Event *event)
+{
+    const char *group = json_text_at(event->params, "group_id"), *origin = group ? strstr(group, "http") : NULL;
+    if (origin && !event->source->url)
+        event->source->url = g_strndup(origin, strcspn(origin, " "));
+}
+
 static void on_connect(WireReader *reader, const Event *event)
 {
     event->source->connection = NULL;
-    if (reader->last_job)
-        socket_of(reader, event)->dns_us = event->at_us - reader->last_job->first_us;
+    if (!reader->last_job)
+        return;
+    socket_of(reader, event)->dns_us = event->at_us - reader->last_job->first_us;
+    socket_of(reader, event)->origin = g_strdup(reader->last_job->url);
 }
 
 static void on_attempt(WireReader *reader, const Event *event)
@@ -339,6 +349,7 @@ static const struct {
     {"URL_REQUEST_JOB_BYTES_READ", false, on_encoded},
     {"URL_REQUEST_JOB_FILTERED_BYTES_READ", false, on_decoded},
     {"SOCKET_BYTES_SENT", false, on_write},
+    {"SOCKET_POOL_CONNECT_JOB_CREATED", false, on_job_created},
     {"TCP_CONNECT", false, on_connect},
     {"TCP_CONNECT_ATTEMPT", false, on_attempt},
     {"TCP_CONNECT_ATTEMPT", true, on_connected},

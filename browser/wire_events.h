@@ -10,7 +10,7 @@ typedef struct {
     WireConnection *connection; /* a socket's own, or a session's */
     double verify_start_us, settings_sent_us;
     GHashTable *streams; /* a session's: stream id -> WireRequest * */
-    char *method, *url;  /* a request's current hop */
+    char *method, *url;  /* a request's current hop; a connect job has its origin as its url */
     WireRequest *request;
     bool filtered; /* its body has a content encoding */
 } Source;

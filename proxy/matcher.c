@@ -164,10 +164,12 @@ void matcher_rewind(Matcher *matcher)
     g_hash_table_foreach(matcher->lines, rewind_line, NULL);
 }
 
-static Use use_of(const char *fetch_dest)
+/* Over plain HTTP a browser shows only whether it navigates, and not in which frame. */
+static Use use_of(const SiteRequest *request)
 {
+    const char *fetch_dest = request->fetch_dest;
     if (!fetch_dest)
-        return USE_ANY;
+        return !request->accept || g_str_has_prefix(request->accept, "text/html") ? USE_ANY : USE_RESOURCE;
     if (g_str_equal(fetch_dest, "document"))
         return USE_TOP;
     return g_str_has_suffix(fetch_dest, "frame") ? USE_FRAME : USE_RESOURCE;
@@ -224,7 +226,7 @@ static void search_group(const Matcher *matcher, const Address *address, RuleSub
     for (Rule rule = 0; group && rule < RULE_COUNT && !search->is_final; rule++) {
         /* A mark costs a pass over the body, so none is made in vain. */
         g_autofree char *mark = group->offered & ~group->barred & 1U << rule ? rule_mark_request(rule, subject) : NULL;
-        Line *line = mark ? find_line(matcher, group, use_of(subject->request->fetch_dest), rule, mark) : NULL;
+        Line *line = mark ? find_line(matcher, group, use_of(subject->request), rule, mark) : NULL;
         if (!line)
             continue;
         consider_line(matcher, narrow_line(matcher, line, address), search);

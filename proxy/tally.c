@@ -1,7 +1,5 @@
 #include "proxy/tally.h"
 
-#include <string.h>
-
 enum { MOST_LISTED = 1000, MOST_KEPT_BYTES = 16 << 20 };
 
 /* A miss, with a copy of its request. */
@@ -70,25 +68,16 @@ static void tell(const Tally *tally, const SiteRequest *request, const char *pro
     tally->on_miss(miss, problem);
 }
 
-/* Over plain HTTP a browser does not say what it wants a file for, so the file's type has to do. */
-static bool is_code(const SiteRequest *request, const SiteResponse *response)
-{
-    if (request->fetch_dest)
-        return g_str_equal(request->fetch_dest, "script") || g_str_equal(request->fetch_dest, "style");
-    for (size_t i = 0; i < response->header_count; i++)
-        if (g_str_equal(response->headers[i].name, "content-type"))
-            return strstr(response->headers[i].value, "javascript") || strstr(response->headers[i].value, "css");
-    return false;
-}
-
 void tally_add(Tally *tally, const SiteRequest *request, const SiteResponse *response)
 {
     ServerLog *log = tally->log;
     Source source = response->source;
     log->answers[source]++;
     log->compressed |= response->compressed_now;
-    if (source == SOURCE_DIST)
-        log->dist_code += is_code(request, response);
+    log->dist_code += request->fetch_dest ? source == SOURCE_DIST && (g_str_equal(request->fetch_dest, "script") ||
+                                                                      g_str_equal(request->fetch_dest, "style"))
+                                          : response->is_code;
+    request = response->masked ? response->masked : request;
     if (response->problem && !log->problem)
         log->problem = g_strdup(response->problem);
     if (tally->on_miss && (source == SOURCE_MISS || response->problem))

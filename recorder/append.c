@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "base/url.h"
 #include "browser/call.h"
-#include "browser/site.h"
 #include "recorder/assemble.h"
 #include "recorder/observed.h"
 
@@ -87,13 +86,11 @@ static Observed *observe(const RecordOptions *options, const Archive *archive, G
 {
     log_progress("Starting Chrome");
     g_autoptr(Browser) browser = browser_launch(&options->browser, error);
-    g_autoptr(SiteState) state = browser ? site_widen_cookies(browser, &options->load, error) : NULL;
-    LoadOptions widened = options->load, *load = &widened;
-    widened.state = state;
+    const LoadOptions *load = &options->load;
     g_autofree char *origin = url_origin(landing_of(archive));
     Call call = {origin, true};
     bool is_call = false;
-    if (!state || (!g_str_equal(load->url, archive->url) && !try_call(browser, load, &call, &is_call, error)))
+    if (!browser || (!g_str_equal(load->url, archive->url) && !try_call(browser, load, &call, &is_call, error)))
         return NULL;
     log_line("%s %.*s", is_call ? "Fetching" : "Loading", (int)strcspn(load->url, "?#"), load->url);
     if (is_call)

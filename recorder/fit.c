@@ -5,15 +5,31 @@
 #include <math.h>
 
 struct Fit {
-    GPtrArray *observations; /* one for each load, then the probe's */
+    GPtrArray *observations; /* one for each load, then the survey's and the probe's */
     Network *network;
 };
 
-Fit *fit_new(const GPtrArray *loads, const WireLog *probe)
+static GPtrArray *observe(const GPtrArray *loads)
 {
     GPtrArray *observations = g_ptr_array_new_with_free_func((GDestroyNotify)observation_free);
     for (guint i = 0; i < loads->len; i++)
         g_ptr_array_add(observations, observation_of_load(loads->pdata[i]));
+    return observations;
+}
+
+Network *fit_hosts_alone(const GPtrArray *loads)
+{
+    g_autoptr(GPtrArray) observations = observe(loads);
+    Network *network = network_new();
+    fit_hosts(network, observations);
+    return network;
+}
+
+Fit *fit_new(const GPtrArray *loads, const WireLog *survey, const WireLog *probe)
+{
+    GPtrArray *observations = observe(loads);
+    if (survey)
+        g_ptr_array_add(observations, observation_of_survey(survey));
     if (probe)
         g_ptr_array_add(observations, observation_of_probe(probe));
 

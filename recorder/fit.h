@@ -7,10 +7,14 @@
 
 typedef struct Fit Fit;
 
-/* `loads` (Load *, each with `wire`) are the timing runs; `probe` may be NULL. Both must outlive the fit. */
-Fit *fit_new(const GPtrArray *loads, const WireLog *probe);
+/* `loads` (Load *, each with `wire`) are the timing runs; `survey` and `probe` may be NULL. All must outlive the fit.
+ */
+Fit *fit_new(const GPtrArray *loads, const WireLog *survey, const WireLog *probe);
 void fit_free(Fit *fit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fit, fit_free)
+
+/* Only the host groups and what their connections show by themselves, which is quick. The caller owns it. */
+Network *fit_hosts_alone(const GPtrArray *loads);
 
 /* The fitted network, which the caller then owns. Call it last. */
 Network *fit_steal_network(Fit *fit);

@@ -95,6 +95,7 @@ void observed_free(Observed *observed)
     g_ptr_array_unref(observed->capture.server_times);
     g_ptr_array_unref(observed->capture.runs);
     load_free(observed->capture.bodies);
+    g_clear_pointer(&observed->survey, wire_log_free);
     g_clear_pointer(&observed->probe, wire_log_free);
     g_free(observed->starvation);
     g_free(observed);
@@ -104,7 +105,7 @@ void observed_fit(Observed *observed, Archive *archive)
 {
     const GPtrArray *runs = observed->capture.runs;
     log_progress("Fitting the network");
-    observed->fit = fit_new(runs, observed->probe);
+    observed->fit = fit_new(runs, observed->survey, observed->probe);
     for (guint run = 0; run < runs->len; run++) {
         const GPtrArray *requests = ((const Load *)runs->pdata[run])->requests;
         GArray *times = g_array_sized_new(FALSE, FALSE, sizeof(ServerTimes), requests->len);

@@ -4,9 +4,9 @@
 #include "recorder/capture.h"
 
 typedef struct {
-    Capture capture;  /* its server_times are there after observed_fit */
-    WireLog *probe;   /* NULL if there was none */
-    char *starvation; /* why timing runs that were kept are too slow, or NULL */
+    Capture capture;         /* its server_times are there after observed_fit */
+    WireLog *survey, *probe; /* NULL if there was none */
+    char *starvation;        /* why timing runs that were kept are too slow, or NULL */
     Fit *fit;
 } Observed;
 

@@ -84,8 +84,11 @@ WireLog *probe_run(Browser *browser, const LoadOptions *options, const Load *loa
              (int)strcspn(file->url, "?#"), file->url, PROBE_SECONDS, PROBE_BYTES / 1000000);
 
     g_autofree char *file_host = url_host(file->url), *cookie_host = url_host(options->url);
+    g_autofree char *file_origin = url_origin(file->url), *own_origin = url_origin(options->url);
     LoadOptions on_file_origin = {.url = file->url,
                                   .timeout_ms = options->timeout_ms,
+                                  .state = options->state,
+                                  .headers = g_strcmp0(file_origin, own_origin) == 0 ? options->headers : NULL,
                                   .cookies = g_strcmp0(file_host, cookie_host) == 0 ? options->cookies : NULL};
     g_autoptr(json_t) argument =
         json_pack("{so sI si si sf}", "url", json_from_text(file->url), "fileBytes", (json_int_t)file->transfer_bytes,

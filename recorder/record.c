@@ -3,10 +3,10 @@
 #include "archives/mounts.h"
 #include "base/interrupt.h"
 #include "base/log.h"
-#include "browser/site.h"
 #include "recorder/assemble.h"
 #include "recorder/observed.h"
 #include "recorder/probe.h"
+#include "recorder/survey.h"
 
 /* An archive cannot hold a control character, which would otherwise come out only after the last load. */
 static char *trim_url(const char *typed, GError **error)
@@ -19,30 +19,36 @@ static char *trim_url(const char *typed, GError **error)
     return NULL;
 }
 
-/* Without the probe, the recording is still good for builds that are no heavier than the deployed one. */
-static bool probe(Browser *browser, const LoadOptions *options, Observed *observed, Archive *archive, GError **error)
+/* Without a probe, the recording is still good for builds that are much like the deployed one. */
+static bool note_failure(Archive *archive, const char *what, GError *failure, GError **error)
 {
-    g_autoptr(GError) failure = NULL;
-    const GPtrArray *runs = observed->capture.runs;
-    observed->probe = probe_run(browser, options, runs->pdata[runs->len - 1], &failure);
     if (g_error_matches(failure, REPRISE_ERROR, ERROR_INTERRUPTED)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
+        g_propagate_error(error, g_error_copy(failure));
         return false;
     }
     if (failure)
-        archive_add_note(archive, "the capacity probe failed: %s", failure->message);
+        archive_add_note(archive, "%s failed: %s", what, failure->message);
     return true;
+}
+
+static bool probe(Browser *browser, const LoadOptions *options, Observed *observed, Archive *archive, GError **error)
+{
+    g_autoptr(GError) survey_failure = NULL;
+    g_autoptr(GError) probe_failure = NULL;
+    const GPtrArray *runs = observed->capture.runs;
+    observed->survey = survey_run(browser, options, runs, &survey_failure);
+    if (!note_failure(archive, "measuring the hosts' round trips", survey_failure, error))
+        return false;
+    observed->probe = probe_run(browser, options, runs->pdata[runs->len - 1], &probe_failure);
+    return note_failure(archive, "the capacity probe", probe_failure, error);
 }
 
 static Observed *observe(const RecordOptions *options, Archive *archive, GError **error)
 {
     log_progress("Starting Chrome");
     g_autoptr(Browser) browser = browser_launch(&options->browser, error);
-    g_autoptr(SiteState) state = browser ? site_widen_cookies(browser, &options->load, error) : NULL;
-    LoadOptions load = options->load;
-    load.state = state;
     g_autoptr(Observed) observed =
-        state ? observed_new(browser, &load, options->runs, observed_load_page, NULL, error) : NULL;
+        browser ? observed_new(browser, &options->load, options->runs, observed_load_page, NULL, error) : NULL;
     if (!observed)
         return NULL;
     if (observed->starvation)
@@ -54,7 +60,7 @@ static Observed *observe(const RecordOptions *options, Archive *archive, GError 
     archive->attached = browser_is_attached(browser);
     log_progress("Scoring this machine");
     bool done = browser_cpu_score(browser, &archive->cpu_score, error) &&
-                (!options->probe || probe(browser, &load, observed, archive, error));
+                (!options->probe || probe(browser, &options->load, observed, archive, error));
     return done ? g_steal_pointer(&observed) : NULL;
 }
 

@@ -37,6 +37,3 @@ char *arguments_repeat(const Arguments *arguments, FlagId skipped);
 /* The plain decimal number that is all of `text`, whatever the locale; NAN for anything else. With `is_percent` it may
  * end in '%'. */
 double arguments_read_number(const char *text, bool is_percent);
-
-/* The one of `names` (NULL-terminated) that `word` is most likely a slip for. */
-const char *arguments_nearest(const char *word, const char *const *names);

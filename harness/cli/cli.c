@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/log.h"
+#include "base/nearest.h"
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
 
@@ -88,7 +89,7 @@ static const Command *find_command(const char *name, GError **error)
         names[i + 2] = commands[i]->name;
     }
     error_set(error, "there is no command '%s'; did you mean '%s'? See 'reprise help'", name,
-              arguments_nearest(name, names));
+              nearest_name(name, names));
     return NULL;
 }
 

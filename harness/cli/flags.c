@@ -12,8 +12,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_OUT] = {"--out", "DIR", .help = "where the archive goes (default: a private temporary folder)"},
     [FLAG_RECORD_RUNS] = {"--runs", "N", "timing runs (default 5)", VALUE_WHOLE, .least = 1, .most = ARCHIVE_MAX_RUNS},
     [FLAG_APPEND] = {"--append", .help = "add the calls that it lacks to the archive in --archive or --out"},
-    [FLAG_CONFIG] = {"--config", "FILE",
-                     .help = "a JSON file with the page and its deployed variants; flags win over it"},
+    [FLAG_CONFIG] = {"--config", "FILE", .help = "a JSON file with the page and its deployed variants"},
     [FLAG_VARIANT] = {"--variant", "NAME", .help = "which variant of --config (default: its only one)"},
     [FLAG_ATTACH] =
         {"--attach", "[ADDRESS]",
@@ -23,7 +22,7 @@ const Flag flags[FLAG_COUNT] = {
                             .help = "a login's cookies and localStorage, as Playwright saves them"},
     [FLAG_HEADER] = {"--header", "'NAME: VALUE'", "a request header for the page's own origin only; never stored",
                      .repeats = true, .secret_after = ':'},
-    [FLAG_COOKIE] = {"--cookie", "NAME=VALUE", "a cookie for the page's site; a credential is never stored",
+    [FLAG_COOKIE] = {"--cookie", "NAME=VALUE", "a cookie for the page's host; a credential is never stored",
                      .repeats = true, .secret_after = '='},
     [FLAG_MOUNT] = {"--mount", "PREFIX",
                     "a URL, or a path on the page's origin, under which the build's files are served", .repeats = true},

@@ -1,7 +1,7 @@
 #include "harness/config/strict.h"
 
 #include "base/log.h"
-#include "harness/cli/arguments.h"
+#include "base/nearest.h"
 
 #include <errno.h>
 #include <math.h>
@@ -196,7 +196,7 @@ static bool check_key(const char *key, const StrictMember *members, const Spot *
     }
     g_ptr_array_add(known, NULL);
     return strict_fail(SPOT_KEY(spot, key), error, "is not a known key; did you mean \"%s\"?",
-                       arguments_nearest(key, (const char *const *)known->pdata));
+                       nearest_name(key, (const char *const *)known->pdata));
 }
 
 bool strict_object(json_t *value, const StrictMember *members, const Spot *spot, GError **error)

@@ -28,16 +28,6 @@ static const DistFile *namesake(const Usage *usage, const char *url)
     return g_hash_table_lookup(usage->names, name);
 }
 
-/* A hint, a fallback for old browsers or a script of a library's own type proves nothing by staying unloaded. */
-static bool must_load(const HtmlNode *node)
-{
-    if (!html_is(node, "script"))
-        return g_ascii_strcasecmp(html_value(node, "rel"), "stylesheet") == 0 && !html_attribute(node, "disabled");
-    const char *type = html_value(node, "type");
-    return !html_attribute(node, "nomodule") &&
-           (!type || !*type || g_ascii_strcasecmp(type, "module") == 0 || strcasestr(type, "javascript"));
-}
-
 static bool document_names_code(const Usage *usage, const DistFile *document)
 {
     char *text;
@@ -52,7 +42,7 @@ static bool document_names_code(const Usage *usage, const DistFile *document)
         if (html_is(node, "noscript") || html_is(node, "template"))
             unread_until = MAX(unread_until, node->end);
         const HtmlAttribute *load = node->start < unread_until ? NULL : html_load(node);
-        if (load && must_load(node) && namesake(usage, load->value))
+        if (load && html_must_load(node) && namesake(usage, load->value))
             return true;
     }
     return false;
@@ -99,21 +89,6 @@ static const LoadRequest *asked_for_code(const Usage *usage, const Load *load)
     return NULL;
 }
 
-/* Over plain HTTP, Chrome does not tell the server what a request is for. */
-static bool got_code(const Usage *usage, const Load *load, const ServerLog *log)
-{
-    for (guint i = 0; log->answers[SOURCE_DIST] > 0 && i < load->requests->len; i++) {
-        const LoadRequest *request = load->requests->pdata[i];
-        if (!is_code(request) || request->status != 200 || !g_str_has_prefix(request->url, "http:"))
-            continue;
-        Place place;
-        dist_locate_url(usage->dist, request->url, &place);
-        if (place.file)
-            return true;
-    }
-    return log->dist_code > 0;
-}
-
 /* The mount that would lead `request` to its namesake; NULL if their folders differ, or it is mounted there. */
 static char *likely_mount(const Usage *usage, const LoadRequest *request)
 {
@@ -135,7 +110,7 @@ char *usage_fault(const Usage *usage, DocumentMode document, const Load *load, c
     bool served_file = log->answers[SOURCE_DIST] > 0;
     bool served_document = log->answers[SOURCE_DOCUMENT] > 0 && document != DOCUMENT_RECORDED;
     const LoadRequest *asked = asked_for_code(usage, load);
-    bool used = usage->in_document || asked ? got_code(usage, load, log) : served_file || served_document;
+    bool used = usage->in_document || asked ? log->dist_code > 0 : served_file || served_document;
     if (used)
         return NULL;
     g_autofree char *mount = asked ? likely_mount(usage, asked) : NULL;

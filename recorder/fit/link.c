@@ -166,7 +166,7 @@ void fit_link(Network *network, const GPtrArray *observations)
 {
     const Observation *probe = observations->len ? observations->pdata[observations->len - 1] : NULL;
     double least_mbps = fastest_download_mbps(observations);
-    if (probe && probe->is_probe && probe->arrivals->len > TRAIN_PACKETS) {
+    if (probe && probe->is_probe && !probe->is_survey && probe->arrivals->len > TRAIN_PACKETS) {
         double rtt_us = ((Exchange *)probe->openers->pdata[0])->group->rtt_ms.value * 1000;
         set_from_probe(&network->bandwidth_mbps, probe, rtt_us);
         if (least_mbps > 1.1 * network->bandwidth_mbps.value)

@@ -159,8 +159,12 @@ static void gather_arrivals(Observation *observation)
 
 static Observation *new_observation(bool is_probe)
 {
-    Observation observation = {is_probe, g_ptr_array_new_with_free_func(free_exchange), g_hash_table_new(NULL, NULL),
-                               g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(Arrival))};
+    Observation observation = {is_probe,
+                               false,
+                               g_ptr_array_new_with_free_func(free_exchange),
+                               g_hash_table_new(NULL, NULL),
+                               g_ptr_array_new(),
+                               g_array_new(FALSE, FALSE, sizeof(Arrival))};
     return g_memdup2(&observation, sizeof observation);
 }
 
@@ -251,6 +255,16 @@ Observation *observation_of_probe(const WireLog *probe)
         if (!exchange->wire->complete && exchange->wire->connection == first_download->wire->connection)
             exchange->whole_bytes = file_bytes;
     }
+    gather_arrivals(observation);
+    return observation;
+}
+
+Observation *observation_of_survey(const WireLog *survey)
+{
+    Observation *observation = new_observation(true);
+    observation->is_survey = true;
+    for (guint i = 0; i < survey->requests->len; i++)
+        add_exchange(observation, survey->requests->pdata[i], NULL);
     gather_arrivals(observation);
     return observation;
 }

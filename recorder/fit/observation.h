@@ -42,7 +42,7 @@ typedef struct {
 } Arrival;
 
 struct Observation {
-    bool is_probe;
+    bool is_probe, is_survey;
     GPtrArray *exchanges;   /* Exchange *, in the order sent; owned */
     GHashTable *by_request; /* LoadRequest * -> Exchange * */
     GPtrArray *openers;     /* Exchange *: the first on each connection */
@@ -52,6 +52,7 @@ struct Observation {
 /* Leaves out Chrome's own requests. `load`, or `probe`, must outlive the result. */
 Observation *observation_of_load(const Load *load);
 Observation *observation_of_probe(const WireLog *probe);
+Observation *observation_of_survey(const WireLog *survey); /* a probe with handshakes and no downloads */
 void observation_free(Observation *observation);
 
 /* The bytes that the link had delivered by then. */

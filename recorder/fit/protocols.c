@@ -5,9 +5,8 @@
 
 static const char *protocol_of(const Exchange *opener)
 {
-    if (opener->page && g_strcmp0(opener->page->protocol, "h3") == 0)
-        return "h3";
-    return opener->wire->connection->http2 ? "h2" : "http/1.1";
+    const WireConnection *connection = opener->wire->connection;
+    return connection->http3 ? "h3" : connection->http2 ? "h2" : "http/1.1";
 }
 
 /* A replay has to choose before it knows the port, so the first connection of most runs decides. A plain one shows

@@ -48,15 +48,16 @@ static void fit_greeting(HostGroup *group, const GPtrArray *openers)
         if (isnan(connection->secure_us))
             continue;
         samples_add(versions, connection->tls_version);
-        samples_add(greetings, greeting_segments(openers->pdata[i]));
+        if (!isnan(((const Exchange *)openers->pdata[i])->wire->headers_us))
+            samples_add(greetings, greeting_segments(openers->pdata[i]));
         if (!connection->resumed)
             samples_add(flights, bytes_until(connection->reads, connection->secure_us));
     }
-    if (versions->len) {
+    if (versions->len)
         fitted_set(&group->tls_version, samples_quantile(versions, 1), BASIS_MEASURED, "%u handshakes", versions->len);
+    if (greetings->len)
         fitted_set(&group->greeting_segments, samples_quantile(greetings, 1), BASIS_MEASURED,
                    "the most small reads ahead of the first response, on %u connections", greetings->len);
-    }
     if (flights->len)
         fitted_set(&group->handshake_bytes, samples_median(flights), BASIS_MEASURED, "median of %u full handshakes",
                    flights->len);

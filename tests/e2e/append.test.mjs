@@ -38,14 +38,3 @@ it('fetches a call as the page would, and leaves the archive whole if that fails
   assert.match(contents, /"authorization":"Bearer /);
   assert.doesNotMatch(contents, new RegExp(`${COOKIE}|${TOKEN}`));
 });
-
-it("sends a --cookie to the site's other hosts, and to no other site", async () => {
-  const hosts = ['api.site.test', 'other.test'];
-  const calls = hosts.map((host) => `fetch('https://${host}/ping', { mode: 'no-cors', credentials: 'include' });`);
-  const site = await startOrigin({ '/': reply(page('', `<h1>Shop</h1><script>${calls.join('')}</script>`), { type: 'text/html' }) });
-  const result = await runJson(['record', '--url', SITE, '--out', join(folder(), 'archive'), '--cookie', `id=${COOKIE}`,
-    ...site.chromeArgs, ...QUICKLY]).finally(site.stop);
-  const sent = hosts.map((host) => site.requests.findLast((request) => request.origin === `https://${host}`).headers.cookie);
-  assert.deepEqual(sent, [`id=${COOKIE}`, undefined]);
-  assert.deepEqual(result.cookies, ['id']);
-});

@@ -209,23 +209,6 @@ static void a_dist_that_is_deployed_elsewhere_gets_its_mount(G_GNUC_UNUSED void 
     assert_contains(fault_with("<p>", DOCUMENT_MERGED, load, log), "add --mount https://cdn.test/v7/,");
 }
 
-static void code_over_plain_http_counts_as_served(G_GNUC_UNUSED void **state)
-{
-    g_autoptr(Archive) archive = archive_new();
-    g_ptr_array_add(archive->mounts, g_strdup("http://site.test/"));
-    scratch_write("app.js", "");
-    g_autoptr(Usage) usage = usage_new(".", archive, NULL);
-    g_autoptr(Load) load = fixture_load();
-    g_autoptr(ServerLog) log = fixture_log();
-    log->answers[SOURCE_DIST] = 1;
-    fixture_request(load, "http://cdn.test/app.js", "Script", 200);
-    g_autofree char *fault = usage_fault(usage, DOCUMENT_MERGED, load, log);
-    assert_contains(fault, "--mount http://cdn.test/");
-    fixture_request(load, "http://site.test/app.js", "Script", 300);
-    g_autofree char *none = usage_fault(usage, DOCUMENT_MERGED, load, log);
-    assert_null(none);
-}
-
 static void code_that_the_page_does_not_need_is_no_fault(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Load) load = fixture_load();
@@ -335,7 +318,6 @@ int main(void)
         cmocka_unit_test(a_calibration_of_something_else_is_warned_of),
         scratch_test(an_unused_dist_is_a_fault),
         scratch_test(a_dist_that_is_deployed_elsewhere_gets_its_mount),
-        scratch_test(code_over_plain_http_counts_as_served),
         scratch_test(code_that_the_page_does_not_need_is_no_fault),
         cmocka_unit_test(defaults_come_from_the_archive),
         cmocka_unit_test(a_broken_candidate_gets_no_good_verdict),

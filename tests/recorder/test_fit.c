@@ -302,7 +302,7 @@ static Result fit_world(World world, bool probe)
                      .probe = run_the_probe(&world)};
     for (guint run = 0; run < RUNS; run++)
         g_ptr_array_add(result.loads, load_the_page(&world, run));
-    g_autoptr(Fit) fit = fit_new(result.loads, probe ? result.probe->wire : NULL);
+    g_autoptr(Fit) fit = fit_new(result.loads, NULL, probe ? result.probe->wire : NULL);
     for (int i = 0; i <= API_CALL; i++)
         result.times[i] = fit_server_times(fit, 0, ((Load *)result.loads->pdata[0])->requests->pdata[i]);
     if (result.times[DOCUMENT].pauses)
