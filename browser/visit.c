@@ -11,6 +11,7 @@
 #include "browser/snapshot.h"
 #include "browser/sockets.h"
 #include "browser/wire_filter.h"
+#include "browser/witness.h"
 
 #include <math.h>
 
@@ -28,6 +29,7 @@ typedef struct {
     Settle *settle;
     Requests *requests;
     Sockets *sockets;
+    Witness *witness; /* with LoadOptions.bodies */
     Observer *observer;
     Snapshot *snapshot;
     GHashTable *secrets;
@@ -68,6 +70,7 @@ static void visit_clear(Visit *visit)
     if (visit->tab)
         devtools_unlisten(visit->tab->devtools, visit);
     g_clear_pointer(&visit->observer, observer_free);
+    g_clear_pointer(&visit->witness, witness_close);
     g_clear_pointer(&visit->requests, requests_free);
     g_clear_pointer(&visit->sockets, sockets_free);
     g_clear_pointer(&visit->settle, settle_free);
@@ -86,7 +89,7 @@ static bool prepare(Visit *visit, GError **error)
     visit->requests = requests_new(visit->load, tab->id, options->bodies);
     visit->sockets = sockets_new(visit->load, options->bodies);
     visit->secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (!tab_watch_network(tab, error) ||
+    if (!tab_watch_network(tab, error) || (options->bodies && !(visit->witness = witness_open(tab, error))) ||
         !(visit->observer = observer_install(tab, visit->load, visit->settle, error)) ||
         (options->wire && !(visit->netlog = netlog_start(tab->devtools, error))) ||
         !browser_await_quiet(tab->context->browser, error))
@@ -183,6 +186,8 @@ static bool finish(Visit *visit, GError **error)
     /* The load is what had happened when it settled. */
     devtools_unlisten(visit->tab->devtools, visit);
     if (!observer_finish(visit->observer, error) || !read_cookie_names(visit, error))
+        return false;
+    if (visit->witness && !witness_fetch(visit->witness, visit->requests, error))
         return false;
     if ((visit->tab->options->bodies && !bodies_fetch_rest(visit->tab, visit->requests, error)) ||
         !read_state(visit, error))

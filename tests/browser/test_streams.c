@@ -174,6 +174,16 @@ TEST(what_the_page_left_unread_is_kept)
     assert_int_equal(g_bytes_get_size(fixture_request(load, "large")->body), 5000000);
     assert_true(fixture_request(load, "upload")->has_request_body && !fixture_request(load, "upload")->request_body);
     assert_false(fixture_request(load, "bare")->has_request_body);
+
+    assert_body(fixture_request(load, "/events"), "data:\xc3\xa9\n\ndata:\xc3\xa9\n\n", true);
+    assert_body(fixture_request(load, "worker-events"), "data:w\n\ndata:w\n\n", true);
+    assert_body(fixture_request(load, "frame-events"), "data:f\n\ndata:f\n\n", true);
+    assert_body(fixture_request(load, "lines"), "1\n", true);
+    assert_body(fixture_request(load, "closed"), "1", true);
+    assert_body(fixture_request(load, "doc"), "xx", true);
+    const LoadRequest *sound = fixture_request(load, "sound");
+    assert_true(sound->status == 206 && sound->still_open && g_bytes_get_size(sound->body) > 4);
+    assert_memory_equal(g_bytes_get_data(sound->body, NULL), "RIFF", 4);
 }
 
 TEST(an_upgrade_by_hsts_is_a_hop_that_is_not_on_the_network)
