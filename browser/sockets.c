@@ -60,7 +60,7 @@ void load_socket_add_message(LoadSocket *socket, bool from_client, double at_us,
     g_array_append_val(from_client ? socket->sent : socket->received, message);
 }
 
-Sockets *sockets_new(Load *load, G_GNUC_UNUSED bool is_body_load)
+Sockets *sockets_new(Load *load)
 {
     return g_memdup2(&(Sockets){load, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)}, sizeof(Sockets));
 }

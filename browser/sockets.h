@@ -53,7 +53,7 @@ void sockets_take_frames(Load *load, const FrameLog *log);
 typedef struct Sockets Sockets;
 
 /* `load` must outlive it. Payloads are kept in every load, as a message is told by them across loads. */
-Sockets *sockets_new(Load *load, bool is_body_load);
+Sockets *sockets_new(Load *load);
 void sockets_free(Sockets *sockets);
 
 void sockets_note_event(Sockets *sockets, const DevtoolsEvent *event);

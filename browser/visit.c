@@ -87,7 +87,7 @@ static bool prepare(Visit *visit, GError **error)
     const LoadOptions *options = tab->options;
     visit->settle = settle_new(tab->id, options->settle_ms > 0 ? options->settle_ms : LOAD_SETTLE_MS, options->gate);
     visit->requests = requests_new(visit->load, tab->id, options->bodies);
-    visit->sockets = sockets_new(visit->load, options->bodies);
+    visit->sockets = sockets_new(visit->load);
     visit->secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (!tab_watch_network(tab, error) || (options->bodies && !(visit->witness = witness_open(tab, error))) ||
         !(visit->observer = observer_install(tab, visit->load, visit->settle, error)) ||

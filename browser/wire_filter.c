@@ -106,5 +106,9 @@ void wire_filter_by_origin(WireLog *log, const char *url)
         if (g_strcmp0(origin, own) == 0)
             g_hash_table_add(kept, request);
     }
+    /* A script may open connections and send nothing on them. */
+    for (guint i = 0; i < log->connections->len; i++)
+        if (((const WireConnection *)log->connections->pdata[i])->origin)
+            g_hash_table_add(kept, log->connections->pdata[i]);
     keep_requests(log, kept);
 }

@@ -26,12 +26,17 @@ static Source *source_of(WireReader *reader, const json_t *json)
     Source *source = g_hash_table_lookup(reader->tracks, track);
     if (!type)
         return source;
-    g_autofree char *identity = g_strconcat(type, start, NULL);
+    /* Sources that are older than the trace, such as open connections, all share the track of their type. */
+    g_autofree char *identity = g_strconcat(track, " ", type, start, NULL);
     if (!source || !g_str_equal(source->identity, identity)) {
-        source = g_new0(Source, 1);
-        source->identity = g_steal_pointer(&identity);
-        source->first_us = json_number_at(json, "ts", NAN);
-        g_ptr_array_add(reader->sources, source);
+        source = g_hash_table_lookup(reader->tracks, identity);
+        if (!source) {
+            source = g_new0(Source, 1);
+            source->identity = g_steal_pointer(&identity);
+            source->first_us = json_number_at(json, "ts", NAN);
+            g_ptr_array_add(reader->sources, source);
+            g_hash_table_insert(reader->tracks, g_strdup(source->identity), source);
+        }
         g_hash_table_insert(reader->tracks, g_strdup(track), source);
     }
     if (g_str_has_suffix(type, "CONNECT_JOB"))

@@ -14,7 +14,7 @@ static void tell(Sockets *sockets, const char *name, const char *members)
 static Load *load_with_socket(void)
 {
     Load *load = load_new();
-    Sockets *sockets = sockets_new(load, false);
+    Sockets *sockets = sockets_new(load);
     tell(sockets, "Created", "'url': 'wss://app.test/feed?a=1'");
     tell(sockets, "WillSendHandshakeRequest",
          "'request': {'headers': {'Sec-WebSocket-Key': 'KEY', 'Sec-WebSocket-Protocol': 'a, b'}}");
@@ -133,7 +133,7 @@ static void sockets_of_one_millisecond_are_told_apart(G_GNUC_UNUSED void **state
 static void a_refusal_has_its_status(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Load) load = load_new();
-    Sockets *sockets = sockets_new(load, false);
+    Sockets *sockets = sockets_new(load);
     tell(sockets, "Created", "'url': 'ws://app.test/'");
     tell(sockets, "FrameError", "'errorMessage': 'Error during WebSocket handshake: Unexpected response code: 403'");
     sockets_free(sockets);
