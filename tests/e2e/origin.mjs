@@ -71,7 +71,9 @@ export async function startOrigin(routes, neighbour) {
     else response.writeHead(404).end();
   }
 
-  const servers = [http2.createSecureServer({ key, cert }, answer), https.createServer({ key, cert }, answer), http.createServer(answer)];
+  // Node refuses new HTTP/2 streams while more than maxSessionMemory MB wait to be sent.
+  const secure = { key, cert, maxSessionMemory: 100 };
+  const servers = [http2.createSecureServer(secure, answer), https.createServer(secure, answer), http.createServer(answer)];
   const sockets = new Set();
   const [port, http1Port, plainPort] = await Promise.all(servers.map(async (server) => {
     server.on('connection', (socket) => sockets.add(socket));
