@@ -25,6 +25,11 @@ static bool fetch_response_body(Tab *tab, const Exchange *exchange, LoadRequest 
 {
     if ((hop->body && !hop->still_open) || !requests_has_body(hop))
         return true;
+    if (exchange->read_bytes > TAB_BODY_MAX) {
+        g_free(hop->body_failure);
+        hop->body_failure = g_strdup_printf("it is past the limit of %d MB", TAB_BODY_MAX >> 20);
+        return true;
+    }
     /* A fetch that the page never reads does not report its end, yet Chrome may hold all of it. */
     GBytes *whole = NULL;
     if (!ask(tab, exchange, "Network.getResponseBody", "body", &whole, &hop->body_failure, error))

@@ -10,7 +10,15 @@
 #define NOWHERE_RULE "--host-resolver-rules=MAP " NOWHERE " ~NOTFOUND"
 
 static const char *const launch_flags[] = {
-    "--headless", "--disable-gpu", "--no-first-run", "--remote-debugging-pipe", (NOWHERE_RULE), NULL,
+    "--headless",
+    "--disable-gpu",
+    "--no-first-run",
+    "--remote-debugging-pipe",
+    (NOWHERE_RULE),
+    "--no-startup-window",
+    /* Each new window would load these pages of Chrome's own, for over a second of processor time. */
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    NULL,
 };
 
 /* Only the page's own requests, over TCP, and with the scheme that they were given. */

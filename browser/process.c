@@ -64,7 +64,7 @@ static bool spawn(Process *process, const char *program, const GPtrArray *flags,
     g_strv_builder_add(builder, program);
     for (guint i = 0; i < flags->len; i++)
         g_strv_builder_add(builder, flags->pdata[i]);
-    g_strv_builder_add_many(builder, profile, "about:blank", NULL);
+    g_strv_builder_add(builder, profile);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
 
     /* Temporary files and crash dumps hold the page's data, so they go when the profile goes. */

@@ -4,7 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum { TRANSPORT_MESSAGE_MAX = 512 * 1024 * 1024 };
+/* The largest body that a tab keeps, at six bytes of JSON for each control character in it. */
+enum { TRANSPORT_MESSAGE_MAX = 800 * 1024 * 1024 };
 
 typedef enum {
     TRANSPORT_OK,

@@ -89,7 +89,8 @@ static void keep(const Exchange *exchange, LoadRequest *hop, const char *base64)
 static bool fetch(Witness *witness, const Exchange *exchange, GError **error)
 {
     LoadRequest *hop = requests_last_hop(exchange);
-    if (!hop || exchange->finished || !requests_has_body(hop) || !is_read_as_it_comes(exchange, hop))
+    if (!hop || exchange->finished || exchange->read_bytes > TAB_BODY_MAX || !requests_has_body(hop) ||
+        !is_read_as_it_comes(exchange, hop))
         return true;
     const char *session = g_hash_table_lookup(witness->readers, exchange->id);
     if (!session) {

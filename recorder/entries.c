@@ -127,6 +127,13 @@ static bool copy_response(Maker *maker, const LoadRequest *request, const Questi
     return entry->body;
 }
 
+/* A stream is meant to be open at the end. A download is not. */
+static bool is_cut_short(const Maker *maker, const LoadRequest *request)
+{
+    return request->still_open && !capture_is_media(request) &&
+           (capture_header(request, "content-length") || timings_usually_got_further(maker->timings, request));
+}
+
 static bool add_entry(Maker *maker, const LoadRequest *request, const char *key, GError **error)
 {
     const Coverage *coverage = coverage_of(maker, key);
@@ -135,7 +142,9 @@ static bool add_entry(Maker *maker, const LoadRequest *request, const char *key,
     bool given_up = outcome == OUTCOME_CANCELLED ? coverage->answered
                                                  : request->still_open && capture_was_cancelled(request) &&
                                                        request->status != 206 && coverage->answered_whole;
-    if (outcome == OUTCOME_BODY_LOST || given_up)
+    /* A page that did read it would wait for ever. */
+    bool is_hollow = is_cut_short(maker, request) && g_bytes_get_size(request->body) == 0;
+    if (outcome == OUTCOME_BODY_LOST || given_up || is_hollow)
         return true;
     Entry *entry = archive_add_entry(maker->archive);
     entry->method = g_strdup(request->method);
@@ -187,12 +196,10 @@ static void add_gap_if_lost(const Maker *maker, const LoadRequest *request, cons
     add_gap(maker, request, coverage, reason);
 }
 
-/* A stream is meant to be open at the end. A download is not. */
 static void add_gap_if_cut_short(const Maker *maker, const LoadRequest *request, const char *key)
 {
     Coverage *coverage = coverage_of(maker, key);
-    if (request->still_open && !capture_is_media(request) && (!coverage->answered_whole || request->status == 206) &&
-        (capture_header(request, "content-length") || timings_usually_got_further(maker->timings, request)))
+    if (is_cut_short(maker, request) && (!coverage->answered_whole || request->status == 206))
         add_gap(maker, request, coverage, "its body could not be had: the page had not read it all when it settled");
 }
 
