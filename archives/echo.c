@@ -5,6 +5,7 @@
 
 #include "archives/operation.h"
 #include "archives/request_body.h"
+#include "archives/rewrite.h"
 #include "base/json.h"
 
 #include <string.h>
@@ -206,6 +207,12 @@ static char *write_id(const BodyField *field, bool was_string)
 GBytes *echoes_apply(const Archive *archive, const Question *questions, size_t count, GBytes *answer,
                      const GArray *echoes)
 {
+    return echoes_apply_paced(archive, questions, count, answer, echoes, NULL);
+}
+
+GBytes *echoes_apply_paced(const Archive *archive, const Question *questions, size_t count, GBytes *answer,
+                           const GArray *echoes, GArray *pauses)
+{
     g_autoptr(GHashTable) unread = g_hash_table_new(g_int_hash, g_int_equal);
     g_autoptr(GHashTable) fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) parsed = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
@@ -213,22 +220,18 @@ GBytes *echoes_apply(const Archive *archive, const Question *questions, size_t c
         g_hash_table_insert(unread, (void *)&questions[i].source, (void *)&questions[i]);
     Asked asked = {archive, unread, fields, parsed};
 
-    size_t size, copied = 0;
+    size_t size;
     const char *text = g_bytes_get_data(answer, &size);
-    g_autoptr(GString) out = g_string_new(NULL);
+    Rewrite rewrite = {.text = answer, .pauses = pauses};
     for (guint i = 0; i < echoes->len; i++) {
         const Echo *echo = &g_array_index(echoes, Echo, i);
-        if (echo->offset_bytes < copied || echo->offset_bytes >= size || echo->length_bytes > size - echo->offset_bytes)
+        if (echo->offset_bytes < rewrite.copied_bytes || echo->offset_bytes >= size ||
+            echo->length_bytes > size - echo->offset_bytes)
             continue;
         const char *recorded = text + echo->offset_bytes;
         g_autofree char *id = write_id(find_field(&asked, echo), *recorded == '"');
-        if (!id || (strlen(id) == echo->length_bytes && memcmp(id, recorded, echo->length_bytes) == 0))
-            continue;
-        g_string_append(g_string_append_len(out, text + copied, (gssize)(echo->offset_bytes - copied)), id);
-        copied = echo->offset_bytes + echo->length_bytes;
+        if (id && (strlen(id) != echo->length_bytes || memcmp(id, recorded, echo->length_bytes) != 0))
+            rewrite_replace(&rewrite, echo->offset_bytes, echo->length_bytes, id);
     }
-    if (!out->len)
-        return g_bytes_ref(answer);
-    g_string_append_len(out, text + copied, (gssize)(size - copied));
-    return g_string_free_to_bytes(g_steal_pointer(&out));
+    return rewrite_finish(&rewrite);
 }

@@ -17,3 +17,7 @@ void echoes_find(const Archive *archive, const Question *questions, size_t count
 /* A new reference: to `answer` itself if the questions have the recorded ids, else to a copy with theirs. */
 GBytes *echoes_apply(const Archive *archive, const Question *questions, size_t count, GBytes *answer,
                      const GArray *echoes);
+
+/* The same, and moves the answer's `pauses` (Pause) to their places in the result. */
+GBytes *echoes_apply_paced(const Archive *archive, const Question *questions, size_t count, GBytes *answer,
+                           const GArray *echoes, GArray *pauses);

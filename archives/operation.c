@@ -9,6 +9,7 @@
 #define NAMING_KEYS WORDS("operationname", "operation", "op", "method", "action", "command")
 
 enum { MAX_FOLDED_BYTES = 64, MAX_LABEL_BYTES = 80, MAX_LABELS = 8 };
+enum { LEAST_TOKEN_BYTES = 8, MAX_COUNTER_DIGITS = 6 };
 
 static void fold(const char *key, char folded[MAX_FOLDED_BYTES + 1])
 {
@@ -45,16 +46,41 @@ bool operation_key_is_credential(const char *key)
            g_strv_contains(WORDS("pw", "pin", "totp", "cvv", "cvc", "ssn"), folded);
 }
 
+bool operation_key_may_count_calls(const char *key)
+{
+    return operation_key_is(key, WORDS("rid", "cid", "seq", "msgid", "messageid", "callid"));
+}
+
+/* What people type may be short. A short value under any other name, as in token: "ETH", is no secret. */
+static bool names_typed_secret(const char *key)
+{
+    char folded[MAX_FOLDED_BYTES + 1];
+    fold(key, folded);
+    return holds_any(folded, WORDS("pass", "pwd", "secret", "credential", "otp", "mfa", "2fa", "card")) ||
+           g_str_has_prefix(folded, "pin") || g_strv_contains(WORDS("pw", "code", "cvv", "cvc", "ssn"), folded);
+}
+
+static bool any_key(const char *path, bool (*test)(const char *key))
+{
+    for (const char *key = path; key; key = strchr(key, '/'))
+        if (test(key += *key == '/'))
+            return true;
+    return false;
+}
+
+static bool holds_credential(const char *path, size_t value_bytes)
+{
+    return any_key(path, operation_key_is_credential) &&
+           (value_bytes >= LEAST_TOKEN_BYTES || any_key(path, names_typed_secret));
+}
+
 static bool is_credential(const BodyField *field)
 {
     /* These give nothing away, and tell a guest's call from a member's. */
     if (!*field->value ||
         (field->type == BODY_JSON_LITERAL && g_strv_contains(WORDS("null", "true", "false"), field->value)))
         return false;
-    for (const char *key = field->path; key; key = strchr(key, '/'))
-        if (operation_key_is_credential(key += *key == '/'))
-            return true;
-    return false;
+    return holds_credential(field->path, strlen(field->value));
 }
 
 static const char *skip_graphql_layout(const char *at)
@@ -90,7 +116,7 @@ static char *plain_graphql(const char *text)
     for (const char *at = skip_graphql_layout(text); *at;) {
         size_t length = graphql_token_bytes(at);
         g_autofree char *argument = *at == '"' && *last == ':' ? g_strndup(before, strspn(before, NAME_BYTES)) : NULL;
-        if (argument && operation_key_is_credential(argument))
+        if (argument && holds_credential(argument, length - MIN(length, strlen("\"\""))))
             g_string_append(plain, "\"\"");
         else
             g_string_append_len(plain, at, (gssize)length);
@@ -131,6 +157,7 @@ typedef struct {
     BodyField *fields;
     guint count;
     bool has_name, has_query, has_variables, is_rpc;
+    bool wraps_arguments; /* so that what stands beside them is none */
 } Call;
 
 static Call call_at(const GArray *fields, guint start)
@@ -145,8 +172,11 @@ static Call call_at(const GArray *fields, guint start)
         call.is_rpc |= g_str_equal(field->path, "jsonrpc");
         has_method |= g_str_equal(field->path, "method");
         has_params |= operation_key_is(field->path, WORDS("params"));
+        call.wraps_arguments |= operation_key_is(
+            field->path, WORDS("operationname", "variables", "params", "args", "arguments", "payload"));
     }
     call.is_rpc |= has_method && has_params;
+    call.wraps_arguments |= call.is_rpc || call.has_query;
     return call;
 }
 
@@ -161,6 +191,13 @@ static bool is_stored_query(const Call *call, const BodyField *field)
            (!call->has_name && path == field->path && g_str_equal(path, "id"));
 }
 
+/* The id of a stored query is longer. */
+static bool reads_as_counter(const char *value)
+{
+    size_t digits = strspn(value, G_CSET_DIGITS);
+    return digits && digits <= MAX_COUNTER_DIGITS && !value[digits];
+}
+
 /* Among the arguments, even a "requestId" may be the thing that is asked for; and where no operation is named, all
  * fields are arguments. */
 static bool is_made_up_id(const Call *call, const BodyField *field)
@@ -171,8 +208,10 @@ static bool is_made_up_id(const Call *call, const BodyField *field)
     if (!*field->operation)
         return false;
     if (g_str_equal(field->path, "id"))
-        return call->is_rpc || call->has_query;
+        return call->is_rpc || call->has_query || (call->has_variables && reads_as_counter(field->value));
     bool is_envelope = key == field->path || operation_key_is(field->path, WORDS("extensions", "meta", "headers"));
+    if (is_envelope && call->wraps_arguments && operation_key_may_count_calls(key))
+        return true;
     return is_envelope && operation_key_is(key, WORDS("requestid", "reqid", "correlationid", "traceid", "nonce",
                                                       "idempotencykey", "invocationid"));
 }

@@ -14,5 +14,8 @@ char *operation_label(const GArray *fields);
 /* Whether `key` is among `words` (lower case, ending with a NULL), in any case and punctuation. */
 bool operation_key_is(const char *key, const char *const *words);
 
+/* Whether a field of this name may number the calls of a client. It may as well name a thing, as "messageId" does. */
+bool operation_key_may_count_calls(const char *key);
+
 /* Whether a field of this name holds a credential. */
 bool operation_key_is_credential(const char *key);

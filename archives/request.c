@@ -53,6 +53,15 @@ static int compare_params(const void *left, const void *right)
     return order ? order : strcmp(a->value, b->value);
 }
 
+bool request_param_is_volatile(const Archive *archive, const char *endpoint, const QueryParam *param)
+{
+    if (!archive_param_is_volatile(archive, endpoint, param->name))
+        return false;
+    g_autofree char *exception = g_strconcat(param->name, "=", param->value, NULL);
+    return !archive_param_is_volatile(archive, endpoint, exception) ||
+           g_ptr_array_find_with_equal_func(archive->ignored_params, param->name, g_str_equal, NULL);
+}
+
 bool request_param_is_json(const QueryParam *param)
 {
     const char *value = param->value;
@@ -66,7 +75,7 @@ GArray *request_parts_fields(const Archive *archive, const RequestParts *parts)
     bool has_json = false;
     for (guint i = 0; i < parts->params->len; i++) {
         const QueryParam *param = &g_array_index(parts->params, QueryParam, i);
-        if (archive_param_is_volatile(archive, parts->endpoint, param->name))
+        if (request_param_is_volatile(archive, parts->endpoint, param))
             continue;
         has_json |= request_param_is_json(param);
         g_string_append(g_string_append_c(g_string_append(g_string_append_c(form, '&'), param->name), '='),
@@ -80,16 +89,17 @@ GArray *request_parts_fields(const Archive *archive, const RequestParts *parts)
     return fields;
 }
 
-char *request_parts_key(const Archive *archive, const char *method, RequestParts *parts)
+char *request_parts_key(const Archive *archive, const char *method, const RequestParts *parts)
 {
-    g_array_sort(parts->params, compare_params);
-    g_autoptr(GArray) fields = request_parts_fields(archive, parts);
+    g_autoptr(GArray) sorted = g_array_copy(parts->params);
+    g_array_sort(sorted, compare_params);
+    g_autoptr(GArray) fields =
+        request_parts_fields(archive, &(RequestParts){.endpoint = parts->endpoint, .params = sorted});
     GString *key = g_string_append(g_string_append_c(g_string_new(method), ' '), parts->endpoint);
     char separator = '?';
-    for (guint i = 0; i < parts->params->len; i++) {
-        const QueryParam *param = &g_array_index(parts->params, QueryParam, i);
-        if (archive_param_is_volatile(archive, parts->endpoint, param->name) ||
-            (fields->len && request_param_is_json(param)))
+    for (guint i = 0; i < sorted->len; i++) {
+        const QueryParam *param = &g_array_index(sorted, QueryParam, i);
+        if (request_param_is_volatile(archive, parts->endpoint, param) || (fields->len && request_param_is_json(param)))
             continue;
         g_string_append_printf(key, "%c%s%s%s", separator, param->name, *param->name ? "=" : "", param->value);
         separator = '&';

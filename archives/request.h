@@ -34,6 +34,10 @@ RequestParts *request_parts_new(const Archive *archive, const char *url);
 void request_parts_free(RequestParts *parts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RequestParts, request_parts_free)
 
+/* Whether the parameter does not count at `endpoint`. An item of Archive.volatile_params that reads NAME=VALUE is an
+ * exception: that value of a volatile name does count. */
+bool request_param_is_volatile(const Archive *archive, const char *endpoint, const QueryParam *param);
+
 /* Whether the value opens as JSON does, as GraphQL's `variables` do in a GET. */
 bool request_param_is_json(const QueryParam *param);
 
@@ -44,8 +48,8 @@ GArray *request_parts_fields(const Archive *archive, const RequestParts *parts);
  * volatile parameters; a parameter that is JSON counts field by field. `url` need not be scrubbed. */
 char *request_key(const Archive *archive, const char *method, const char *url);
 
-/* The same for a URL that was taken apart. It sorts the parameters. */
-char *request_parts_key(const Archive *archive, const char *method, RequestParts *parts);
+/* The same for a URL that was taken apart. */
+char *request_parts_key(const Archive *archive, const char *method, const RequestParts *parts);
 
 /* The salted hash of a request body's bytes. */
 char *request_hash_body(const Archive *archive, GBytes *body);

@@ -127,7 +127,10 @@ static bool is_steady(const Archive *archive, const char *endpoint, const GPtrAr
         if (strstr(field.keys, ignored->pdata[i]))
             return false;
     g_autofree char *name = g_strndup(text, field.name_bytes);
-    return !archive_field_is_volatile(archive, endpoint, name);
+    if (!archive_field_is_volatile(archive, endpoint, name))
+        return true;
+    g_autofree char *exception = g_strndup(text, (size_t)(field.call - text));
+    return archive_field_is_volatile(archive, endpoint, exception);
 }
 
 GPtrArray *hashed_fields_steady(const Archive *archive, const char *endpoint, const GPtrArray *hashed)

@@ -41,7 +41,8 @@ typedef struct {
 HashedField hashed_field_read(const char *text);
 
 /* The hashed fields (borrowed) that say what is asked of `endpoint`: no made-up id, and none that is volatile or has an
- * ignored name. Those that name the operation always stay. */
+ * ignored name. Those that name the operation always stay, and so does one whose name and value together are in
+ * Archive.volatile_fields, as an exception. */
 GPtrArray *hashed_fields_steady(const Archive *archive, const char *endpoint, const GPtrArray *hashed);
 
 /* Equal for the same hashed fields in any order. */

@@ -91,18 +91,22 @@ static GString *replace_all(const Aliases *aliases, const char *data, size_t siz
     return g_steal_pointer(&result);
 }
 
+GBytes *aliases_mask_bytes(const Aliases *aliases, GBytes *bytes)
+{
+    GString *masked = replace_all(aliases, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    return masked ? g_string_free_to_bytes(masked) : NULL;
+}
+
 SiteRequest *aliases_mask(const Aliases *aliases, const SiteRequest *request)
 {
-    size_t size = 0;
-    const char *data = request->body ? g_bytes_get_data(request->body, &size) : NULL;
     g_autoptr(GString) path = replace_all(aliases, request->path, strlen(request->path));
-    GString *body = replace_all(aliases, data, size);
+    GBytes *body = request->body ? aliases_mask_bytes(aliases, request->body) : NULL;
     if (!path && !body)
         return NULL;
     Masked *masked = g_memdup2(&(Masked){*request, g_string_chunk_new(256)}, sizeof(Masked));
     SiteRequest *copy = &masked->request;
     copy->path = path ? path->str : request->path;
-    copy->body = body ? g_string_free_to_bytes(body) : request->body ? g_bytes_ref(request->body) : NULL;
+    copy->body = body ? body : request->body ? g_bytes_ref(request->body) : NULL;
     const char **texts[] = {&copy->method,     &copy->scheme,           &copy->authority,
                             &copy->path,       &copy->accept_encoding,  &copy->content_type,
                             &copy->fetch_dest, &copy->accept,           &copy->range,

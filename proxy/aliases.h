@@ -3,8 +3,6 @@
 
 #include "proxy/site.h"
 
-typedef struct Aliases Aliases;
-
 /* Copies them. */
 Aliases *aliases_new(const Alias *given, size_t count);
 void aliases_free(Aliases *aliases);
@@ -13,3 +11,6 @@ void aliases_free(Aliases *aliases);
  * none of the values. The copy owns all that it points to. */
 SiteRequest *aliases_mask(const Aliases *aliases, const SiteRequest *request);
 void aliases_free_request(void *data);
+
+/* A copy of `bytes` with the placeholders; NULL if it has none of the values. */
+GBytes *aliases_mask_bytes(const Aliases *aliases, GBytes *bytes);

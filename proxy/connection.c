@@ -5,6 +5,7 @@
 #include "proxy/opening.h"
 
 #include <errno.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -14,6 +15,7 @@ enum {
     MOST_TRAVELLING_BYTES = 4 << 20, /* past it the socket is not read */
     MOST_DUE_BYTES = 128 << 10,      /* past it nothing more is produced for a client that does not read */
     MOST_ROUNDS = 8,                 /* of producing and writing, before other connections get their turn */
+    MOST_SILENT_S = 10,              /* with nothing sent or heard, once the client has ended its input */
 };
 
 /* Where a record ends: on the link, which also counts padding, and in the bytes that there really are. */
@@ -26,7 +28,7 @@ typedef struct {
     GList place, stirred_place;
     Connections *all;
     int socket;
-    struct event *readable, *writable;
+    struct event *readable, *writable, *silent;
     struct evbuffer *travelling, *arrived, *sealed, *due;
     GQueue marks;          /* Mark *, of what is in `sealed` */
     size_t marked_bytes;   /* how much of `sealed` they cover */
@@ -37,7 +39,9 @@ typedef struct {
     Route route;
     int64_t accepted_ns;
     uint64_t hello_bytes;
+    guint alarm_count; /* of those that are still to come */
     bool routed, greeted, stirred, reading, starved;
+    bool input_ended, is_browser;
     bool finished; /* it is over once all that it has said is with the client */
     bool over;
 } Connection;
@@ -59,6 +63,27 @@ static void end(Connection *connection)
 {
     connection->over = true;
     stir(connection);
+}
+
+static void restart_silence(Connection *connection)
+{
+    if (connection->input_ended)
+        event_add(connection->silent, &(struct timeval){MOST_SILENT_S, 0});
+}
+
+/* A browser ends its input only to leave, and what it has given up must not take the link from the rest. */
+static void end_input(Connection *connection)
+{
+    connection->input_ended = true;
+    connection->over |= connection->is_browser;
+    restart_silence(connection);
+    stir(connection);
+}
+
+static bool has_heard_all(const Connection *connection)
+{
+    const Flow *flow = connection->route.flow;
+    return connection->input_ended && (!flow || flow_delivered_bytes(flow, UP) >= flow_written_bytes(flow, UP));
 }
 
 /* Sends on what TLS has written since the last call. */
@@ -106,7 +131,9 @@ static void produce(void *owner)
         size_t capacity = !flow ? sizeof record : connection->tls ? flow_record_bytes(flow) : PLAIN_RECORD_BYTES;
         Filled filled = protocol->fill(protocol, record, capacity);
         if (!filled.length) {
-            if ((connection->finished = protocol->is_over(protocol)))
+            connection->finished =
+                protocol->is_over(protocol) || (has_heard_all(connection) && !connection->alarm_count);
+            if (connection->finished)
                 stir(connection);
             return;
         }
@@ -120,8 +147,9 @@ static void produce(void *owner)
 
 static void answer(void *owner, const SiteRequest *request, SiteResponse *response)
 {
-    const Connections *all = ((Connection *)owner)->all;
-    all->answer(all->server, request, response);
+    Connection *connection = owner;
+    connection->is_browser = request->fetch_dest;
+    connection->all->answer(connection->all->server, request, response);
 }
 
 static Conversation *converse(void *owner, const SiteRequest *request)
@@ -132,12 +160,15 @@ static Conversation *converse(void *owner, const SiteRequest *request)
 
 static void set_alarm(void *owner, int64_t delay_us, int32_t stream)
 {
-    flow_work(((Connection *)owner)->route.flow, delay_us * NS_PER_US, (uint64_t)stream);
+    Connection *connection = owner;
+    connection->alarm_count++;
+    flow_work(connection->route.flow, delay_us * NS_PER_US, (uint64_t)stream);
 }
 
 static void on_alarm(void *owner, uint64_t stream)
 {
     Connection *connection = owner;
+    connection->alarm_count--;
     connection->protocol->wake(connection->protocol, (int32_t)stream);
     produce(connection);
 }
@@ -186,9 +217,11 @@ static void consume(Connection *connection)
     while ((length = unseal(connection, plain, sizeof plain)) > 0 &&
            connection->protocol->receive(connection->protocol, plain, (size_t)length))
         spoke = true;
-    if (length != 0)
+    if (length > 0)
         end(connection);
-    if (spoke)
+    else if (length < 0) /* TLS ends its input with an alert */
+        end_input(connection);
+    if (spoke || connection->input_ended)
         produce(connection);
 }
 
@@ -200,6 +233,7 @@ static void on_delivered_up(void *owner)
         return;
     evbuffer_remove_buffer(connection->travelling, connection->arrived, delivered - connection->arrived_upto);
     connection->arrived_upto = delivered;
+    restart_silence(connection);
     consume(connection);
     if (!connection->reading)
         stir(connection);
@@ -273,8 +307,12 @@ static void receive(Connection *connection, int64_t now_ns)
 {
     uint8_t bytes[READ_BYTES];
     ssize_t length = read(connection->socket, bytes, sizeof bytes);
-    if (length == 0 || (length < 0 && errno != EAGAIN && errno != EINTR))
+    if (length == 0) {
+        end_input(connection);
+        produce(connection);
+    } else if (length < 0 && errno != EAGAIN && errno != EINTR) {
         end(connection);
+    }
     if (length <= 0)
         return;
     evbuffer_add(is_shaped(connection) ? connection->travelling : connection->arrived, bytes, (size_t)length);
@@ -297,6 +335,8 @@ static void on_socket(G_GNUC_UNUSED int socket, short what, void *data)
     int64_t now_ns = all->begin_turn(all->server);
     if (what & EV_WRITE)
         stir(connection);
+    else if (what & EV_TIMEOUT)
+        end(connection);
     else if (!connection->over)
         receive(connection, now_ns);
     all->end_turn(all->server);
@@ -319,15 +359,27 @@ static void free_connection(Connection *connection)
     evbuffer_free(connection->due);
     event_free(connection->readable);
     event_free(connection->writable);
+    event_free(connection->silent);
     close(connection->socket);
     g_free(connection);
+}
+
+/* A client that is gone refuses the first bytes that reach it. */
+static bool was_refused(const Connection *connection)
+{
+    int fault = 0;
+    socklen_t size = sizeof fault;
+    return getsockopt(connection->socket, SOL_SOCKET, SO_ERROR, &fault, &size) != 0 || fault;
 }
 
 static void write_due(Connection *connection)
 {
     for (int round = 0; round < MOST_ROUNDS && evbuffer_get_length(connection->due); round++) {
-        if (evbuffer_write(connection->due, connection->socket) < 0 && errno != EAGAIN && errno != EINTR)
-            connection->over = true;
+        if (evbuffer_write(connection->due, connection->socket) < 0)
+            connection->over |= errno != EAGAIN && errno != EINTR;
+        else if (connection->input_ended)
+            connection->over |= was_refused(connection);
+        restart_silence(connection);
         if (evbuffer_get_length(connection->due))
             break;
         if (connection->starved)
@@ -339,7 +391,7 @@ static void write_due(Connection *connection)
 
 static void update_reading(Connection *connection)
 {
-    bool wanted = evbuffer_get_length(connection->travelling) < MOST_TRAVELLING_BYTES;
+    bool wanted = !connection->input_ended && evbuffer_get_length(connection->travelling) < MOST_TRAVELLING_BYTES;
     if (wanted && !connection->reading)
         event_add(connection->readable, NULL);
     else if (!wanted && connection->reading)
@@ -357,7 +409,7 @@ bool connections_flush(Connections *connections)
         update_reading(connection);
         g_queue_unlink(&connections->stirred, &connection->stirred_place);
         connection->stirred = false;
-        if (connection->over ||
+        if (connection->over || (!connection->protocol && has_heard_all(connection)) ||
             (connection->finished && !connection->marks.length && !evbuffer_get_length(connection->due)))
             free_connection(connection);
     }
@@ -375,6 +427,7 @@ void connections_accept(Connections *connections, int socket, int64_t now_ns)
         .accepted_ns = now_ns,
         .readable = event_new(connections->events, socket, EV_READ | EV_PERSIST, on_socket, connection),
         .writable = event_new(connections->events, socket, EV_WRITE, on_socket, connection),
+        .silent = evtimer_new(connections->events, on_socket, connection),
         .travelling = evbuffer_new(),
         .arrived = evbuffer_new(),
         .sealed = evbuffer_new(),

@@ -4,7 +4,10 @@
  *   socket <-- due <--------(flow down)--- sealed <--- TLS <-- protocol, a record whenever the flow has room
  *
  * A record falls due when its last byte has crossed the link: a browser can use no part of one. The first byte tells
- * TLS from plain HTTP, whose "records" are as short as two packets. */
+ * TLS from plain HTTP, whose "records" are as short as two packets.
+ *
+ * A client that ends its input may still wait for its answers, or may be gone. Only a write tells which, so it gets
+ * what is owed to it unless that takes long to begin. */
 #pragma once
 
 #include "proxy/protocol.h"

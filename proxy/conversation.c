@@ -3,6 +3,7 @@
 #include "archives/recogniser.h"
 #include "archives/request.h"
 #include "archives/socket_message.h"
+#include "proxy/aliases.h"
 #include "proxy/miss.h"
 
 #include <math.h>
@@ -21,6 +22,7 @@ struct Conversations {
     GPtrArray *scripts; /* Script * */
     GHashTable *unused; /* request key to a GQueue of Script *, in which the last one stays */
     GPtrArray *misses;
+    const Aliases *aliases; /* may be NULL */
 };
 
 typedef struct {
@@ -74,19 +76,33 @@ Conversations *conversations_new(const Archive *archive, GError **error)
     *conversations =
         (Conversations){archive, g_ptr_array_new_with_free_func((GDestroyNotify)script_free),
                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free),
-                        g_ptr_array_new_with_free_func((GDestroyNotify)miss_free)};
+                        g_ptr_array_new_with_free_func((GDestroyNotify)miss_free), NULL};
     for (guint i = 0; archive && i < archive->sockets->len; i++) {
         Script *script = script_new(archive, archive->sockets->pdata[i], error);
         if (!script)
             return NULL;
         g_ptr_array_add(conversations->scripts, script);
-        g_autofree char *key = request_key(archive, "GET", script->socket->url);
+    }
+    conversations_rewind(conversations);
+    return g_steal_pointer(&conversations);
+}
+
+void conversations_heed_aliases(Conversations *conversations, const Aliases *aliases)
+{
+    conversations->aliases = aliases;
+}
+
+void conversations_rewind(Conversations *conversations)
+{
+    g_hash_table_remove_all(conversations->unused);
+    for (guint i = 0; i < conversations->scripts->len; i++) {
+        Script *script = conversations->scripts->pdata[i];
+        g_autofree char *key = request_key(conversations->archive, "GET", script->socket->url);
         GQueue *queue = g_hash_table_lookup(conversations->unused, key);
         if (!queue)
             g_hash_table_insert(conversations->unused, g_steal_pointer(&key), queue = g_queue_new());
         g_queue_push_tail(queue, script);
     }
-    return g_steal_pointer(&conversations);
 }
 
 const GPtrArray *conversations_misses(const Conversations *conversations)
@@ -283,11 +299,16 @@ static void note_miss(const Conversation *conversation, GBytes *payload)
 void conversation_hear(Conversation *conversation, bool binary, GBytes *payload)
 {
     int index;
-    Hearing hearing = recogniser_hear(conversation->recogniser, binary, payload, &index);
+    const Aliases *aliases = conversation->all->aliases;
+    g_autoptr(GBytes) masked = aliases ? aliases_mask_bytes(aliases, payload) : NULL;
+    /* A value that the recorder took for public is in the archive as it is. */
+    Hearing hearing = masked ? recogniser_hear(conversation->recogniser, binary, masked, &index) : HEARD_UNKNOWN;
+    if (hearing == HEARD_UNKNOWN)
+        hearing = recogniser_hear(conversation->recogniser, binary, payload, &index);
     if (hearing == HEARD_FIRST)
         conversation->questions[index] = payload;
     if (hearing == HEARD_UNKNOWN)
-        note_miss(conversation, payload);
+        note_miss(conversation, masked ? masked : payload);
     else if (hearing == HEARD_FIRST || conversation->repeat_count++ < MOST_REPEATS)
         start_turn(conversation, index, payload, hearing == HEARD_AGAIN);
 }

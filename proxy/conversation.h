@@ -23,6 +23,12 @@ Conversations *conversations_new(const Archive *archive, GError **error);
 void conversations_free(Conversations *conversations);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conversations, conversations_free)
 
+/* Makes client messages match with the placeholders of `aliases` too, which must outlive every conversation. */
+void conversations_heed_aliases(Conversations *conversations, const Aliases *aliases);
+
+/* Starts the order of sockets again. Those that are open go on. */
+void conversations_rewind(Conversations *conversations);
+
 /* The next recorded socket with the request_key of this http or https URL; the last one repeats. NULL is a miss. The
  * caller owns the result. */
 Conversation *conversations_open(Conversations *conversations, const char *url);

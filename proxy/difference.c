@@ -61,7 +61,7 @@ static GArray *query_items(const Difference *difference, const RequestParts *par
     GArray *items = field_items(difference, hashed, fields);
     for (guint i = 0; i < parts->params->len && !fields->len; i++) {
         const QueryParam *param = &g_array_index(parts->params, QueryParam, i);
-        if (archive_param_is_volatile(difference->archive, parts->endpoint, param->name))
+        if (request_param_is_volatile(difference->archive, parts->endpoint, param))
             continue;
         Item item = {g_strdup(param->name), g_strconcat(param->name, "=", param->value, NULL), g_strdup(param->name),
                      false};

@@ -5,14 +5,14 @@
 #include <http_parser.h>
 #include <string.h>
 
-enum { MOST_HEAD_BYTES = 256 << 10 /* as much as Chrome would send */ };
+enum { MOST_HEAD_BYTES = 256 << 10 /* as much as Chrome would send */, MOST_METHOD_BYTES = 64 };
 
 struct Http1Reader {
     http_parser parser;
     const char *scheme;
     Http1Request request;
-    GString *target, *name, *value;
-    bool in_value;
+    GString *method, *target, *name, *value;
+    bool has_method, in_value;
     Http1Event event;
 };
 
@@ -76,7 +76,7 @@ static int on_head(http_parser *parser)
     Http1Reader *reader = parser->data;
     Http1Request *request = &reader->request;
     end_header(reader);
-    request->values[ASKED_METHOD] = g_strdup(http_method_str(parser->method));
+    request->values[ASKED_METHOD] = g_strdup(reader->method->str);
     request->values[ASKED_SCHEME] = g_strdup(reader->scheme);
     request->values[ASKED_PATH] = g_strdup(reader->target->str);
     request->keeps_alive = http_should_keep_alive(parser);
@@ -102,7 +102,10 @@ static int on_body(http_parser *parser, const char *bytes, size_t length)
 
 static int on_end(http_parser *parser)
 {
-    end_header(parser->data); /* of a trailer */
+    Http1Reader *reader = parser->data;
+    end_header(reader); /* of a trailer */
+    g_string_truncate(reader->method, 0);
+    reader->has_method = false;
     return stop_at(parser, HTTP1_REQUEST);
 }
 
@@ -117,8 +120,11 @@ Http1Reader *http1_reader_new(const char *scheme)
     static GOnce once = G_ONCE_INIT;
     g_once(&once, raise_head_limit, NULL);
     Http1Reader *reader = g_new(Http1Reader, 1);
-    *reader = (Http1Reader){
-        .scheme = scheme, .target = g_string_new(NULL), .name = g_string_new(NULL), .value = g_string_new(NULL)};
+    *reader = (Http1Reader){.scheme = scheme,
+                            .method = g_string_new(NULL),
+                            .target = g_string_new(NULL),
+                            .name = g_string_new(NULL),
+                            .value = g_string_new(NULL)};
     http_parser_init(&reader->parser, HTTP_REQUEST);
     reader->parser.data = reader;
     return reader;
@@ -129,13 +135,14 @@ void http1_reader_free(Http1Reader *reader)
     if (!reader)
         return;
     forget_request(reader);
+    g_string_free(reader->method, TRUE);
     g_string_free(reader->target, TRUE);
     g_string_free(reader->name, TRUE);
     g_string_free(reader->value, TRUE);
     g_free(reader);
 }
 
-Http1Event http1_reader_read(Http1Reader *reader, const uint8_t *bytes, size_t length, size_t *used)
+static Http1Event parse(Http1Reader *reader, const uint8_t *bytes, size_t length, size_t *used)
 {
     static const http_parser_settings settings = {.on_message_begin = on_begin,
                                                   .on_url = on_target,
@@ -153,6 +160,38 @@ Http1Event http1_reader_read(Http1Reader *reader, const uint8_t *bytes, size_t l
     else if (fault != HPE_OK)
         return fault == HPE_HEADER_OVERFLOW ? HTTP1_TOO_LARGE : HTTP1_MALFORMED;
     return reader->event;
+}
+
+/* Any token is a method, but the parser knows only a list of them. So it is read here, and the parser gets a stand-in.
+ */
+static Http1Event read_method(Http1Reader *reader, const uint8_t *bytes, size_t length, size_t *used)
+{
+    GString *method = reader->method;
+    for (*used = 0; *used < length;) {
+        char byte = (char)bytes[(*used)++];
+        if (byte == ' ' && method->len) {
+            reader->has_method = true;
+            const char *stand_in = g_str_equal(method->str, "CONNECT") ? "CONNECT " : "POST ";
+            return parse(reader, (const uint8_t *)stand_in, strlen(stand_in), &(size_t){0});
+        }
+        if (!method->len && (byte == '\r' || byte == '\n'))
+            continue;
+        if (method->len == MOST_METHOD_BYTES || !header_is_well_formed((char[]){byte, '\0'}, ""))
+            return HTTP1_MALFORMED;
+        g_string_append_c(method, byte);
+    }
+    return HTTP1_MORE;
+}
+
+Http1Event http1_reader_read(Http1Reader *reader, const uint8_t *bytes, size_t length, size_t *used)
+{
+    size_t method_bytes = 0;
+    Http1Event event = reader->has_method ? HTTP1_MORE : read_method(reader, bytes, length, &method_bytes);
+    *used = 0;
+    if (event == HTTP1_MORE)
+        event = parse(reader, bytes + method_bytes, length - method_bytes, used);
+    *used += method_bytes;
+    return event;
 }
 
 const Http1Request *http1_reader_request(const Http1Reader *reader)

@@ -3,6 +3,7 @@
 #include "archives/operation.h"
 #include "archives/request.h"
 #include "archives/request_body.h"
+#include "proxy/likeness.h"
 
 static const char *normal_hash_of(const Entry *entry)
 {
@@ -31,6 +32,18 @@ static bool entry_names_operation(const Entry *entry)
     return false;
 }
 
+/* The recorder began to keep the clock when it began to keep fields and to learn which bodies change. */
+static bool predates_fields(const Archive *archive, const Entry *entry)
+{
+    return !(archive->clock_ms > 0) && !entry->appended;
+}
+
+/* A refusal or a redirect is about the very body that it answered. */
+static bool is_plain_success(const Entry *entry)
+{
+    return entry->status >= 200 && entry->status < 300 && !entry_header(entry, "location");
+}
+
 char *rule_mark_entry(Rule rule, const Archive *archive, const char *endpoint, const Entry *entry)
 {
     if (!entry->has_request_body)
@@ -38,6 +51,7 @@ char *rule_mark_entry(Rule rule, const Archive *archive, const char *endpoint, c
     if (!entry->request_hash)
         return mark_if(rule == RULE_UNSEEN);
     bool has_fields = entry->request_fields->len > 0;
+    bool never_repeats = archive_field_is_volatile(archive, endpoint, REQUEST_BODY_WHOLE);
     switch (rule) {
     case RULE_SAME_FIELDS:
     case RULE_STEADY_FIELDS:
@@ -47,11 +61,10 @@ char *rule_mark_entry(Rule rule, const Archive *archive, const char *endpoint, c
     case RULE_SAME_NORMAL:
         return has_fields ? NULL : g_strdup(normal_hash_of(entry));
     case RULE_ONLY_BODY:
-        return mark_if(!has_fields);
+        return mark_if(!has_fields && (never_repeats || predates_fields(archive, entry)));
     case RULE_ONE_ANSWER:
-        return mark_if(
-            !entry_names_operation(entry) &&
-            ((has_fields && !entry->body_bytes) || archive_field_is_volatile(archive, endpoint, REQUEST_BODY_WHOLE)));
+        return mark_if(is_plain_success(entry) && !entry_names_operation(entry) &&
+                       ((has_fields && !entry->body_bytes) || never_repeats));
     default:
         return NULL;
     }
@@ -63,7 +76,8 @@ bool rule_allows_both(Rule rule, const Entry *one, const Entry *other)
         return true;
     if (rule == RULE_ONLY_BODY)
         return g_str_equal(normal_hash_of(one), normal_hash_of(other));
-    return rule != RULE_ONE_ANSWER || (one->status == other->status && g_strcmp0(one->body, other->body) == 0);
+    return rule != RULE_ONE_ANSWER ||
+           (is_plain_success(other) && one->status == other->status && g_strcmp0(one->body, other->body) == 0);
 }
 
 /* By its text, as this has to hold for a body with no fields too. */
@@ -98,8 +112,15 @@ static RuleSubject *with_fields(RuleSubject *subject)
         g_autoptr(GArray) fields = request_body_fields(subject->request->content_type, subject->request->body);
         subject->hashed_fields = request_body_hash_each(subject->archive, fields);
         subject->names_operation = operation_is_named(fields);
+        subject->has_loose_time =
+            likeness_has_loose_time(subject->archive, subject->endpoint, fields, subject->hashed_fields);
     }
     return subject;
+}
+
+const GPtrArray *rule_subject_fields(RuleSubject *subject)
+{
+    return with_fields(subject)->hashed_fields;
 }
 
 void rule_subject_clear(RuleSubject *subject)
@@ -117,7 +138,9 @@ char *rule_mark_request(Rule rule, RuleSubject *subject)
     switch (rule) {
     case RULE_SAME_FIELDS:
     case RULE_STEADY_FIELDS:
-        return mark_fields(rule, subject->archive, subject->endpoint, with_fields(subject)->hashed_fields);
+        return rule == RULE_SAME_FIELDS && with_fields(subject)->has_loose_time
+                   ? NULL
+                   : mark_fields(rule, subject->archive, subject->endpoint, with_fields(subject)->hashed_fields);
     case RULE_SAME_BYTES:
         return request_hash_body(subject->archive, request->body);
     case RULE_SAME_NORMAL:

@@ -2,7 +2,9 @@
 
 #include "archives/request.h"
 #include "proxy/callback.h"
+#include "proxy/likeness.h"
 #include "proxy/match_rules.h"
+#include "proxy/range.h"
 
 #include <string.h>
 
@@ -46,10 +48,24 @@ static char *line_name(const Group *group, Use use, Rule rule, const char *mark)
     return g_strdup_printf("%u %d %d %s", group->id, use, rule, mark);
 }
 
-/* The part of a line whose volatile values are equal too. */
-static char *part_name(const Line *line, const char *literal_key)
+/* How a request may be more like some entries of its line than others, best first. Each is NULL if it cannot tell. */
+enum { LIKE_IN_BOTH, LIKE_IN_ORDER, LIKE_IN_VOLATILE_VALUES, LIKE_COUNT };
+
+typedef struct {
+    char *marks[LIKE_COUNT];
+} Likeness;
+
+static void likeness_clear(Likeness *likeness)
 {
-    return g_strconcat(line->name, "\n", literal_key, NULL);
+    for (size_t i = 0; i < LIKE_COUNT; i++)
+        g_free(likeness->marks[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Likeness, likeness_clear)
+
+/* The part of a line that has one mark of a Likeness. */
+static char *part_name(const Line *line, const char *mark)
+{
+    return g_strconcat(line->name, "\n", mark, NULL);
 }
 
 /* Takes `name`. */
@@ -71,7 +87,7 @@ static Line *append_to_line(Matcher *matcher, char *name, guint index)
 /* A request, recorded or asked, as far as its URL goes. It owns nothing. */
 typedef struct {
     const char *method;
-    RequestParts *parts;
+    const RequestParts *parts;
     bool is_script;
     Form form;
 } Address;
@@ -82,6 +98,16 @@ static char *key_of(const Archive *view, const Address *address)
     return address->form == FORM_AS_ASKED
                ? request_parts_key(view, address->method, address->parts)
                : callback_free_key(view, address->method, address->parts, address->is_script);
+}
+
+static Likeness likeness_of(const Matcher *matcher, const Address *address, const char *key, const GPtrArray *hashed)
+{
+    g_autoptr(RequestParts) timeless = likeness_without_times(address->parts);
+    char *literal = key_of(&matcher->literal, &(Address){address->method, timeless, address->is_script, address->form});
+    if (g_strcmp0(literal, key) == 0)
+        g_clear_pointer(&literal, g_free);
+    char *order = likeness_order(matcher->archive, address->parts, hashed);
+    return (Likeness){{order && literal ? g_strconcat(order, literal, NULL) : NULL, order, literal}};
 }
 
 static Group *join_group(Matcher *matcher, const char *key, const Entry *entry)
@@ -104,8 +130,8 @@ static void add_entry(Matcher *matcher, const Address *address, Use use, guint i
     g_autofree char *key = key_of(matcher->archive, address);
     if (!key)
         return;
-    g_autofree char *literal = key_of(&matcher->literal, address);
     const Entry *entry = matcher->archive->entries->pdata[index];
+    g_auto(Likeness) likeness = likeness_of(matcher, address, key, entry->request_fields);
     Group *group = join_group(matcher, key, entry);
     const Use uses[] = {USE_ANY, use};
     for (Rule rule = 0; rule < RULE_COUNT; rule++) {
@@ -113,10 +139,39 @@ static void add_entry(Matcher *matcher, const Address *address, Use use, guint i
         for (size_t i = 0; mark && i < G_N_ELEMENTS(uses); i++) {
             group->offered |= 1U << rule;
             Line *line = append_to_line(matcher, line_name(group, uses[i], rule, mark), index);
-            if (!g_str_equal(key, literal))
-                append_to_line(matcher, part_name(line, literal), index);
+            for (size_t k = 0; k < LIKE_COUNT; k++)
+                if (likeness.marks[k])
+                    append_to_line(matcher, part_name(line, likeness.marks[k]), index);
         }
     }
+}
+
+/* The request keys of the responses from which byte ranges can be cut. */
+static GHashTable *find_cuttable(const Archive *archive)
+{
+    GHashTable *keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < archive->entries->len; i++) {
+        const Entry *entry = archive->entries->pdata[i];
+        bool is_part = entry->status == 206 && range_given(entry_header(entry, "content-range"), &(Range){0});
+        if (is_part || (entry->status == 200 && entry->body_bytes && !entry->stays_open))
+            g_hash_table_add(keys, request_key(archive, entry->method, entry->url));
+    }
+    return keys;
+}
+
+/* A 416 is about the range that was asked, which is not recorded. Those responses refuse the right ranges themselves.
+ * `*cuttable` is filled on first need. */
+static bool is_needless_refusal(const Archive *archive, const Entry *entry, GHashTable **cuttable)
+{
+    if (entry->status != 416 || !g_str_equal(entry->method, "GET"))
+        return false;
+    const char *content_range = entry_header(entry, "content-range");
+    if (content_range && g_ascii_strncasecmp(content_range, "bytes", strlen("bytes")) != 0)
+        return false;
+    if (!*cuttable)
+        *cuttable = find_cuttable(archive);
+    g_autofree char *key = request_key(archive, entry->method, entry->url);
+    return g_hash_table_contains(*cuttable, key);
 }
 
 Matcher *matcher_new(const Archive *archive)
@@ -131,8 +186,11 @@ Matcher *matcher_new(const Archive *archive)
     matcher->used = g_new0(bool, archive->entries->len + 1);
     /* The documents up to the page are the redirects that led to it. */
     Use document_use = archive_page(archive) ? USE_TOP : USE_FRAME;
+    g_autoptr(GHashTable) cuttable = NULL;
     for (guint i = 0; i < archive->entries->len; i++) {
         const Entry *entry = archive->entries->pdata[i];
+        if (is_needless_refusal(archive, entry, &cuttable))
+            continue;
         bool is_document = entry->is_page || g_strcmp0(entry->type, "Document") == 0;
         g_autoptr(RequestParts) parts = request_parts_new(archive, entry->url);
         for (Form form = 0; form < (is_document ? FORM_ANY_CALLBACK : FORM_COUNT); form++)
@@ -182,16 +240,6 @@ static Line *find_line(const Matcher *matcher, const Group *group, Use use, Rule
     return line || use == USE_ANY ? line : find_line(matcher, group, USE_ANY, rule, mark);
 }
 
-static Line *narrow_line(const Matcher *matcher, Line *line, const Address *address)
-{
-    if (line->indexes->len == 1)
-        return line;
-    g_autofree char *literal = key_of(&matcher->literal, address);
-    g_autofree char *name = part_name(line, literal);
-    Line *part = g_hash_table_lookup(matcher->lines, name);
-    return part ? part : line;
-}
-
 /* Its first entry that has not answered yet, or else its last. */
 static guint next_in_line(const Matcher *matcher, Line *line)
 {
@@ -219,6 +267,16 @@ static void consider_line(const Matcher *matcher, Line *line, Search *search)
     search->found = true;
 }
 
+static void consider_parts(const Matcher *matcher, const Line *line, const Likeness *likeness, Search *search)
+{
+    for (size_t i = 0; i < LIKE_COUNT; i++) {
+        g_autofree char *name = likeness->marks[i] ? part_name(line, likeness->marks[i]) : NULL;
+        Line *part = name ? g_hash_table_lookup(matcher->lines, name) : NULL;
+        if (part)
+            consider_line(matcher, part, search);
+    }
+}
+
 static void search_group(const Matcher *matcher, const Address *address, RuleSubject *subject, Search *search)
 {
     g_autofree char *key = key_of(matcher->archive, address);
@@ -229,7 +287,10 @@ static void search_group(const Matcher *matcher, const Address *address, RuleSub
         Line *line = mark ? find_line(matcher, group, use_of(subject->request), rule, mark) : NULL;
         if (!line)
             continue;
-        consider_line(matcher, narrow_line(matcher, line, address), search);
+        if (line->indexes->len > 1) {
+            g_auto(Likeness) likeness = likeness_of(matcher, address, key, rule_subject_fields(subject));
+            consider_parts(matcher, line, &likeness, search);
+        }
         consider_line(matcher, line, search);
     }
 }

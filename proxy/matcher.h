@@ -2,7 +2,7 @@
  *
  *   URL     those with its request_key; failing that, those that differ only in a JSONP callback
  *   body    those of the first rule in match_rules.h that has any
- *   order   those whose volatile parameters are equal too, or else all; in recorded order, and the last repeats
+ *   order   those that are alike in the ways of likeness.h, or else all; in recorded order, and the last repeats
  *
  * A recorded failure repeats only if no later step or rule has the answer to its retry.
  */

@@ -96,18 +96,15 @@ static void trim_overlaps(G_GNUC_UNUSED void *name, void *resource, G_GNUC_UNUSE
     g_array_set_size(pieces, kept);
 }
 
-/* A URL that was fetched by range may also have been fetched whole, or past its end. */
+/* A URL that was fetched by range may also have been fetched whole. */
 static void add_relative(Parts *parts, GHashTable *by_url, guint index)
 {
     const Entry *entry = parts->archive->entries->pdata[index];
-    if (!g_str_equal(entry->method, "GET") || (entry->status != 200 && entry->status != 416))
+    if (!g_str_equal(entry->method, "GET") || entry->status != 200)
         return;
     Resource *ranged = g_hash_table_lookup(by_url, entry->url);
-    if (entry->status == 416) {
-        parts->by_entry[index] = ranged;
-    } else if (ranged && !entry->stays_open && entry->body_bytes == ranged->total) {
+    if (ranged && !entry->stays_open && entry->body_bytes == ranged->total)
         add_piece(resource_of(parts, entry, ranged->total), entry, index, (Range){0, ranged->total - 1, ranged->total});
-    }
 }
 
 Parts *parts_new(const Archive *archive, Content *contents)

@@ -94,13 +94,17 @@ static bool fill(Playback *playback, guint index, const SiteRequest *request, Si
     return reply_fill(playback->replies[index], request, playback->store, playback->archive, response, error);
 }
 
-/* The entry's body with the ids and the callback of this request; `plain` itself if they are the recorded ones. */
-static GBytes *personalise(const Archive *archive, const Entry *entry, const SiteRequest *request, GBytes *plain,
-                           const char *recorded, const char *asked)
+/* Gives the response, which is plain, the ids and the callback of this request, and then its encoding. */
+static void personalise(const Archive *archive, const Entry *entry, const SiteRequest *request, const char *recorded,
+                        const char *asked, SiteResponse *response)
 {
+    g_autoptr(GArray) pauses = g_array_new(false, false, sizeof(Pause));
+    g_array_append_vals(pauses, response->pauses, (guint)response->pause_count);
     Question question = {request->content_type, request->body, 0};
-    g_autoptr(GBytes) echoed = echoes_apply(archive, &question, 1, plain, entry->echoes);
-    return recorded && asked ? jsonp_rename(echoed, recorded, asked) : g_steal_pointer(&echoed);
+    g_autoptr(GBytes) echoed = echoes_apply_paced(archive, &question, 1, response->body, entry->echoes, pauses);
+    g_autoptr(GBytes) body = recorded && asked ? jsonp_rename(echoed, recorded, asked, pauses) : g_bytes_ref(echoed);
+    response->pauses = (const Pause *)(void *)pauses->data;
+    amend_body(response, body, encoding_negotiate(encoding_from_name(entry->encoding), request->accept_encoding));
 }
 
 static bool fill_personal(Playback *playback, guint index, const SiteRequest *request, SiteResponse *response,
@@ -116,10 +120,8 @@ static bool fill_personal(Playback *playback, guint index, const SiteRequest *re
     plain.accept_encoding = NULL;
     if (!fill(playback, index, &plain, response, error))
         return false;
-    if (response->body) {
-        g_autoptr(GBytes) body = personalise(playback->archive, entry, request, response->body, recorded, asked);
-        amend_body(response, body, encoding_negotiate(encoding_from_name(entry->encoding), request->accept_encoding));
-    }
+    if (response->body)
+        personalise(playback->archive, entry, request, recorded, asked, response);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "proxy/server.h"
 
+#include "proxy/aliases.h"
 #include "proxy/connection.h"
 #include "proxy/conversation.h"
 #include "proxy/tally.h"
@@ -29,6 +30,7 @@ struct Server {
     /* Between start and stop. */
     GThread *thread;
     Site *site;
+    uint64_t seed;
     ServerLog *log;
     Tally *tally;
     Conversations *conversations;
@@ -45,16 +47,31 @@ static int64_t clock_ns(void)
 static void answer(void *data, const SiteRequest *request, SiteResponse *response)
 {
     Server *server = data;
+    if (server->options.restarts_with_page && site_is_opened_anew(server->site, request)) {
+        site_begin_load(server->site, server->seed);
+        if (server->conversations)
+            conversations_rewind(server->conversations);
+    }
     site_answer(server->site, request, response);
     tally_add(server->tally, request, response);
+}
+
+static Conversation *open_conversation(const Server *server, const SiteRequest *request)
+{
+    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    return server->conversations ? conversations_open(server->conversations, url) : NULL;
 }
 
 static Conversation *converse(void *data, const SiteRequest *request)
 {
     Server *server = data;
-    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
-    Conversation *conversation = server->conversations ? conversations_open(server->conversations, url) : NULL;
-    tally_add(server->tally, request, &(SiteResponse){.source = conversation ? SOURCE_RECORDED : SOURCE_MISS});
+    SiteRequest *masked = aliases_mask(site_aliases(server->site), request);
+    Conversation *conversation = masked ? open_conversation(server, masked) : NULL;
+    if (!conversation)
+        conversation = open_conversation(server, request);
+    tally_add(server->tally, request,
+              &(SiteResponse){.source = conversation ? SOURCE_RECORDED : SOURCE_MISS, .masked = masked});
+    g_clear_pointer(&masked, aliases_free_request);
     return conversation;
 }
 
@@ -242,11 +259,14 @@ void server_start(Server *server, Site *site, uint64_t seed)
 {
     site_begin_load(site, seed);
     server->site = site;
+    server->seed = seed;
     server->connections.routes = routes_new(server->options.network, &server->options.conditions, seed);
     server->log = server_log_new();
     server->tally = tally_new(site, server->log, server->options.on_miss);
     g_autoptr(GError) unreadable = NULL;
     server->conversations = conversations_new(site_archive(site), &unreadable);
+    if (server->conversations)
+        conversations_heed_aliases(server->conversations, site_aliases(site));
     server->log->problem = unreadable ? g_strdup(unreadable->message) : NULL;
     server->timer_ns = TIME_NEVER;
     server->thread = g_thread_new("server", serve, server);

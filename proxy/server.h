@@ -10,6 +10,7 @@ typedef struct {
     int port;               /* 0: any */
     const Network *network; /* must outlive the server; NULL: network_new's guesses */
     Conditions conditions;
+    bool restarts_with_page; /* call order starts again whenever a client opens the page anew */
     /* Called, if set, on the server's thread for each miss and each problem. */
     void (*on_miss)(const Miss *miss, const char *problem);
 } ServerOptions;

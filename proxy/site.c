@@ -1,6 +1,7 @@
 /* The order of look-up. What each source answers is its own business. */
 #include "proxy/site.h"
 
+#include "archives/request.h"
 #include "proxy/aliases.h"
 #include "proxy/amend.h"
 #include "proxy/cors.h"
@@ -29,6 +30,7 @@ struct Site {
     Playback *playback;
     const Entry *page;
     guint page_index;
+    bool page_was_sent; /* in this load */
 
     Overlay *overlay; /* with a dist */
 };
@@ -81,6 +83,11 @@ const Archive *site_archive(const Site *site)
     return site->archive;
 }
 
+const Aliases *site_aliases(const Site *site)
+{
+    return site->aliases;
+}
+
 const GPtrArray *site_warnings(const Site *site)
 {
     return site->warnings;
@@ -116,6 +123,7 @@ void site_prepare_in_background(Site *site)
 void site_begin_load(Site *site, uint64_t seed)
 {
     site->seed = seed;
+    site->page_was_sent = false;
     if (site->matcher)
         matcher_rewind(site->matcher);
 }
@@ -171,6 +179,22 @@ static bool is_page_with_other_query(const Site *site, const SiteRequest *reques
     g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
     size_t length = strcspn(url, "?");
     return length == strcspn(site->page->url, "?") && strncmp(url, site->page->url, length) == 0;
+}
+
+bool site_is_opened_anew(const Site *site, const SiteRequest *request)
+{
+    if (!site->page || !site->page_was_sent || !g_str_equal(request->method, "GET") ||
+        (request->fetch_dest && !is_navigation(request)))
+        return false;
+    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    g_autofree char *asked = request_key(site->archive, "GET", url);
+    const char *starts[] = {site->archive->url, site->archive->final_url, site->page->url};
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
+        g_autofree char *key = starts[i] ? request_key(site->archive, "GET", starts[i]) : NULL;
+        if (g_strcmp0(key, asked) == 0)
+            return true;
+    }
+    return is_page_with_other_query(site, request);
 }
 
 static bool is_derived_image(Lookup *lookup)
@@ -263,6 +287,7 @@ void site_answer(Site *site, const SiteRequest *request, SiteResponse *response)
         cors_allow(response, request);
     else if (response->source == SOURCE_RECORDED && cors_is_preflight(request))
         preflights_widen(site->preflights, request, response);
+    site->page_was_sent |= response->source == SOURCE_DOCUMENT && g_str_equal(request->method, "GET");
     response->masked = masked;
     if (masked)
         amend_keep(response, masked, aliases_free_request);

@@ -36,6 +36,7 @@ typedef struct {
 } SiteOptions;
 
 typedef struct Site Site;
+typedef struct Aliases Aliases;
 
 /* Quick however large the dist: bodies are read and compressed when first needed. */
 Site *site_new(const SiteOptions *options, GError **error);
@@ -44,6 +45,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_free)
 
 /* NULL if it has none. */
 const Archive *site_archive(const Site *site);
+
+/* The site owns them. */
+const Aliases *site_aliases(const Site *site);
 
 /* Lines (char *) on what about this dist and recording makes a result less sure. The site owns them. */
 const GPtrArray *site_warnings(const Site *site);
@@ -102,6 +106,10 @@ typedef struct {
     bool compressed_now; /* the answer had to wait for compression, so the load's times are void */
     const char *problem; /* why a body could not be read (the status is then 500), or NULL; owned by the site */
 } SiteResponse;
+
+/* Whether `request` opens the page anew: it navigates to it, and this load has had the page already. So the redirects
+ * that lead to the page are part of one load, even through its own URL. */
+bool site_is_opened_anew(const Site *site, const SiteRequest *request);
 
 /* Always answers; a miss is a 404. */
 void site_answer(Site *site, const SiteRequest *request, SiteResponse *response);

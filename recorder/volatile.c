@@ -3,8 +3,12 @@
 #include "archives/operation.h"
 #include "archives/request.h"
 #include "archives/request_body.h"
+#include "recorder/counters.h"
 
 #include <string.h>
+
+/* Bodies are not redacted yet, and from this length on a value may be a cookie's, of which no hash is to be kept. */
+enum { LEAST_SECRET_BYTES = 8 };
 
 /* One request of one load. It owns nothing. */
 typedef struct {
@@ -42,13 +46,26 @@ static GHashTable *find_operation_params(const Sent *sent)
     return names;
 }
 
+static bool has_bare_number(const RequestParts *parts)
+{
+    for (guint i = 0; i < parts->params->len; i++) {
+        const QueryParam *param = &g_array_index(parts->params, QueryParam, i);
+        if (!*param->name && strpbrk(param->value, G_CSET_DIGITS))
+            return true;
+    }
+    return false;
+}
+
 static void note_plain_params(G_GNUC_UNUSED const Archive *archive, const Sent *sent, RequestParts *parts,
                               Values *values)
 {
     g_autoptr(GHashTable) operation_params = find_operation_params(sent);
+    bool has_number = has_bare_number(parts);
     for (guint i = 0; i < parts->params->len; i++) {
         const QueryParam *param = &g_array_index(parts->params, QueryParam, i);
-        if (!request_param_is_json(param) && !g_hash_table_contains(operation_params, param->name))
+        /* As in ?users&1699999, where the words must not outvote the time. */
+        bool is_label = !*param->name && has_number && !strpbrk(param->value, G_CSET_DIGITS);
+        if (!is_label && !request_param_is_json(param) && !g_hash_table_contains(operation_params, param->name))
             note_value(values, parts, param->name, param->value);
     }
 }
@@ -97,17 +114,52 @@ static void note_whole_body(const Archive *archive, const Sent *sent, RequestPar
     note_value(values, parts, REQUEST_BODY_WHOLE, key);
 }
 
+/* Each value of a volatile parameter, with the calls that it stood in. */
+static void note_param_uses(const Archive *archive, G_GNUC_UNUSED const Sent *sent, RequestParts *parts, Values *values)
+{
+    g_autofree char *key = request_parts_key(archive, "", parts);
+    g_autofree char *call = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
+    for (guint i = 0; i < parts->params->len; i++) {
+        const QueryParam *param = &g_array_index(parts->params, QueryParam, i);
+        g_autofree char *pair = g_strconcat(param->name, "=", param->value, NULL);
+        if (request_param_is_volatile(archive, parts->endpoint, param))
+            note_value(values, parts, pair, call);
+    }
+}
+
+static void note_uses(const Archive *archive, const GArray *fields, const RequestParts *parts, Values *values)
+{
+    g_autoptr(GPtrArray) hashed = request_body_hash_each(archive, fields);
+    g_autofree char *call = hashed_fields_key(archive, parts->endpoint, hashed);
+    for (guint i = 0; i < hashed->len; i++) {
+        const char *text = hashed->pdata[i];
+        HashedField field = hashed_field_read(text);
+        g_autofree char *name = g_strndup(text, field.name_bytes), *pair = g_strndup(text, (size_t)(field.call - text));
+        if (field.role == BODY_DATA && strlen(g_array_index(fields, BodyField, i).value) < LEAST_SECRET_BYTES &&
+            archive_field_is_volatile(archive, parts->endpoint, name))
+            note_value(values, parts, pair, call);
+    }
+}
+
+static void note_field_uses(const Archive *archive, const Sent *sent, RequestParts *parts, Values *values)
+{
+    g_autoptr(GArray) in_query = request_parts_fields(archive, parts);
+    g_autoptr(GArray) in_body = request_body_fields(sent->content_type, sent->body);
+    note_uses(archive, in_query, parts, values);
+    note_uses(archive, in_body, parts, values);
+}
+
 typedef struct {
     void (*note)(const Archive *archive, const Sent *sent, RequestParts *parts, Values *values);
     void (*add)(Archive *archive, const char *endpoint, const char *name);
+    bool finds_exceptions; /* it adds what never changed, rather than what did */
 } Pass;
 
 /* Each looks at what the ones before it have left. */
 static const Pass passes[] = {
-    {note_plain_params, archive_add_volatile_param},
-    {note_fields, archive_add_volatile_field},
-    {note_json_params, archive_add_volatile_param},
-    {note_whole_body, archive_add_volatile_field},
+    {note_plain_params, archive_add_volatile_param, false}, {note_fields, archive_add_volatile_field, false},
+    {note_json_params, archive_add_volatile_param, false},  {note_whole_body, archive_add_volatile_field, false},
+    {note_param_uses, archive_add_volatile_param, true},    {note_field_uses, archive_add_volatile_field, true},
 };
 
 static Values *gather_values(const Archive *archive, const Pass *pass, const GArray *load)
@@ -121,14 +173,52 @@ static Values *gather_values(const Archive *archive, const Pass *pass, const GAr
     return values;
 }
 
-static bool gave_way(GHashTable *before, GHashTable *after)
+static guint count_kept(GHashTable *before, GHashTable *after)
 {
     guint kept = 0;
     GHashTableIter values;
     g_hash_table_iter_init(&values, after);
     for (void *value; g_hash_table_iter_next(&values, &value, NULL);)
         kept += g_hash_table_contains(before, value) ? 1 : 0;
-    return 2 * kept <= MIN(g_hash_table_size(before), g_hash_table_size(after));
+    return kept;
+}
+
+static void add_found(Archive *archive, const Pass *pass, const char *key)
+{
+    g_autofree char *endpoint = g_strndup(key, strcspn(key, "?"));
+    pass->add(archive, endpoint, key + strlen(endpoint) + 1);
+}
+
+/* `gathered` has the Values of each load. */
+static void add_changed(Archive *archive, const Pass *pass, const GPtrArray *gathered)
+{
+    /* Each name's values in the latest load that had it. */
+    g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < gathered->len; i++) {
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, gathered->pdata[i]);
+        for (void *key, *values; g_hash_table_iter_next(&each, &key, &values);) {
+            GHashTable *before = g_hash_table_lookup(latest, key);
+            if (before && 2 * count_kept(before, values) <= MIN(g_hash_table_size(before), g_hash_table_size(values)))
+                add_found(archive, pass, key);
+            g_hash_table_insert(latest, key, values);
+        }
+    }
+}
+
+static void add_unchanged(Archive *archive, const Pass *pass, const GPtrArray *gathered)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, gathered->pdata[0]);
+    for (void *key, *first; g_hash_table_iter_next(&each, &key, &first);) {
+        bool is_same = true;
+        for (guint i = 1; is_same && i < gathered->len; i++) {
+            GHashTable *other = g_hash_table_lookup(gathered->pdata[i], key);
+            is_same = other && count_kept(first, other) == MAX(g_hash_table_size(first), g_hash_table_size(other));
+        }
+        if (is_same)
+            add_found(archive, pass, key);
+    }
 }
 
 /* `loads` has a GArray of Sent for each load. */
@@ -138,20 +228,10 @@ static void learn_pass(Archive *archive, const Pass *pass, const GPtrArray *load
     g_autoptr(GPtrArray) gathered = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     for (guint i = 0; i < loads->len; i++)
         g_ptr_array_add(gathered, gather_values(archive, pass, loads->pdata[i]));
-    /* Each name's values in the latest load that had it. */
-    g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < gathered->len; i++) {
-        GHashTableIter each;
-        g_hash_table_iter_init(&each, gathered->pdata[i]);
-        for (void *key, *values; g_hash_table_iter_next(&each, &key, &values);) {
-            GHashTable *before = g_hash_table_lookup(latest, key);
-            if (before && gave_way(before, values)) {
-                g_autofree char *endpoint = g_strndup(key, strcspn(key, "?"));
-                pass->add(archive, endpoint, (const char *)key + strlen(endpoint) + 1);
-            }
-            g_hash_table_insert(latest, key, values);
-        }
-    }
+    if (!pass->finds_exceptions)
+        add_changed(archive, pass, gathered);
+    else if (gathered->len > 1)
+        add_unchanged(archive, pass, gathered);
 }
 
 static void learn(Archive *archive, const GPtrArray *loads, void (*list_sent)(const void *load, GArray *sent))
@@ -185,6 +265,9 @@ static void list_urls(const void *data, GArray *sent)
 void volatile_learn(Archive *archive, const GPtrArray *loads)
 {
     learn(archive, loads, list_requests);
+    /* Last, as their values are in every load and would be taken for exceptions. */
+    for (guint i = 0; i < loads->len; i++)
+        counters_learn(archive, loads->pdata[i]);
 }
 
 void volatile_learn_urls(Archive *archive, const GPtrArray *urls_by_load)

@@ -81,12 +81,12 @@ static char *kept_of(Archive *archive, const char *type, const char *text)
 static void no_guess_of_a_credential_can_be_tested(G_GNUC_UNUSED void **state)
 {
     static const char *const rows[][2] = {
-        {NULL, "{'user':'USER','password':'SECRET'}"},
-        {NULL, "{'user':'USER','credentials':{'value':'SECRET'}}"},
-        {NULL, "{'query':'mutation { login(user: \\'USER\\', password: \\'SECRET\\') }'}"},
-        {FORM, "user=USER&user%5Bpassword_confirmation%5D=SECRET"},
-        {FORM, "user=USER&variables={'csrfToken':'SECRET'}"},
-        {MULTIPART, PART("b", "name='user'", "USER") PART("b", "name='api_key'", "SECRET") "--b--\r\n"},
+        {NULL, "{'user':'USER','password':'A_SECRET'}"},
+        {NULL, "{'user':'USER','credentials':{'value':'A_SECRET'}}"},
+        {NULL, "{'query':'mutation { login(user: \\'USER\\', password: \\'A_SECRET\\') }'}"},
+        {FORM, "user=USER&user%5Bpassword_confirmation%5D=A_SECRET"},
+        {FORM, "user=USER&variables={'csrfToken':'A_SECRET'}"},
+        {MULTIPART, PART("b", "name='user'", "USER") PART("b", "name='api_key'", "A_SECRET") "--b--\r\n"},
     };
     g_autoptr(Archive) archive = archive_new();
     g_autoptr(Archive) other = archive_new();
@@ -96,7 +96,7 @@ static void no_guess_of_a_credential_can_be_tested(G_GNUC_UNUSED void **state)
         assert_string_not_equal(kept, salted_otherwise);
         assert_int_equal(strspn(kept, "0123456789abcdef/=:!"), strlen(kept));
         g_autoptr(GString) guess = g_string_new(rows[i][1]);
-        g_string_replace(guess, "SECRET", "guess", 0);
+        g_string_replace(guess, "A_SECRET", "wild guess", 0);
         assert_new_string(kept_of(archive, rows[i][0], guess->str), kept);
         g_string_replace(guess, "USER", "another", 0);
         g_autofree char *of_another = kept_of(archive, rows[i][0], guess->str);

@@ -214,6 +214,23 @@ static void an_open_stream_can_be_decoded_to_its_last_byte(void **state)
     }
 }
 
+static void pauses_stay_with_their_events_when_ids_change(void **state)
+{
+    Scene *scene = *state;
+    const char *text = "cb1({\"id\":77});{\"id\":77};last";
+    g_autoptr(GBytes) recorded = bytes_of("{\"jsonrpc\":\"2.0\",\"id\":77,\"method\":\"m\"}"), answer = bytes_of(text);
+    g_autoptr(GBytes) asked = bytes_of("{\"jsonrpc\":\"2.0\",\"id\":1234,\"method\":\"m\"}");
+    Entry *entry = record_post(scene, API "rpc?callback=cb1", recorded, text);
+    echoes_find(scene->archive, &(Question){"application/json", recorded, 0}, 1, answer, entry->echoes);
+    g_array_append_vals(entry->pauses, (Pause[]){{0, 5}, {15, 10}, {22, 20}, {25, 30}}, 4);
+    scene_open(scene, DOCUMENT_MERGED);
+    scene_ask(scene, API "rpc?callback=f", (SiteRequest){.method = "POST", .body = asked});
+    const char *held[] = {"f({\"id\":1234});{\"id\":1234};last", "{\"id\":1234};last", "};last", "last"};
+    assert_int_equal(scene->response.pause_count, G_N_ELEMENTS(held));
+    for (size_t i = 0; i < G_N_ELEMENTS(held); i++)
+        assert_string_equal(scene->text + scene->response.pauses[i].offset_bytes, held[i]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -224,6 +241,7 @@ int main(void)
         scene_test(an_answer_repeats_the_id_that_was_asked),
         scene_test(a_real_value_matches_its_placeholder),
         scene_test(an_open_stream_can_be_decoded_to_its_last_byte),
+        scene_test(pauses_stay_with_their_events_when_ids_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -209,6 +209,14 @@ TEST(what_is_no_request_or_is_too_large_is_refused)
     }
 }
 
+TEST(any_token_is_a_method)
+{
+    g_autoptr(Pair) pair = pair_new(false, false);
+    ask(pair, "QUERY /a HTTP/1.1\r\nHost: a.test\r\nContent-Length: 1\r\n\r\nq\r\npat");
+    assert_string_equal(ask(pair, "ch /b HTTP/1.1\r\nHost: a.test\r\n\r\n"), HEAD_OF_5 "hello");
+    assert_string_equal(pair->asked->str, "QUERY http://a.test/a q;patch http://a.test/b;");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -220,6 +228,7 @@ int main(void)
         cmocka_unit_test(a_request_that_failed_gets_no_response_that_a_client_could_use),
         cmocka_unit_test(a_client_that_waits_to_send_its_body_is_told_to_go_on),
         cmocka_unit_test(what_is_no_request_or_is_too_large_is_refused),
+        cmocka_unit_test(any_token_is_a_method),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -333,6 +333,94 @@ static void a_miss_names_the_nearest_request_and_no_value(void **state)
     }
 }
 
+static void a_body_that_never_changed_answers_no_other(void **state)
+{
+    Scene *scene = *state;
+    scene->archive->clock_ms = 1.7e12;
+    record_call(scene, API, "user 1", "one");
+    record_call(scene, API "/stamped", "at 1", "stamped");
+    archive_add_volatile_field(scene->archive, API "/stamped", REQUEST_BODY_WHOLE);
+    scene_open(scene, DOCUMENT_MERGED);
+    assert_string_equal(call(scene, API, "user 1"), "one");
+    assert_string_equal(call(scene, API, "user 2"), "miss");
+    assert_string_equal(call(scene, API "/stamped", "at 2"), "stamped");
+}
+
+static void counters_do_not_count_and_short_tokens_do(void **state)
+{
+    Scene *scene = *state;
+    static const struct {
+        const char *recorded, *asked;
+        bool matches;
+    } rows[] = {
+        {"{'operationName':'A','variables':{},'id':1}", "{'operationName':'A','variables':{},'id':2}", true},
+        {"{'operationName':'B','rid':1}", "{'operationName':'B','rid':2}", true},
+        {"{'op':'C','args':[1],'msgId':1}", "{'op':'C','args':[1],'msgId':2}", true},
+        {"{'op':'D','messageId':1}", "{'op':'D','messageId':2}", false},
+        {"{'op':'E','variables':{'seq':1}}", "{'op':'E','variables':{'seq':2}}", false},
+        {"{'op':'F','variables':{},'id':'1f'}", "{'op':'F','variables':{},'id':'2f'}", false},
+        {"{'op':'G','variables':{'token':'ETH'}}", "{'op':'G','variables':{'token':'BTC'}}", false},
+        {"{'op':'H','sessionId':3}", "{'op':'H','sessionId':4}", false},
+        {"{'query':'{ a(token: \\'ETH\\') }'}", "{'query':'{ a(token: \\'BTC\\') }'}", false},
+        {"{'op':'I','token':'12345678'}", "{'op':'I','token':'87654321'}", true},
+        {"{'op':'J','pin':1,'otp':1,'cvv':1,'pwd':'a'}", "{'op':'J','pin':2,'otp':2,'cvv':2,'pwd':'b'}", true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        record_call(scene, API, rows[i].recorded, rows[i].recorded);
+    scene_open(scene, DOCUMENT_MERGED);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        assert_string_equal(call(scene, API, rows[i].asked), rows[i].matches ? rows[i].recorded : "miss");
+}
+
+static void a_time_that_recurs_does_not_change_the_order(void **state)
+{
+    Scene *scene = *state;
+    const char *urls[] = {API "?t=1700000100", API "?t=1700000101"};
+    const char *bodies[] = {"{'t':1700000100}", "{'t':1700000101}"}, *answers[] = {"v1", "v2"};
+    for (size_t i = 0; i < 2; i++) {
+        scene_record(scene, "GET", urls[i], answers[i]);
+        record_call(scene, API, bodies[i], answers[i]);
+    }
+    g_ptr_array_add(scene->archive->ignored_params, g_strdup("t"));
+    scene_open(scene, DOCUMENT_MERGED);
+    for (size_t time = 0; time < 2; time++) {
+        site_begin_load(scene->site, 0);
+        for (size_t i = 0; i < 2; i++) {
+            assert_string_equal(scene_get(scene, urls[time]), answers[i]);
+            assert_string_equal(call(scene, API, bodies[time]), answers[i]);
+        }
+    }
+}
+
+static void only_a_plain_success_answers_any_body(void **state)
+{
+    Scene *scene = *state;
+    record_call(scene, API "/moved", "{'a':1}", NULL)->status = 303;
+    record_call(scene, API "/refused", "{'a':1}", NULL)->status = 401;
+    entry_add_header(record_call(scene, API "/made", "{'a':1}", NULL), "location", "/1");
+    scene_open(scene, DOCUMENT_MERGED);
+    const char *urls[] = {API "/moved", API "/refused", API "/made"};
+    for (size_t i = 0; i < G_N_ELEMENTS(urls); i++) {
+        assert_string_equal(call(scene, urls[i], "{'a':2}"), "miss");
+        assert_string_equal(call(scene, urls[i], "{'a':1}"), "");
+    }
+}
+
+static void a_repeated_name_prefers_its_own_order(void **state)
+{
+    Scene *scene = *state;
+    scene_record(scene, "GET", API "?sort=name&sort=age&r=1", "by name");
+    scene_record(scene, "GET", API "?sort=age&sort=name&r=2", "by age");
+    scene_record(scene, "GET", API "?id=1&id=2", "both");
+    archive_add_volatile_param(scene->archive, API, "r");
+    scene_open(scene, DOCUMENT_MERGED);
+    for (int i = 0; i < 2; i++) {
+        assert_string_equal(scene_get(scene, API "?sort=age&r=1&sort=name"), "by age");
+        assert_string_equal(scene_get(scene, API "?r=9&sort=name&sort=age"), "by name");
+    }
+    assert_string_equal(scene_get(scene, API "?id=2&id=1"), "both");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -350,6 +438,11 @@ int main(void)
         scene_test(a_retry_gets_past_its_failed_attempt),
         scene_test(a_callback_may_be_any_plain_name),
         scene_test(a_miss_names_the_nearest_request_and_no_value),
+        scene_test(a_body_that_never_changed_answers_no_other),
+        scene_test(counters_do_not_count_and_short_tokens_do),
+        scene_test(a_time_that_recurs_does_not_change_the_order),
+        scene_test(only_a_plain_success_answers_any_body),
+        scene_test(a_repeated_name_prefers_its_own_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

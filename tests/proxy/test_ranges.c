@@ -107,6 +107,24 @@ static void a_range_that_was_still_arriving_stays_open(void **state)
     assert_false(scene->response.stays_open);
 }
 
+static void a_recorded_refusal_answers_no_valid_range(void **state)
+{
+    static const Ask asks[] = {{"bytes=1-2", 206, "bytes 1-2/4", "12"},
+                               {NULL, 200, NULL, "0123"},
+                               {"bytes=9-", 416, "bytes */4", ""},
+                               {"bytes=3-", 206, "bytes 3-3/4", "3"}};
+    Scene *scene = *state;
+    scene_record(scene, "GET", FILM "/whole", "0123");
+    scene_record(scene, "GET", FILM "/whole", NULL)->status = 416;
+    record_part(scene, FILM, "bytes */4", NULL)->status = 416;
+    record_part(scene, FILM, "bytes 0-3/4", "0123");
+    record_part(scene, FILM "/alone", "bytes */4", NULL)->status = 416;
+    scene_open(scene, DOCUMENT_MERGED);
+    assert_answers(scene, FILM "/whole", asks, G_N_ELEMENTS(asks));
+    assert_answers(scene, FILM, asks, G_N_ELEMENTS(asks));
+    assert_answers(scene, FILM "/alone", &asks[2], 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +132,7 @@ int main(void)
         scene_test(what_is_not_held_is_a_miss),
         scene_test(versions_are_not_mixed_and_other_units_stay_as_recorded),
         scene_test(a_range_that_was_still_arriving_stays_open),
+        scene_test(a_recorded_refusal_answers_no_valid_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 #include "archives/request.h"
 #include "archives/socket_message.h"
 #include "base/scratch.h"
+#include "proxy/aliases.h"
 #include "proxy/miss.h"
 #include "proxy/websocket.h"
 #include "scene.h"
@@ -387,6 +388,19 @@ static void handshakes_go_in_recorded_order_and_the_last_repeats(void **state)
     assert_null(conversations_open(none, FEED));
 }
 
+static void a_real_value_in_a_message_matches_its_placeholder(void **state)
+{
+    Talk *talk = *state;
+    record_question(talk, "join xxxxxxxx", NULL);
+    record_line(talk, 5, "joined");
+    connect_with(talk, set_alarm);
+    Aliases *aliases = aliases_new(&(Alias){"real1234", "xxxxxxxx"}, 1);
+    conversations_heed_aliases(talk->conversations, aliases);
+    say(talk, 0, "join real1234");
+    assert_string_equal(heard(talk), "joined@5");
+    aliases_free(aliases);
+}
+
 #define talk_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -401,6 +415,7 @@ int main(void)
         talk_test(a_dropped_connection_is_dropped_after_its_messages),
         talk_test(compressed_messages_take_their_real_size_on_the_link),
         talk_test(handshakes_go_in_recorded_order_and_the_last_repeats),
+        talk_test(a_real_value_in_a_message_matches_its_placeholder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

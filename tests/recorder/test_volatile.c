@@ -94,12 +94,40 @@ static void a_body_that_changes_its_shape_is_volatile_as_a_whole(G_GNUC_UNUSED v
     assert_true(archive_field_is_volatile(archive, API, REQUEST_BODY_WHOLE));
 }
 
+static void a_value_of_every_load_counts_though_its_name_is_volatile(G_GNUC_UNUSED void **state)
+{
+    /* Two that are recorded, and one that is not the first. */
+    static const char *const rows[][3] = {
+        {"?action=user&id=x", "?action=track&id=#", "?action=user&id=y"},
+        {"{'type':'user','id':77}", "{'type':'track','id':#}", "{'type':'user','id':78}"},
+        {"?users&#", "?posts&#", "?posts&#"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(Archive) archive = learn(NULL, (const char *const[]){rows[i][0], rows[i][1], NULL});
+        g_autofree char *one = key_of(archive, NULL, rows[i][0], 1), *other = key_of(archive, NULL, rows[i][2], 1);
+        assert_string_not_equal(one, other);
+        assert_true(is_ignored(archive, NULL, rows[i][1]));
+    }
+}
+
+static void a_counter_is_volatile_though_every_load_counts_alike(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Archive) archive =
+        learn(NULL, (const char *const[]){"{'op':'A','seq':1,'cid':2}", "{'op':'B','seq':2,'cid':2}",
+                                          "{'op':'C','messageId':1}", "{'op':'C','messageId':2}", NULL});
+    assert_true(is_ignored(archive, NULL, "{'op':'B','seq':#,'cid':2}"));
+    assert_false(is_ignored(archive, NULL, "{'op':'B','seq':2,'cid':#}"));
+    assert_false(is_ignored(archive, NULL, "{'op':'C','messageId':#}"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_changes_is_learned_and_the_rest_counts),
         cmocka_unit_test(what_names_an_operation_is_never_volatile),
         cmocka_unit_test(a_body_that_changes_its_shape_is_volatile_as_a_whole),
+        cmocka_unit_test(a_value_of_every_load_counts_though_its_name_is_volatile),
+        cmocka_unit_test(a_counter_is_volatile_though_every_load_counts_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
