@@ -1,5 +1,7 @@
 #include "base/url.h"
 
+#include <string.h>
+
 GUri *url_parse(const char *url)
 {
     GUriFlags flags = G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_SCHEME_NORMALIZE;
@@ -29,4 +31,14 @@ char *url_host(const char *url)
 {
     g_autoptr(GUri) uri = url_parse(url);
     return uri ? g_strdup(g_uri_get_host(uri)) : NULL;
+}
+
+char *url_for_message(const char *url)
+{
+    char *shown = g_strndup(url, strcspn(url, "?#")), *slashes = strstr(shown, "://");
+    char *authority = slashes ? slashes + strlen("://") : shown;
+    const char *sign = memrchr(authority, '@', strcspn(authority, "/"));
+    if (sign)
+        memmove(authority, sign + 1, strlen(sign));
+    return shown;
 }

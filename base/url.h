@@ -11,3 +11,6 @@ char *url_origin(const char *url);
 
 /* The host without the port; NULL if url_parse refuses. The caller frees it. */
 char *url_host(const char *url);
+
+/* Any text given as a URL, without what may be a credential: user info, query and fragment. The caller frees it. */
+char *url_for_message(const char *url);

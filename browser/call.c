@@ -59,13 +59,15 @@ static bool prepare(Caller *caller, const char *origin, GError **error)
     return browser_await_quiet(tab->context->browser, error);
 }
 
+/* What a script sets follows every redirect. So it sets the names alone, and the interception gives the values to the
+ * origin. A content type stays, as its value decides on the preflight. */
 static bool fetch(Tab *tab, bool with_credentials, GError **error)
 {
     json_t *headers = json_array();
     for (const char *const *header = tab->options->headers; header && *header; header++) {
         g_auto(GStrv) parts = g_strsplit(*header, ":", 2);
-        json_array_append_new(headers,
-                              json_pack("[oo]", json_from_text(g_strstrip(parts[0])), json_from_text(parts[1])));
+        const char *value = g_ascii_strcasecmp(parts[0], "content-type") == 0 ? parts[1] : "";
+        json_array_append_new(headers, json_pack("[oo]", json_from_text(parts[0]), json_from_text(value)));
     }
     g_autoptr(json_t) argument = json_pack("{so so ss}", "url", json_from_text(tab->options->url), "headers", headers,
                                            "credentials", with_credentials ? "include" : "same-origin");

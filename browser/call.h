@@ -8,6 +8,7 @@ typedef struct {
     bool with_credentials; /* also to another origin */
 } Call;
 
-/* Fetches options->url. Heeds cookies, state, headers, timeout_ms, bodies and wire. The script sends the headers
- * itself, so that they cause a preflight where a page's would. A fetch that fails is no error: see its request. */
+/* Fetches options->url. Heeds cookies, state, headers, timeout_ms, bodies and wire. The headers cause a
+ * preflight where a page's would, and are empty after a redirect to another origin. A fetch that fails is no error: see
+ * its request. */
 Load *load_call(Browser *browser, const LoadOptions *options, const Call *call, GError **error);

@@ -78,7 +78,7 @@ typedef struct {
     char *time_zone; /* NULL if unknown */
     char *languages; /* navigator.languages with commas between; NULL if unknown */
 
-    /* Real values, of the hosts that the page asked and no others. */
+    /* Real values: the cookies that the load sent or set, and its documents' items. */
     SiteState *state_before, *state_after;
     bool headers_intercepted; /* LoadOptions.headers held up each request to the origin */
 

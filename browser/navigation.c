@@ -1,6 +1,7 @@
 #include "browser/navigation.h"
 
 #include "base/log.h"
+#include "base/url.h"
 
 #include <string.h>
 
@@ -30,8 +31,7 @@ bool navigation_fail(const char *url, const char *failure, GError **error)
     size_t row = 0;
     while (!strstr(failure, cures[row].part))
         row++;
-    /* A query may hold a token. */
-    g_autofree char *page = g_strndup(url, strcspn(url, "?#"));
+    g_autofree char *page = url_for_message(url);
     g_autofree char *printable = log_printable(page);
     g_set_error(error, REPRISE_ERROR, (int)cures[row].code, "cannot load %s: %s; %s", printable, failure,
                 cures[row].cure);

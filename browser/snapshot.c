@@ -13,6 +13,7 @@ struct Snapshot {
     Context *context;
     const LoadOptions *options;
     json_t *jar;
+    json_t *sent;      /* the identities of the cookies that a request carried */
     SiteState *stored; /* the items from before the load, as far as they are known */
     json_t *origins;   /* of the page's documents: the session of each */
     GHashTable *hosts, *top_hosts;
@@ -34,6 +35,7 @@ Snapshot *snapshot_begin(Context *context, const LoadOptions *options, GError **
     *snapshot = (Snapshot){.context = context,
                            .options = options,
                            .jar = jar_read(context, error),
+                           .sent = json_object(),
                            .stored = site_state_new(),
                            .origins = json_object(),
                            .hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -50,6 +52,7 @@ Snapshot *snapshot_begin(Context *context, const LoadOptions *options, GError **
 void snapshot_free(Snapshot *snapshot)
 {
     json_decref(snapshot->jar);
+    json_decref(snapshot->sent);
     json_decref(snapshot->origins);
     site_state_free(snapshot->stored);
     g_hash_table_unref(snapshot->hosts);
@@ -57,10 +60,23 @@ void snapshot_free(Snapshot *snapshot)
     g_free(snapshot);
 }
 
+/* Chrome lists those that it held back too, with its reasons: the path, Secure, SameSite, the user's settings. */
+static void note_sent(Snapshot *snapshot, const json_t *associated)
+{
+    for (size_t i = 0; i < json_array_size(associated); i++) {
+        const json_t *one = json_array_get(associated, i);
+        g_autofree char *identity = cookie_identity(json_object_get(one, "cookie"));
+        if (!json_array_size(json_object_get(one, "blockedReasons")))
+            json_object_set_new(snapshot->sent, identity, json_true());
+    }
+}
+
 void snapshot_note_event(Snapshot *snapshot, const DevtoolsEvent *event)
 {
     const char *url = message_text(event->params, "url");
-    if (devtools_event_is(event, "Network.webSocketCreated") && g_str_has_prefix(url, "ws")) {
+    if (devtools_event_is(event, "Network.requestWillBeSentExtraInfo")) {
+        note_sent(snapshot, json_object_get(event->params, "associatedCookies"));
+    } else if (devtools_event_is(event, "Network.webSocketCreated") && g_str_has_prefix(url, "ws")) {
         g_autofree char *http = g_strconcat("http", url + strlen("ws"), NULL);
         g_hash_table_add(snapshot->hosts, cookie_host(http));
     } else if (devtools_event_is(event, "Page.frameNavigated")) {
@@ -88,7 +104,11 @@ static void add_cookies(const Snapshot *snapshot, SiteState *state, json_t *jar)
     for (void *at = json_object_iter(jar); at; at = json_object_iter_next(jar, at)) {
         const json_t *cookie = json_object_iter_value(at);
         const char *site = json_text_at(json_object_get(cookie, "partitionKey"), "topLevelSite");
-        if (covers_any(cookie_domain_covers, message_text(cookie, "domain"), snapshot->hosts) &&
+        const char *identity = json_object_iter_key(at);
+        bool is_unchanged = json_equal(json_object_get(cookie, "value"),
+                                       json_object_get(json_object_get(snapshot->jar, identity), "value"));
+        if ((!is_unchanged || json_object_get(snapshot->sent, identity)) &&
+            covers_any(cookie_domain_covers, message_text(cookie, "domain"), snapshot->hosts) &&
             (!site || covers_any(cookie_partition_covers, site, snapshot->top_hosts)))
             cookie_add_to_state(state, cookie);
     }

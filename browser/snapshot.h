@@ -1,5 +1,5 @@
-/* Load.state_before and state_after: the cookies of the hosts that the page asked, and the localStorage of the origins
- * of its documents. Nothing of any other site gets into the Load. */
+/* Load.state_before and state_after: the cookies that the load sent or set, and the localStorage of the origins of its
+ * documents. Nothing else of the profile gets into the Load. */
 #pragma once
 
 #include "browser/tab.h"

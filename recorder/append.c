@@ -28,10 +28,11 @@ static bool has_type(const LoadRequest *request, const char *part)
 
 static bool fail_call(const char *url, const char *origin, GError **error)
 {
+    g_autofree char *shown = url_for_message(url);
     return error_set(error,
-                     "a page on %s cannot fetch %.*s; check that the server is up and that its CORS headers allow that "
+                     "a page on %s cannot fetch %s; check that the server is up and that its CORS headers allow that "
                      "origin, or give --url a deployed page that makes the call",
-                     origin, (int)strcspn(url, "?#"), url);
+                     origin, shown);
 }
 
 static Load *load_checked_call(Browser *browser, const LoadOptions *options, const void *data, GError **error)
@@ -92,7 +93,8 @@ static Observed *observe(const RecordOptions *options, const Archive *archive, G
     bool is_call = false;
     if (!browser || (!g_str_equal(load->url, archive->url) && !try_call(browser, load, &call, &is_call, error)))
         return NULL;
-    log_line("%s %.*s", is_call ? "Fetching" : "Loading", (int)strcspn(load->url, "?#"), load->url);
+    g_autofree char *shown = url_for_message(load->url);
+    log_line("%s %s", is_call ? "Fetching" : "Loading", shown);
     if (is_call)
         return observed_new(browser, load, options->runs, load_checked_call, &call, error);
     return observed_new(browser, load, options->runs,
@@ -108,10 +110,11 @@ static bool check_landing(const Archive *archive, const Archive *extra, GError *
     if (!archive_page(extra) || (is_own_page ? is_same_page(archive, extra->final_url, landing_of(archive))
                                              : g_str_equal(reached, asked) || g_str_equal(reached, own)))
         return true;
+    g_autofree char *shown = url_for_message(extra->final_url);
     return error_set(error,
-                     "the page landed on %.*s, so nothing was added; if that is a login page, give --attach, "
+                     "the page landed on %s, so nothing was added; if that is a login page, give --attach, "
                      "--storage-state, --cookie or --header, and if not, give it as --url",
-                     (int)strcspn(extra->final_url, "?#"), extra->final_url);
+                     shown);
 }
 
 static Additions *append(const RecordOptions *options, Archive *archive, Build *build, ArchiveWriter *writer,

@@ -17,8 +17,8 @@ bool observed_check_status(const LoadRequest *request, GError **error)
                            ? "if it needs a login, give --attach, --storage-state, --cookie or --header"
                        : status >= 500 || status == 429 ? "try again when the site is well"
                                                         : "check the URL";
-    /* The query may hold a credential. */
-    return error_set(error, "%.*s answered HTTP %d; %s", (int)strcspn(request->url, "?#"), request->url, status, cure);
+    g_autofree char *shown = url_for_message(request->url);
+    return error_set(error, "%s answered HTTP %d; %s", shown, status, cure);
 }
 
 static bool check_page(const Load *load, GError **error)

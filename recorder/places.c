@@ -74,7 +74,7 @@ void places_learn(Places *places, const char *name, bool is_item, const char *st
     g_autofree char *key = g_strdup(name), *copy = g_strdup(stand_in);
     places_enter(places, name);
     if (is_item)
-        learn_leaf(places, &(Leaf){LEAF_KEY, key, key, false});
+        learn_leaf(places, &(Leaf){LEAF_KEY, key, .given = key});
     shape_walk(copy, is_credential, learn_leaf, places);
 }
 

@@ -2,12 +2,8 @@
 
 #include "recorder/shape.h"
 #include "recorder/sorter.h"
-#include "recorder/values.h"
 
 #include <string.h>
-
-/* A longer text with no shape that we know is packed or encrypted, and a script would choke on its placeholder. */
-enum { OPAQUE_ITEM_BYTES = 200 };
 
 struct Secrets {
     Sorted sorted;
@@ -16,7 +12,7 @@ struct Secrets {
 Secrets *secrets_new(const Capture *capture, const LoadOptions *given, const SiteState *earlier)
 {
     Secrets *secrets = g_new(Secrets, 1);
-    secrets->sorted = (Sorted){replacer_new(), replacer_new(), g_array_new(FALSE, FALSE, sizeof(Wrapped)),
+    secrets->sorted = (Sorted){replacer_new(), replacer_new(), words_new(), g_array_new(FALSE, FALSE, sizeof(Wrapped)),
                                g_hash_table_new(NULL, NULL)};
     sorter_run(&secrets->sorted, capture, given, earlier);
     secrets_settle(secrets);
@@ -29,6 +25,7 @@ void secrets_free(Secrets *secrets)
         return;
     replacer_free(secrets->sorted.everywhere);
     replacer_free(secrets->sorted.in_stand_ins);
+    words_free(secrets->sorted.words);
     g_array_unref(secrets->sorted.wrapped);
     g_hash_table_unref(secrets->sorted.items);
     g_free(secrets);
@@ -44,12 +41,14 @@ static void keep_found(const Replacer *replacer, const char *data, size_t size, 
 void secrets_spare(Secrets *secrets, const char *data, size_t size)
 {
     keep_found(secrets->sorted.everywhere, data, size, false);
+    words_spare(secrets->sorted.words, data, size);
     keep_found(secrets->sorted.in_stand_ins, data, size, false);
 }
 
 void secrets_spare_ids(Secrets *secrets, const char *data, size_t size)
 {
     keep_found(secrets->sorted.everywhere, data, size, true);
+    words_spare(secrets->sorted.words, data, size);
     keep_found(secrets->sorted.in_stand_ins, data, size, false);
 }
 
@@ -60,10 +59,11 @@ static void mask_leaf(void *data, const Leaf *leaf)
     const Replacement *whole = replacer_lookup(sorted->everywhere, leaf->text);
     if (!whole && leaf->kind == LEAF_TEXT)
         whole = replacer_lookup(sorted->in_stand_ins, leaf->text);
+    const char *word = leaf->kind == LEAF_TEXT ? words_lookup(sorted->words, leaf->text) : NULL;
     if (whole && !whole->is_kept)
         memcpy(leaf->text, whole->placeholder, length);
-    else if (leaf->is_credential && length < REPLACER_LEAST_BYTES && !value_is_sentinel(leaf->text))
-        shape_draw(leaf->text);
+    else if (word)
+        memcpy(leaf->text, word, length);
     else
         replacer_apply(sorted->everywhere, leaf->text, length);
 }
@@ -105,7 +105,9 @@ char *secrets_stand_in_for_cookie(Secrets *secrets, const SiteState *jar, const 
     const Replacement *known = replacer_lookup(secrets->sorted.everywhere, value);
     g_autofree char *masked =
         known && !known->is_kept ? g_strdup(known->placeholder) : mask(secrets, cookie->name, value);
-    if (!known && strlen(value) >= REPLACER_LEAST_BYTES && !g_str_equal(masked, value))
+    bool is_sorted =
+        known || replacer_lookup(secrets->sorted.in_stand_ins, value) || words_lookup(secrets->sorted.words, value);
+    if (!is_sorted && strlen(value) >= REPLACER_LEAST_BYTES && !g_str_equal(masked, value))
         replacement_set(replacer_add(secrets->sorted.everywhere, value, value), masked);
     return g_strndup(masked + offset, strlen(cookie->value));
 }
@@ -114,24 +116,29 @@ char *secrets_stand_in_for_item(const Secrets *secrets, const StoredItem *item)
 {
     const Replacement *hidden = replacer_lookup(secrets->sorted.in_stand_ins, item->value);
     if (!g_hash_table_contains(secrets->sorted.items, item) ||
-        (hidden && !hidden->is_kept && strlen(item->value) > OPAQUE_ITEM_BYTES))
+        (hidden && !hidden->is_kept && strlen(item->value) > SORTER_OPAQUE_BYTES))
         return NULL;
     return mask(secrets, item->key, item->value);
 }
 
+static bool redact(const Secrets *secrets, char *data, size_t size)
+{
+    bool found = replacer_apply(secrets->sorted.everywhere, data, size);
+    return words_apply(secrets->sorted.words, data, size, data) || found;
+}
+
 bool secrets_redact_text(const Secrets *secrets, char *text)
 {
-    return text && replacer_apply(secrets->sorted.everywhere, text, strlen(text));
+    return text && redact(secrets, text, strlen(text));
 }
 
 GBytes *secrets_redact_bytes(const Secrets *secrets, GBytes *bytes)
 {
     size_t size, at = 0;
     const char *data = g_bytes_get_data(bytes, &size);
-    if (!replacer_find(secrets->sorted.everywhere, data, size, &at))
+    if (!replacer_find(secrets->sorted.everywhere, data, size, &at) &&
+        !words_apply(secrets->sorted.words, data, size, NULL))
         return g_bytes_ref(bytes);
     g_autofree char *copy = g_memdup2(data, size);
-    return replacer_apply(secrets->sorted.everywhere, copy + at, size - at)
-               ? g_bytes_new_take(g_steal_pointer(&copy), size)
-               : g_bytes_ref(bytes);
+    return redact(secrets, copy, size) ? g_bytes_new_take(g_steal_pointer(&copy), size) : g_bytes_ref(bytes);
 }

@@ -11,8 +11,8 @@
 typedef struct Secrets Secrets;
 
 /* The credentials among the values that the loads saw and that `given` gave them. Values such as "1", "en-US" or a host
- * name are no credentials, and replacing them would break the page. A cookie or item that has a stand-in in `earlier`
- * gets the same placeholders again, if it still has that shape. `given` and `earlier` may be NULL. */
+ * that was asked are no credentials, and replacing them would break the page. A cookie or item that has a stand-in in
+ * `earlier` gets the same placeholders again, if it still has that shape. `given` and `earlier` may be NULL. */
 Secrets *secrets_new(const Capture *capture, const LoadOptions *given, const SiteState *earlier);
 void secrets_free(Secrets *secrets);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secrets, secrets_free)
@@ -20,7 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secrets, secrets_free)
 /* Forgets the values that occur in something public, such as a file of the build. */
 void secrets_spare(Secrets *secrets, const char *data, size_t size);
 
-/* The same for something that is likely to be public: it forgets ids, but no credential. */
+/* The same for something that is likely to be public: it forgets ids and words, but no random credential. */
 void secrets_spare_ids(Secrets *secrets, const char *data, size_t size);
 
 /* Call it after the last value has been spared. */

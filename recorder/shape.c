@@ -1,6 +1,7 @@
 #include "recorder/shape.h"
 
-#include "archives/request.h"
+#include "archives/operation.h"
+#include "base/json.h"
 
 #include <string.h>
 
@@ -8,13 +9,13 @@
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_."
 
 /* Each level of JSON inside a JSON string is parsed again. */
-enum { MAX_DEPTH = 12 };
+enum { MAX_DEPTH = 12, FEW_DIGITS = 4 };
 
 typedef struct {
     LeafVisitor *visit;
     void *data;
     int depth;
-    bool is_credential;
+    bool is_credential, in_credential, is_expiry;
 } Walk;
 
 static void walk_text(Walk walk, char *text, const char *given);
@@ -29,7 +30,8 @@ static void walk_part(Walk walk, char *start, size_t length)
 static Walk named(Walk walk, const char *name, size_t length)
 {
     g_autofree char *copy = g_strndup(name, length);
-    walk.is_credential = request_names_credential(copy);
+    walk.is_credential = operation_key_is_credential(copy);
+    walk.is_expiry = g_str_equal(copy, "exp") || strcasestr(copy, "expir");
     return walk;
 }
 
@@ -90,7 +92,7 @@ static char *walk_json_string(Walk *walk, char *raw)
     }
     if (end[1 + strspn(end + 1, " \t\r\n")] == ':') {
         *walk = named(*walk, text->str, text->len);
-        walk->visit(walk->data, &(Leaf){LEAF_KEY, text->str, text->str, false});
+        walk->visit(walk->data, &(Leaf){LEAF_KEY, text->str, text->str, false, false});
     } else {
         walk_text(*walk, text->str, NULL);
     }
@@ -100,13 +102,22 @@ static char *walk_json_string(Walk *walk, char *raw)
 
 static void walk_json(Walk walk, char *at)
 {
+    int level = 0, credential_level = 0;
     while (*at) {
         size_t digits = strspn(at, G_CSET_DIGITS);
         if (*at == '"') {
             at = walk_json_string(&walk, at + 1);
             continue;
         }
-        if (digits && walk.is_credential)
+        level += (*at == '{') - (*at == '}');
+        if (*at == '{' && walk.is_credential && !walk.in_credential) {
+            credential_level = level;
+            walk.in_credential = true;
+        } else if (level < credential_level) {
+            credential_level = 0;
+            walk.in_credential = false;
+        }
+        if (digits && (walk.is_credential || (digits > FEW_DIGITS && at[-1] != '.' && !walk.is_expiry)))
             walk_part(walk, at, digits);
         at += MAX(digits, 1);
     }
@@ -225,17 +236,18 @@ static bool unwrap(Walk walk, char *text, const char *given)
 static void walk_text(Walk walk, char *text, const char *given)
 {
     if (++walk.depth > MAX_DEPTH || !unwrap(walk, text, given))
-        walk.visit(walk.data, &(Leaf){kind_of(text), text, given ? given : text, walk.is_credential});
+        walk.visit(walk.data,
+                   &(Leaf){kind_of(text), text, given ? given : text, walk.is_credential, walk.in_credential});
 }
 
 void shape_walk(char *value, bool is_credential, LeafVisitor *visit, void *data)
 {
-    walk_text((Walk){visit, data, 0, is_credential}, value, NULL);
+    walk_text((Walk){visit, data, .is_credential = is_credential}, value, NULL);
 }
 
 void shape_walk_inside(char *text, LeafVisitor *visit, void *data)
 {
-    Walk walk = {visit, data, 0, false};
+    Walk walk = {visit, data, .depth = 0};
     char *signature = strrchr(text, '.');
     if (!signature) {
         walk_base64(walk, text, strlen(text));
@@ -243,7 +255,7 @@ void shape_walk_inside(char *text, LeafVisitor *visit, void *data)
     }
     for (char *part = text; part < signature; part += strcspn(part, ".") + 1)
         walk_base64(walk, part, strcspn(part, "."));
-    visit(data, &(Leaf){LEAF_TEXT, signature + 1, signature + 1, true});
+    visit(data, &(Leaf){LEAF_TEXT, signature + 1, signature + 1, true, false});
 }
 
 /* Letters come from a to f, so that hex stays hex. UTF-8 stays valid, and keeps no more than its script. */

@@ -1,6 +1,6 @@
-/* The strings inside a value, through the wrappings that sites put around them: percent-encoding, JSON, a query, an
- * authorization scheme, base64 around JSON, a JWT. A visitor may overwrite the letters and digits of a string, and the
- * value then has them in its own encoding, at its old length. */
+/* The strings and long integers inside a value, through the wrappings that sites put around them: percent-encoding,
+ * JSON, a query, an authorization scheme, base64 around JSON, a JWT. A visitor may overwrite the letters and digits of
+ * a string, and the value then has them in its own encoding, at its old length. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,6 +18,7 @@ typedef struct {
     char *text;         /* decoded */
     const char *given;  /* `text` as it was percent-encoded, or `text` */
     bool is_credential; /* by its name or its place */
+    bool in_credential; /* it is somewhere in an object that is one */
 } Leaf;
 
 typedef void LeafVisitor(void *data, const Leaf *leaf);

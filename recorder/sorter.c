@@ -11,10 +11,13 @@
 /* A larger item is a cache, which the build can write again. A login does not fill the last limit. */
 enum { ITEM_BYTES = 16 * 1000, ALL_ITEMS_BYTES = 500 * 1000, LOGIN_ITEM_BYTES = 250 * 1000, MAX_COOKIE_PARTS = 50 };
 
+/* From here on, a value with a digit is not in a page by chance. */
+enum { DISTINCT_BYTES = 5 };
+
 /* What is replaced everywhere, beside credentials. */
 typedef enum {
-    TAKE_ALL,  /* whatever is not plain */
-    TAKE_IDS,  /* ids; other text that is not plain is replaced in stand-ins */
+    TAKE_ALL,  /* whatever is not public */
+    TAKE_IDS,  /* the same, but prose that the page did not send is replaced in stand-ins alone */
     TAKE_NONE, /* and a credential here may be a constant of the site's code */
     TAKE_CLAIMS,
 } Policy;
@@ -27,7 +30,8 @@ typedef struct {
 
     /* Of the value in hand. */
     Policy policy;
-    const char *key; /* of a stored item, or "" */
+    const char *key;  /* of a stored item, or "" */
+    bool is_readable; /* a cookie that scripts see */
 } Sorter;
 
 static void take(Sorter *sorter, const Leaf *leaf, guint part, bool is_id)
@@ -46,7 +50,7 @@ static void take_ids_in(Sorter *sorter, const char *text)
     g_autoptr(GPtrArray) ids = value_list_ids(text);
     for (guint i = 0; i < ids->len; i++)
         if (!traffic_has_address(sorter->traffic, ids->pdata[i]))
-            take(sorter, &(Leaf){LEAF_TEXT, ids->pdata[i], ids->pdata[i], false}, i + 1, true);
+            take(sorter, &(Leaf){LEAF_TEXT, ids->pdata[i], .given = ids->pdata[i]}, i + 1, true);
 }
 
 static void hide(const Sorter *sorter, const char *text)
@@ -57,33 +61,57 @@ static void hide(const Sorter *sorter, const char *text)
     replacement_set(replacer_add(sorter->sorted->in_stand_ins, text, text), placeholder);
 }
 
-static void sort_stored_text(Sorter *sorter, const Leaf *leaf)
+static void take_word(Sorter *sorter, const Leaf *leaf, bool was_sent)
 {
     const char *text = leaf->text;
-    if (value_is_plain_address(text))
-        return;
-    /* A script puts such keys together from their parts. */
-    if (value_is_words_and_uuids(text))
-        take_ids_in(sorter, text);
-    else if ((value_is_id(text) && !g_str_has_prefix(text, "http")) || traffic_was_in_body(sorter->traffic, text))
-        take(sorter, leaf, 0, true);
-    else if (!traffic_was_in_url(sorter->traffic, text))
-        hide(sorter, text);
+    bool is_distinct = strlen(text) >= DISTINCT_BYTES && (leaf->is_credential || strpbrk(text, G_CSET_DIGITS));
+    bool is_new = !words_lookup(sorter->sorted->words, text);
+    g_autofree char *placeholder =
+        is_new ? places_choose(sorter->places, 0, text, leaf->is_credential) : g_strdup(text);
+    words_add(sorter->sorted->words, text, placeholder,
+              is_distinct ? REACH_APART
+              : was_sent  ? REACH_WHOLE
+                          : REACH_NONE);
+}
+
+/* What a cache holds of a page's text and links. Replacing it there would change what is painted. */
+static bool is_content(const char *text)
+{
+    bool is_address = text[0] == '/' || g_str_has_prefix(text, "http");
+    if (value_is_id(text) && !g_str_has_prefix(text, "http"))
+        return false;
+    return is_address || !g_str_is_ascii(text) || strpbrk(text, " \n") || strlen(text) > SORTER_OPAQUE_BYTES;
+}
+
+static bool is_public(const Sorter *sorter, const Leaf *leaf)
+{
+    const char *text = leaf->text;
+    if (value_is_sentinel(text) || traffic_has_address(sorter->traffic, text))
+        return true;
+    return !leaf->is_credential &&
+           (value_is_public(text) || (value_is_words(text) && traffic_names_page(sorter->traffic, text)));
 }
 
 static void sort_text(Sorter *sorter, const Leaf *leaf)
 {
     const char *text = leaf->text;
-    if (strlen(text) < REPLACER_LEAST_BYTES || value_is_sentinel(text) || traffic_has_address(sorter->traffic, text))
+    Policy policy = sorter->policy;
+    bool is_wanted = policy == TAKE_ALL || policy == TAKE_IDS || leaf->is_credential || leaf->in_credential;
+    if (!is_wanted || is_public(sorter, leaf))
         return;
-    if (leaf->is_credential && *sorter->key && value_is_word(text))
+    bool was_sent = traffic_was_sent(sorter->traffic, text);
+    /* The site's code may have chosen it; and a script finds an item by a key that it knows beforehand. */
+    bool may_be_in_code = value_is_words(text) || policy == TAKE_NONE || strstr(sorter->key, text) ||
+                          (policy != TAKE_ALL && !leaf->is_credential);
+    if (strlen(text) < REPLACER_LEAST_BYTES || value_is_word(text))
+        take_word(sorter, leaf, was_sent || policy == TAKE_ALL);
+    else if (policy != TAKE_ALL && !leaf->is_credential && value_is_words_and_uuids(text))
+        take_ids_in(sorter, text); /* a script puts such keys together from their parts */
+    else if (!leaf->is_credential && !was_sent &&
+             (policy == TAKE_ALL ? value_is_plain_address(text) : is_content(text)))
         hide(sorter, text);
-    else if (leaf->is_credential) /* a script finds an item by a key that it knows beforehand */
-        take(sorter, leaf, 0, sorter->policy == TAKE_NONE || strstr(sorter->key, text));
-    else if (sorter->policy == TAKE_ALL && !value_is_plain(text))
-        take(sorter, leaf, 0, false);
-    else if (sorter->policy == TAKE_IDS && !value_is_plain(text))
-        sort_stored_text(sorter, leaf);
+    else
+        take(sorter, leaf, 0, may_be_in_code);
 }
 
 static void sort_leaf(void *data, const Leaf *leaf)
@@ -99,7 +127,8 @@ static void sort_leaf(void *data, const Leaf *leaf)
         return;
     }
     if (policy != TAKE_IDS)
-        sorter->policy = policy == TAKE_ALL && leaf->kind == LEAF_BASE64 ? TAKE_IDS : TAKE_CLAIMS;
+        sorter->policy =
+            sorter->is_readable || (policy == TAKE_ALL && leaf->kind == LEAF_BASE64) ? TAKE_IDS : TAKE_CLAIMS;
     shape_walk_inside(leaf->text, sort_leaf, sorter);
     sorter->policy = policy;
     if (strlen(leaf->text) < REPLACER_LEAST_BYTES)
@@ -113,13 +142,14 @@ static void sort_leaf(void *data, const Leaf *leaf)
 /* `name` is NULL for a value that has no place of its own. */
 static void sort_value(Sorter *sorter, const char *name, const char *value, bool is_credential, Policy policy)
 {
-    if (!g_hash_table_add(sorter->seen, g_strdup_printf("%d %d %s %s", policy, is_credential, sorter->key, value)))
+    if (!g_hash_table_add(sorter->seen, g_strdup_printf("%d %d %d %s %s", policy, is_credential, sorter->is_readable,
+                                                        sorter->key, value)))
         return;
     g_autofree char *copy = g_strdup(value);
     sorter->policy = policy;
     places_enter(sorter->places, name);
     if (*sorter->key)
-        sort_leaf(sorter, &(Leaf){LEAF_KEY, (char *)sorter->key, sorter->key, false});
+        sort_leaf(sorter, &(Leaf){LEAF_KEY, (char *)sorter->key, .given = sorter->key});
     shape_walk(copy, is_credential, sort_leaf, sorter);
 }
 
@@ -166,8 +196,10 @@ static void sort_cookies(Sorter *sorter, const SiteState *jar)
         size_t offset;
         g_autofree char *value = sorter_join_cookie(jar, cookie, &offset);
         bool is_session = cookie->http_only && g_str_has_prefix(value, "eyJ");
+        sorter->is_readable = !cookie->http_only;
         sort_value(sorter, cookie->name, value, is_session || sorter_is_credential(cookie->name, value), TAKE_ALL);
     }
+    sorter->is_readable = false;
 }
 
 /* "name=value", perhaps with attributes after it. */
@@ -181,7 +213,8 @@ static void sort_cookie_line(Sorter *sorter, const char *line)
 
 static void note_credential(void *found, const Leaf *leaf)
 {
-    *(bool *)found |= leaf->kind == LEAF_JWT || (leaf->is_credential && !value_is_sentinel(leaf->text));
+    *(bool *)found |= leaf->kind == LEAF_JWT || (leaf->is_credential && !value_is_sentinel(leaf->text)) ||
+                      (leaf->in_credential && value_is_id(leaf->text));
 }
 
 static bool gets_stand_in(const StoredItem *item, size_t *used_bytes)
@@ -213,14 +246,13 @@ static void sort_items(Sorter *sorter, const SiteState *state, bool is_start)
     sorter->key = "";
 }
 
-/* A single word, as in "X-Env: staging", is all over a site's pages. */
 static void sort_header(Sorter *sorter, const char *line)
 {
     g_autofree char *copy = g_strdup(line);
     char *value = copy, *name = g_strstrip(strsep(&value, ":"));
     if (!value || name_is_descriptive_header(name))
         return;
-    bool is_credential = request_names_credential(name) || name_is_suspect(name) || !value_is_word(g_strstrip(value));
+    bool is_credential = request_names_credential(name) || name_is_suspect(name);
     sort_value(sorter, NULL, g_strstrip(value), is_credential, TAKE_ALL);
 }
 

@@ -1,8 +1,12 @@
-/* Sorts the values that the loads saw into credentials, ids, private text and what is plain. Private to secrets.c. */
+/* Sorts the values that the loads saw into credentials, ids, private text and what is public. Private to secrets.c. */
 #pragma once
 
 #include "recorder/capture.h"
 #include "recorder/replacer.h"
+#include "recorder/words.h"
+
+/* A longer text with no shape that we know is packed or encrypted, and a script would choke on its placeholder. */
+enum { SORTER_OPAQUE_BYTES = 200 };
 
 /* A JWT or base64 JSON, whose placeholder is made from those of its parts. */
 typedef struct {
@@ -13,6 +17,7 @@ typedef struct {
 typedef struct {
     Replacer *everywhere;
     Replacer *in_stand_ins; /* text that is nobody's business, but that may be an ordinary phrase elsewhere */
+    Words *words;           /* what is too short for those two, or one word */
     GArray *wrapped;        /* Wrapped, each after those in it */
     GHashTable *items;      /* the StoredItems of the body load that are small enough to get a stand-in */
 } Sorted;

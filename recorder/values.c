@@ -5,7 +5,8 @@
 #define RUN_START "(?<![A-Za-z\\d])"
 
 typedef enum {
-    PLAIN,
+    PUBLIC,
+    WORDS,
     SENTINEL,
     ONE_WORD,
     ID,
@@ -18,13 +19,20 @@ typedef enum {
 } Pattern;
 
 static const char *const patterns[PATTERN_COUNT] = {
-    [PLAIN] = "^(?:(?=.{0,19}$)[-_./ :,+]*" WORD "(?:[-_./ :,+x]+" WORD ")*/?" /* en-US, darkMode, v1.2.3, 1280x900 */
-              "|(?:[A-Z][a-z]+[_/-]){1,5}[A-Z][a-z]+"                          /* America/Los_Angeles */
-              "|\\.?(?:[a-z-]{1,20}\\d{0,2}\\.){1,6}[a-z]{2,12}"               /* a host name */
-              "|\\d{1,13}(?:\\.\\d{1,3})?"                                     /* a count, an id, a time */
-              "|(?:[A-Za-z]{0,16}\\d{0,4}:(?:[01]|true|false|yes|no)(?:[,|]|$)){1,30}" /* a list of consents */
-              "|(?:openid|offline_access)(?: [A-Za-z_.:]{2,24}){1,20}"                 /* OAuth scopes */
-              "|\\d{4}-\\d\\d-\\d\\d[T ][-+\\d:.Z]+)$",
+    [PUBLIC] =
+        "^(?:.{0,2}|[^A-Za-z\\d\\x80-\\xff]{0,7}"
+        "|[a-z]{2}(?:[-_][A-Z][a-z]{3})?(?:[-_](?:[A-Za-z]{2}|419))?|[A-Z]{3}" /* a locale, a currency */
+        "|(?:Africa|America|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific)(?:/[A-Z][-+\\w]{1,20}){1,2}"
+        "|-?\\d{1,4}(?:\\.\\d+|0{2,9}|x\\d{1,4})?|v?\\d{1,3}(?:\\.\\d{1,3}){1,2}" /* a count, a size, a version */
+        "|(?:(?:1[5-9]|2[0-4])\\d{8}|9{10})(?:\\d{3}){0,2}(?:\\.\\d+)?"           /* a Unix time */
+        "|\\d{4}-\\d\\d-\\d\\d(?:[T ][-+\\d:.Z]+)?"
+        "|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[-+\\w ,:]{20,23}GMT[-+\\d]{0,5}(?:[ +]\\([A-Za-z +]{1,40}\\))?"
+        "|(?:[A-Za-z]{0,16}\\d{0,4}:(?:[01]|true|false|yes|no)(?:[,|]|$)){1,30}" /* a list of consents */
+        "|(?:openid|offline_access)(?: [A-Za-z_.:]{2,24}){1,20}"                 /* OAuth scopes */
+        /* What the browser or a library acts on, though the site's code may not spell it. */
+        "|(?:text|image|font|audio|video|application)(?:/[a-z\\d+]{3,12})?|[EHPR]S(?:256|384|512)"
+        "|(?i:bearer|utf-8|html|json|module|script|style|hidden|high|low|lazy|eager|auto|dark|light|system))$",
+    [WORDS] = "^(?=.{0,40}$)[-_./ :,+]*" WORD "(?:[-_./ :,+]+" WORD ")*/?$",
     [SENTINEL] = "(?i)^(?:undefined|null|nil|none|nan|true|false|empty|unset|not[-_]?set|unknown|default"
                  "|\\[object Object\\]|anon|anonymous(?:[-_]?user)?|guest(?:[-_]?user)?|(?:un)?authenticated"
                  "|unauthori[sz]ed|(?:logged|signed)[-_]?(?:out|in)|deleted|removed|expired|invalid|disabled|enabled"
@@ -53,9 +61,14 @@ static bool matches(Pattern pattern, const char *text)
     return g_regex_match(regex_of(pattern), text, 0, NULL);
 }
 
-bool value_is_plain(const char *value)
+bool value_is_public(const char *value)
 {
-    return matches(PLAIN, value);
+    return matches(PUBLIC, value) || matches(SENTINEL, value);
+}
+
+bool value_is_words(const char *value)
+{
+    return matches(WORDS, value);
 }
 
 bool value_is_sentinel(const char *value)

@@ -4,8 +4,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* What people and programs choose, as opposed to what they draw at random: en-US, darkMode, a time, a host name. */
-bool value_is_plain(const char *value);
+/* What can be nobody's secret: a sentinel, a locale, a number of a few digits, a time, a keyword of the web. */
+bool value_is_public(const char *value);
+
+/* What people and programs choose, as opposed to what they draw at random: darkMode, same-origin, my-secret. */
+bool value_is_words(const char *value);
 
 /* What a program puts in place of a credential, or to say that there is one: undefined, anonymous, true, 1. */
 bool value_is_sentinel(const char *value);
@@ -16,7 +19,7 @@ bool value_is_word(const char *value);
 /* A token or a made-up id, as opposed to prose, an address or a style. */
 bool value_is_id(const char *value);
 
-/* A URL or a path of which each part is plain. */
+/* A URL or a path of which each part is a word or a short number. */
 bool value_is_plain_address(const char *value);
 
 /* Words with UUIDs among them, as in the keys of a token cache. */

@@ -1,10 +1,15 @@
 #include "harness/field/redactor.h"
 
 #include "archives/request.h"
+#include "recorder/shape.h"
+#include "recorder/values.h"
 
 #include <string.h>
 
 enum { LEAST_SECRET_BYTES = 8, DIGEST_DIGITS = 8 };
+
+/* Each secret is looked for in each URL. */
+enum { ITEM_STRINGS = 200, MAX_SECRETS = 20000 };
 
 /* The start of a word, also after a percent-escape, but not within one. Anchoring there keeps each scan linear. */
 #define START(letters) "(?:(?<=%[0-9a-f]{2})|(?<![%" letters "]))"
@@ -68,6 +73,32 @@ void redactor_add_secret(Redactor *redactor, const char *value)
     g_hash_table_add(redactor->secrets, g_uri_escape_string(value, NULL, FALSE));
     if (decoded)
         g_hash_table_add(redactor->secrets, decoded);
+}
+
+typedef struct {
+    Redactor *redactor;
+    guint strings;
+} ItemWalk;
+
+static void add_leaf(void *data, const Leaf *leaf)
+{
+    ItemWalk *walk = data;
+    const char *text = leaf->text;
+    if (leaf->kind == LEAF_JWT || leaf->kind == LEAF_BASE64)
+        shape_walk_inside(leaf->text, add_leaf, walk);
+    bool has_room = walk->strings++ < ITEM_STRINGS && g_hash_table_size(walk->redactor->secrets) < MAX_SECRETS;
+    if (leaf->is_credential || (has_room && leaf->kind != LEAF_KEY && text[0] != '/' && !strstr(text, "://") &&
+                                !value_is_word(text) && !value_is_public(text)))
+        redactor_add_secret(walk->redactor, text);
+}
+
+void redactor_add_items(Redactor *redactor, const SiteState *state)
+{
+    for (guint i = 0; i < state->items->len; i++) {
+        const StoredItem *item = state->items->pdata[i];
+        g_autofree char *value = g_strdup(item->value);
+        shape_walk(value, request_names_credential(item->key), add_leaf, &(ItemWalk){redactor, 0});
+    }
 }
 
 /* Takes `text`. What a pattern cannot be run on is not shown. */

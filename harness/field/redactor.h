@@ -2,13 +2,13 @@
  *
  *   :email      an address
  *   :id         a UUID, a long number, a numeric segment, a run of letters and digits, the value of an id parameter
- *   :redacted   a credential parameter, a cookie's or header's value; and anywhere in the URL, a given pattern
+ *   :redacted   a credential parameter, a cookie's, header's or stored value; and anywhere in the URL, a given pattern
  *
  * The caller frees each result.
  */
 #pragma once
 
-#include <glib.h>
+#include "base/state.h"
 
 typedef struct Redactor Redactor;
 
@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Redactor, redactor_free)
 
 /* Copies `value`. One that is short enough to occur by chance is left alone. */
 void redactor_add_secret(Redactor *redactor, const char *value);
+
+/* The same for the strings in the state's items, but for words, addresses and what lies deep in a large cache. */
+void redactor_add_items(Redactor *redactor, const SiteState *state);
 
 /* For a URL, a part of one, or an element's name. NULL for NULL. */
 char *redactor_url(const Redactor *redactor, const char *url);

@@ -1,4 +1,5 @@
 /* What a page starts with: cookies, storage, headers, clock and seed. Pages tell what they saw in user-timing marks. */
+#include "browser/call.h"
 #include "fixture.h"
 
 #include <math.h>
@@ -40,6 +41,8 @@ static SiteState *sample_state(void)
         {"hidden", "2", "127.0.0.1", "/", .http_only = true},
         {"chip", "3", "localhost", "/", "None", "http://127.0.0.1", .secure = true},
         {"elsewhere", "never-asked", ".other.test", "/", .secure = true},
+        {"admin", "other-path", "127.0.0.1", "/admin", .same_site = "Lax"},
+        {"lax", "not-for-frames", "localhost", "/", .same_site = "Lax"},
         {"bad\nname", "4", "127.0.0.1", "/", .same_site = "Odd"},
     };
     const StoredItem items[] = {
@@ -81,6 +84,8 @@ static void starts_with_the_state(G_GNUC_UNUSED void **unused)
     assert_string_equal(find_cookie(load->state_before, "chip")->partition_key, "http://127.0.0.1");
     assert_true(!find_cookie(load->state_before, "new") && find_cookie(load->state_after, "new"));
     assert_true(!find_cookie(load->state_after, "elsewhere") && !fixture_has_text(load->secrets, "never-asked"));
+    assert_true(!find_cookie(load->state_before, "admin") && !find_cookie(load->state_after, "admin"));
+    assert_true(!find_cookie(load->state_before, "lax") && !find_cookie(load->state_after, "lax"));
     assert_int_equal(load->state_before->items->len, 2);
     assert_string_equal(find_item(load->state_after, "later"), "8");
     assert_string_equal(find_item(load->state_after, "framed"), "5");
@@ -133,6 +138,27 @@ static void sends_headers_to_the_origin_alone(G_GNUC_UNUSED void **unused)
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
         fixture_expect_failure((LoadOptions){.url = options.url, .headers = (const char *[]){bad[i], NULL}},
                                ERROR_FAILED, "--header");
+}
+
+static void a_call_takes_no_header_to_another_origin(G_GNUC_UNUSED void **unused)
+{
+    const char *targets[] = {fixture_url("/headers"), fixture_cross_site(fixture_url("/headers"))};
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        LoadOptions options = {.url =
+                                   fixture_reply("away", fixture_text("status=302&header=location:%s", targets[i]), ""),
+                               .headers = (const char *[]){"X-Pass: open sesame", NULL},
+                               .bodies = true};
+        g_autoptr(Load) load = load_call(fixture.browser, &options, &(Call){fixture_url(""), false}, NULL);
+        assert_non_null(load);
+        g_autoptr(GString) echoed = g_string_new(NULL);
+        for (guint k = 0; k < load->requests->len; k++) {
+            GBytes *body = ((const LoadRequest *)load->requests->pdata[k])->body;
+            if (body)
+                g_string_append_len(echoed, g_bytes_get_data(body, NULL), (gssize)g_bytes_get_size(body));
+        }
+        assert_contains(echoed->str, "user-agent");
+        assert_int_equal(strstr(echoed->str, "open sesame") != NULL, i == 0);
+    }
 }
 
 /* Sets `seen` in a page, frame or worker. */
@@ -200,6 +226,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(starts_with_the_state),
         cmocka_unit_test(sends_headers_to_the_origin_alone),
+        cmocka_unit_test(a_call_takes_no_header_to_another_origin),
         cmocka_unit_test(shifts_the_clock_and_seeds_chance),
     };
     return cmocka_run_group_tests(tests, fixture_start, fixture_stop);

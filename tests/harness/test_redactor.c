@@ -18,6 +18,7 @@ static void urls_lose_what_identifies(G_GNUC_UNUSED void **state)
         {"/team/acme-corp/#/inbox/5", "/team/:redacted/#/inbox/:id"},
         {"/assets/vendor-react-dom-Bx3kgIYL.js", NULL},
         {"/api/v2/items?limit=100&preview=pr-123", NULL},
+        {"/products/my-secret-note?t=open-sesame", "/products/:redacted?t=:redacted"},
         {"/img/logo@2x.png", NULL},
         {"/npm/react@18.2.0/index.js", NULL},
     };
@@ -26,6 +27,11 @@ static void urls_lose_what_identifies(G_GNUC_UNUSED void **state)
     g_autoptr(Redactor) redactor = redactor_new(patterns);
     redactor_add_secret(redactor, "plain words");
     redactor_add_secret(redactor, "api");
+    g_autoptr(SiteState) stored = site_state_new();
+    site_state_add_item(stored, &(StoredItem){SITE, "x", "open-sesame"});
+    site_state_add_item(stored,
+                        &(StoredItem){SITE, "y", "{\"a\":[\"my-secret-note\",\"products\",\"/api/v2/items\"]}"});
+    redactor_add_items(redactor, stored);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autofree char *url = g_strconcat(SITE, rows[i][0], NULL);
         g_autofree char *expected = g_strconcat(SITE, rows[i][rows[i][1] != NULL], NULL);

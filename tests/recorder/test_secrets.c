@@ -24,18 +24,18 @@ static void plain_values_are_left_alone(G_GNUC_UNUSED void **state)
                                          "en-US",
                                          "canary",
                                          "production",
-                                         "dark-mode",
-                                         "controlGroup",
+                                         "2024-01-01",
+                                         "Fri, 25 Dec 2026 17:07:11 GMT",
                                          "1280x900",
-                                         "v12.4.1-beta",
+                                         "v12.4.1",
                                          "1700000000123",
-                                         "www.example.co.uk",
+                                         "image/png",
                                          "d1x9k2m7q.cdn.test",
                                          "America/Argentina/Buenos_Aires",
                                          "Europe%2FLondon",
                                          "2026-01-02T03:04:05Z",
                                          "/products/4711-blue-running-shoe",
-                                         "{\"theme\":\"midnight\",\"analytics\":true}"};
+                                         "{\"theme\":\"dark\",\"analytics\":true}"};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         assert_new_string(redacted(values[i], values[i]), values[i]);
 }
@@ -46,6 +46,10 @@ static void credentials_go_however_they_are_written(G_GNUC_UNUSED void **state)
         /* the value, its echo, what must be gone */
         {SESSION, "<p>" SESSION SESSION, SESSION},
         {"3b241101-e2bb-4255-8caf-4136c566a962", "3b241101-e2bb-4255-8caf-4136c566a962", "4136c566a962"},
+        {"csrf-secret-123", "<meta content=csrf-secret-123>", "secret"},
+        {"Token my-secret-token", "is my-secret-token.", "secret"},
+        {"abc123", "key abc123, or %20abc123", "abc123"},
+        {"swordfish", "\"x=swordfish; y\" <b>swordfish</b>", "swordfish"},
         {"correcthorsebattery", "correcthorsebattery", "horse"},
         {"Bearer " SESSION, "{\"t\":\"" SESSION "\"}", SESSION},
         {"\"" SESSION "\"", SESSION, SESSION},

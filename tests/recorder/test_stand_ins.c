@@ -1,3 +1,4 @@
+#include "archives/request.h"
 #include "base/json.h"
 #include "scene.h"
 
@@ -87,8 +88,8 @@ static void a_cookie_keeps_its_shape_and_is_its_own_echo(G_GNUC_UNUSED void **st
         /* name, value, what stays */
         {"id", TOKEN, ""},
         {"id", "s%3A" TOKEN ".a%2Fb", "%2F"},
-        {"user", "%7B%22plan%22%3A%22pro%22%2C%22id%22%3A%22" TOKEN "%22%7D",
-         "%7B%22plan%22%3A%22pro%22%2C%22id%22%3A%22"},
+        {"user", "%7B%22plan%22%3A%22yes%22%2C%22id%22%3A%22" TOKEN "%22%7D",
+         "%7B%22plan%22%3A%22yes%22%2C%22id%22%3A%22"},
         {"user", "{\"name\":\"Zo\\u00eb\",\"id\":\"" TOKEN "\",\"n\":7}", "\",\"n\":7}"},
         {"consent", "groups=C0001:1,C0002:0&consentId=" TOKEN, "groups=C0001:1,C0002:0&consentId="},
         {"id", jwt, "eyJhbGciOiJIUzI1NiJ9.eyJzdWIi"},
@@ -110,7 +111,7 @@ static void a_cookie_keeps_its_shape_and_is_its_own_echo(G_GNUC_UNUSED void **st
 
 static void short_and_http_only_values_are_not_stored(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Scene) scene = scene_new(SHOP "/", "xyz789 dark");
+    g_autoptr(Scene) scene = scene_new(SHOP "/", "wxyz7890 dark");
     SiteState *before = scene->loads[SCENE_BODIES]->state_before;
     g_autofree char *jwt = make_jwt();
     add_cookie(before, "sid", "xyz789");
@@ -123,7 +124,7 @@ static void short_and_http_only_values_are_not_stored(G_GNUC_UNUSED void **state
     assert_string_equal(cookie_at(archive, 1)->value, "true");
     assert_string_equal(cookie_at(archive, 2)->value, "xxxx");
     assert_true(cookie_at(archive, 3)->http_only);
-    assert_new_string(scene_read_body(archive, archive_page(archive)->body), "xyz789 dark");
+    assert_new_string(scene_read_body(archive, archive_page(archive)->body), "wxyz7890 dark");
 }
 
 static void a_cookie_in_parts_still_parses(G_GNUC_UNUSED void **state)
@@ -230,6 +231,96 @@ static void headers_and_body_credentials_are_secrets(G_GNUC_UNUSED void **state)
     assert_contains(notes, "--header held up");
 }
 
+static void post(Scene *scene, const char *url, const char *body, const char *answer)
+{
+    LoadRequest *request = scene_add_to_all(scene, "Fetch", url, answer);
+    request->has_request_body = true;
+    request->request_body = g_bytes_new(body, strlen(body));
+}
+
+/* A page that sends `value` in each way, and gets it back. */
+static Archive *record_planted(bool is_item, const char *name, const char *around, const char *value)
+{
+    g_autoptr(GString) stored = g_string_new(around);
+    g_string_replace(stored, "*", value, 0);
+    g_autofree char *encoded = g_uri_escape_string(value, NULL, FALSE),
+                    *json = g_strdup_printf("{\"v\":\"%s\"}", value),
+                    *url = g_strdup_printf(SHOP "/u/%s?t=%s", encoded, encoded);
+    g_autoptr(Scene) scene = scene_new(SHOP "/", json);
+    if (is_item)
+        add_item(scene->loads[SCENE_BODIES]->state_before, name, stored->str);
+    else
+        add_cookie(scene->loads[SCENE_BODIES]->state_before, name, stored->str);
+    post(scene, url, json, "ok");
+    return scene_record(scene, NULL);
+}
+
+static void a_value_of_any_name_and_shape_is_gone_and_its_requests_match(G_GNUC_UNUSED void **state)
+{
+    static const char *const rows[][3] = {
+        /* name, what is around the value, the value */
+        {"theme", "*", "SECRET_COOKIE_VALUE"},
+        {"x-test", "*", "my-secret-value"},
+        {"x-test", "*", "s3cr3t-storage-value-123"},
+        {"note", "*", "two words"},
+        {"note", "*", "my.secret.example"},
+        {"user", "*", "hunter2"},
+        {"user", "*", "swordfish"},
+        {"user", "*", "z@y.io"},
+        {"uid", "*", "9870987"},
+        {"token", "*", "xyz123"},
+        {"token", "{\"value\":\"*\"}", "my-secret-token"},
+        {"session", "{\"id\":\"*\",\"expires\":4102444801}", "xyz123"},
+        {"prefs", "{\"pw\":\"*\"}", "hunter2"},
+        {"prefs", "{\"account\":*}", "98709870987"},
+    };
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(rows); i++) {
+        const char *const *row = rows[i / 2];
+        g_autoptr(Archive) archive = record_planted(i % 2, row[0], row[1], row[2]);
+        assert_absent(row[2]);
+        const char *stand_in = i % 2 ? item_at(archive, 0)->value : cookie_at(archive, 0)->value;
+        size_t offset = strcspn(row[1], "*");
+        assert_string_equal(stand_in + offset + strlen(row[2]), row[1] + offset + 1);
+        g_autofree char *value = g_strndup(stand_in + offset, strlen(row[2])),
+                        *encoded = g_uri_escape_string(value, NULL, FALSE),
+                        *json = g_strdup_printf("{\"v\":\"%s\"}", value),
+                        *url = g_strdup_printf(SHOP "/u/%s?t=%s", encoded, encoded);
+        const Entry *entry = archive->entries->pdata[1];
+        g_autoptr(GBytes) sent = g_bytes_new(json, strlen(json));
+        assert_string_equal(entry->url, url);
+        assert_new_string(request_hash_body(archive, sent), entry->request_hash);
+        assert_new_string(scene_read_body(archive, archive_page(archive)->body), json);
+    }
+}
+
+static void a_login_object_is_secret_throughout_and_no_further(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Scene) scene = scene_new(SHOP "/", "my-secret-token blue-shoe-42");
+    add_item(scene->loads[SCENE_BODIES]->state_after, "state",
+             "{\"session\":{\"a\":{},\"value\":\"my-secret-token\"},\"last\":\"blue-shoe-42\"}");
+    g_autoptr(Archive) archive = scene_record(scene, NULL);
+    g_autofree char *page = scene_read_body(archive, archive_page(archive)->body);
+    assert_null(strstr(page, "secret"));
+    assert_contains(page, " blue-shoe-42");
+}
+
+static void what_the_site_itself_says_stays(G_GNUC_UNUSED void **state)
+{
+    const char *page = "<table>localStorage 2024-01-01 \"compact\" side-bar a table {\"table\":1}</table>";
+    g_autoptr(Scene) scene = scene_new(SHOP "/shoes/", page);
+    SiteState *before = scene->loads[SCENE_BODIES]->state_before;
+    const char *const values[] = {"compact", "side-bar", "shoes", "table"};
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        add_cookie(before, values[i], values[i]);
+    scene->options.headers = (const char *const[]){"X-Api-Version: 2024-01-01", NULL};
+    scene_add_to_all(scene, "Script", SHOP "/app.js", "modes=['compact','side-bar'],stable=1");
+    post(scene, SHOP "/start", "{\"session\":{\"storage\":\"localStorage\"}}", "{}");
+    g_autoptr(Archive) archive = scene_record(scene, NULL);
+    assert_new_string(scene_read_body(archive, archive_page(archive)->body), page);
+    for (guint i = 0; i < G_N_ELEMENTS(values); i++)
+        assert_int_equal(g_str_equal(cookie_at(archive, i)->value, values[i]), i < 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -241,6 +332,9 @@ int main(void)
         scratch_test(a_stored_login_keeps_its_shape_and_no_secret),
         scratch_test(caches_are_left_to_the_warm_up),
         scratch_test(headers_and_body_credentials_are_secrets),
+        scratch_test(a_value_of_any_name_and_shape_is_gone_and_its_requests_match),
+        scratch_test(a_login_object_is_secret_throughout_and_no_further),
+        scratch_test(what_the_site_itself_says_stays),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
