@@ -72,6 +72,35 @@ json_t *cookies_by_identity(const json_t *cookies)
     return by_identity;
 }
 
+static bool is_secure(const char *url)
+{
+    return g_strcmp0(g_uri_peek_scheme(url), "https") == 0;
+}
+
+static bool is_sent_to(const json_t *cookie, const char *host)
+{
+    return cookie_domain_covers(message_text(cookie, "domain"), host) &&
+           (!partition_of(cookie) || cookie_partition_covers(partition_of(cookie), host));
+}
+
+/* Adds, with the given value, those of `present` with its name that the host of `url` gets. Returns whether one of them
+ * goes with every request to that origin. */
+static bool put_namesakes(json_t *cookies, const Cookie *given, const char *url, json_t *present)
+{
+    g_autofree char *host = cookie_host(url);
+    bool reaches_all = false;
+    for (void *at = json_object_iter(present); at; at = json_object_iter_next(present, at)) {
+        json_t *cookie = json_object_iter_value(at);
+        if (!message_says(cookie, "name", given->name) || !is_sent_to(cookie, host))
+            continue;
+        json_t *changed = json_copy(cookie);
+        json_object_set_new(changed, "value", json_from_text(given->value));
+        put(cookies, changed);
+        reaches_all |= message_says(cookie, "path", "/") && (is_secure(url) || !message_flag(cookie, "secure"));
+    }
+    return reaches_all;
+}
+
 /* No message here repeats the text, which may be all secret. */
 json_t *cookies_for_option(const char *text, const char *url, json_t *present, GError **error)
 {
@@ -81,22 +110,40 @@ json_t *cookies_for_option(const char *text, const char *url, json_t *present, G
         return NULL;
     }
     g_autofree char *host = cookie_host(url);
-    bool secure = g_strcmp0(g_uri_peek_scheme(url), "https") == 0, reaches_all = false;
-    Cookie given = {.name = parts[0], .value = g_strstrip(parts[1]), .domain = host, .secure = secure};
+    Cookie given = {.name = parts[0], .value = g_strstrip(parts[1]), .domain = host, .secure = is_secure(url)};
     json_t *cookies = json_object();
-    for (void *at = json_object_iter(present); at; at = json_object_iter_next(present, at)) {
-        json_t *cookie = json_object_iter_value(at);
-        if (!message_says(cookie, "name", given.name) || !cookie_domain_covers(message_text(cookie, "domain"), host) ||
-            (partition_of(cookie) && !cookie_partition_covers(partition_of(cookie), host)))
-            continue;
-        json_t *changed = json_copy(cookie);
-        json_object_set_new(changed, "value", json_string(given.value));
-        put(cookies, changed);
-        reaches_all |= message_says(cookie, "path", "/") && (secure || !message_flag(cookie, "secure"));
-    }
-    if (!reaches_all)
+    if (!put_namesakes(cookies, &given, url, present))
         put(cookies, cookie_to_json(&given));
     return cookies;
+}
+
+json_t *cookies_for_state(const SiteState *state, const char *url, json_t *present)
+{
+    g_autofree char *host = url ? cookie_host(url) : g_strdup("");
+    g_autoptr(json_t) own = json_object();
+    json_t *cookies = json_object();
+    for (guint i = 0; i < state->cookies->len; i++) {
+        const Cookie *given = state->cookies->pdata[i];
+        g_autoptr(json_t) cookie = cookie_to_json(given);
+        g_autofree char *identity = cookie_identity(cookie);
+        bool is_covered = url && is_sent_to(cookie, host) && put_namesakes(cookies, given, url, present);
+        if (!is_covered || *given->domain == '.' || json_object_get(present, identity))
+            json_object_set(own, identity, cookie);
+    }
+    json_object_update(cookies, own);
+    return cookies;
+}
+
+json_t *cookies_created(json_t *before, json_t *after, const char *host)
+{
+    json_t *created = json_object();
+    for (void *at = json_object_iter(before); at; at = json_object_iter_next(before, at))
+        if (is_sent_to(json_object_iter_value(at), host) && !json_object_get(after, json_object_iter_key(at)))
+            return created;
+    for (void *at = json_object_iter(after); at; at = json_object_iter_next(after, at))
+        if (is_sent_to(json_object_iter_value(at), host) && !json_object_get(before, json_object_iter_key(at)))
+            json_object_set_new(created, json_object_iter_key(at), json_null());
+    return created;
 }
 
 char *cookie_host(const char *url)

@@ -27,3 +27,10 @@ json_t *cookies_by_identity(const json_t *cookies);
 /* The cookies, by identity, that make "NAME=VALUE" hold for `url` in a jar that has `present`, also by identity. One of
  * that name keeps its attributes and takes the value, as a second one beside it would send the site both. */
 json_t *cookies_for_option(const char *text, const char *url, json_t *present, GError **error);
+
+/* The same for the cookies of `state`. `url` may be NULL. */
+json_t *cookies_for_state(const SiteState *state, const char *url, json_t *present);
+
+/* A null under the identity of each cookie for `host` that the jar `after` has and `before` lacks. None if such a
+ * cookie has also gone, as the site may have moved a login to a new name. The caller owns it. */
+json_t *cookies_created(json_t *before, json_t *after, const char *host);

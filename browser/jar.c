@@ -2,6 +2,11 @@
 
 #include "browser/cookies.h"
 
+#include <string.h>
+
+/* No identity is this key of Context.replaced_cookies. It has the page's host, and the jar that the load began with. */
+static const char at_start[] = "start";
+
 json_t *jar_read(Context *context, GError **error)
 {
     g_autoptr(json_t) jar = context_call(context, "Storage.getCookies", json_object(), NULL, error);
@@ -44,12 +49,9 @@ static bool set_all(Context *context, json_t *cookies, json_t **jar, const char 
     return *jar != NULL;
 }
 
-static bool set_state(Context *context, const SiteState *state, json_t **jar, GError **error)
+static bool set_state(Context *context, const LoadOptions *options, json_t **jar, GError **error)
 {
-    g_autoptr(json_t) listed = json_array();
-    for (guint i = 0; i < state->cookies->len; i++)
-        json_array_append_new(listed, cookie_to_json(state->cookies->pdata[i]));
-    g_autoptr(json_t) cookies = cookies_by_identity(listed);
+    g_autoptr(json_t) cookies = cookies_for_state(options->state, options->url, *jar);
     const char *refused = NULL;
     if (!set_all(context, cookies, jar, &refused, error))
         return false;
@@ -74,12 +76,28 @@ static bool set_option(Context *context, const char *text, const char *url, json
 bool jar_fill(Context *context, const LoadOptions *options, GError **error)
 {
     g_autoptr(json_t) jar = jar_read(context, error);
-    if (!jar || (options->state && !set_state(context, options->state, &jar, error)))
+    if (!jar || (options->state && !set_state(context, options, &jar, error)))
         return false;
     for (const char *const *text = options->cookies; text && *text; text++)
         if (!set_option(context, *text, options->url, &jar, error))
             return false;
+    /* A site may answer the query or cookie that selects a build with a cookie that keeps the browser on it. */
+    if (browser_is_attached(context->browser) && options->url &&
+        (strchr(options->url, '?') || json_object_size(context->replaced_cookies))) {
+        g_autofree char *host = cookie_host(options->url);
+        json_object_set_new(context->replaced_cookies, at_start, json_pack("{ss sO}", "host", host, "jar", jar));
+    }
     return true;
+}
+
+static void note_created(json_t *replaced, json_t *jar)
+{
+    const json_t *start = json_object_get(replaced, at_start);
+    if (!start)
+        return;
+    g_autoptr(json_t) created = cookies_created(json_object_get(start, "jar"), jar, message_text(start, "host"));
+    json_object_update_missing(replaced, created);
+    json_object_del(replaced, at_start);
 }
 
 static bool put_back(Context *context, json_t *present, json_t *original, GError **error)
@@ -100,6 +118,8 @@ bool jar_restore(Context *context, GError **error)
     if (!json_object_size(replaced))
         return true;
     g_autoptr(json_t) jar = jar_read(context, error);
+    if (jar)
+        note_created(replaced, jar);
     for (void *at = json_object_iter(replaced); jar && at; at = json_object_iter_next(replaced, at))
         if (!put_back(context, json_object_get(jar, json_object_iter_key(at)), json_object_iter_value(at), error))
             return false;

@@ -1,5 +1,6 @@
 /* A context's cookies: those that a load starts with, and in the user's own profile, putting back what they replaced.
- * Only cookies that we set are put back, so a session that the site renews meanwhile stays valid. */
+ * Only cookies that we set are put back, so a session that the site renews meanwhile stays valid. Those that the site
+ * creates for the page's host are deleted if the load had a query or a cookie of ours, which may select a build. */
 #pragma once
 
 #include "browser/context.h"
