@@ -50,6 +50,7 @@ static void free_gap(void *data)
     g_free(gap->method);
     g_free(gap->url);
     g_free(gap->reason);
+    g_free(gap->body_key);
     g_free(gap);
 }
 
@@ -101,6 +102,9 @@ Archive *archive_new(void)
     archive->block = g_ptr_array_new_with_free_func(g_free);
     archive->cookie_names = g_ptr_array_new_with_free_func(g_free);
     archive->mounts = g_ptr_array_new_with_free_func(g_free);
+    archive->given_cookies = g_ptr_array_new_with_free_func(g_free);
+    archive->given_headers = g_ptr_array_new_with_free_func(g_free);
+    archive->given_mounts = g_ptr_array_new_with_free_func(g_free);
     archive->network = network_new();
     archive->static_server_ms = g_array_new(FALSE, FALSE, sizeof(double));
     archive->entries = g_ptr_array_new_with_free_func(free_entry);
@@ -126,12 +130,13 @@ void archive_free(Archive *archive)
     char *texts[] = {archive->folder,       archive->tool_version,   archive->chrome_version, archive->salt,
                      archive->url,          archive->final_url,      archive->gate,           archive->ignore_lcp,
                      archive->build_folder, archive->build_document, archive->rating,         archive->time_zone,
-                     archive->languages};
+                     archive->languages,    archive->variant};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
-    GPtrArray *lists[] = {archive->block,           archive->cookie_names,   archive->mounts, archive->entries,
-                          archive->volatile_params, archive->gaps,           archive->notes,  archive->runs,
-                          archive->volatile_fields, archive->ignored_params, archive->sockets};
+    GPtrArray *lists[] = {archive->block,           archive->cookie_names,   archive->mounts,  archive->entries,
+                          archive->volatile_params, archive->gaps,           archive->notes,   archive->runs,
+                          archive->volatile_fields, archive->ignored_params, archive->sockets, archive->given_cookies,
+                          archive->given_headers,   archive->given_mounts};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
     network_free(archive->network);
@@ -216,10 +221,11 @@ void archive_add_volatile_field(Archive *archive, const char *endpoint, const ch
     add_volatile(archive->volatile_fields, endpoint, name);
 }
 
-void archive_add_gap(Archive *archive, const char *method, const char *url, const char *reason)
+Gap *archive_add_gap(Archive *archive, const char *method, const char *url, const char *reason)
 {
-    Gap gap = {g_strdup(method), g_strdup(url), g_strdup(reason)};
+    Gap gap = {g_strdup(method), g_strdup(url), g_strdup(reason), NULL};
     g_ptr_array_add(archive->gaps, g_memdup2(&gap, sizeof gap));
+    return archive->gaps->pdata[archive->gaps->len - 1];
 }
 
 void archive_add_note(Archive *archive, const char *format, ...)

@@ -79,6 +79,7 @@ typedef struct {
     char *method;
     char *url;
     char *reason;
+    char *body_key; /* request_body_key of what was asked; NULL if there was no body, or it is not known */
 } Gap;
 
 /* A query parameter whose value changed between loads of one endpoint. */
@@ -151,6 +152,11 @@ typedef struct {
     char *time_zone;       /* such as "Europe/Paris"; NULL if unknown */
     char *languages;       /* such as "de-DE,de,en"; NULL if unknown */
 
+    /* What else it takes to record the same again. */
+    char *variant;                            /* its name in a config; NULL if there was none */
+    GPtrArray *given_cookies, *given_headers; /* char *: the names in --cookie and --header */
+    GPtrArray *given_mounts;                  /* char *: those of `mounts` that were not learned */
+
     /* The deployed build, if it was named. */
     char *build_folder;   /* NULL if not */
     char *build_document; /* hash of the build's own HTML for the page, a stored body; NULL if it has none */
@@ -185,7 +191,7 @@ Entry *archive_add_entry(Archive *archive);
 /* These copy their arguments. A volatile parameter that is already there is not added again. */
 void archive_add_volatile_param(Archive *archive, const char *endpoint, const char *name);
 void archive_add_volatile_field(Archive *archive, const char *endpoint, const char *name);
-void archive_add_gap(Archive *archive, const char *method, const char *url, const char *reason);
+Gap *archive_add_gap(Archive *archive, const char *method, const char *url, const char *reason);
 void archive_add_note(Archive *archive, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 bool archive_param_is_volatile(const Archive *archive, const char *endpoint, const char *name);

@@ -30,6 +30,10 @@ static const Field load_fields[] = {
     FIELD("gate", Archive, gate, FIELD_TEXT),
     FIELD("ignoreLcp", Archive, ignore_lcp, FIELD_TEXT),
     FIELD("block", Archive, block, FIELD_TEXTS),
+    FIELD("variant", Archive, variant, FIELD_TEXT),
+    FIELD("givenCookies", Archive, given_cookies, FIELD_TEXTS),
+    FIELD("givenHeaders", Archive, given_headers, FIELD_TEXTS),
+    FIELD("givenMounts", Archive, given_mounts, FIELD_TEXTS, .rule = &a_mount),
     FIELD("settleMs", Archive, settle_ms, FIELD_DOUBLE, .most = MAX_MS),
     FIELD("viewportWidth", Archive, viewport_width, FIELD_INT, .most = 16384),
     FIELD("viewportHeight", Archive, viewport_height, FIELD_INT, .most = 16384),
@@ -75,6 +79,7 @@ static const Field gap_fields[] = {
     FIELD("method", Gap, method, FIELD_TEXT, .rule = &a_method, .usual = "GET"),
     FIELD("url", Gap, url, FIELD_TEXT, .required = true, .rule = &a_url),
     FIELD("reason", Gap, reason, FIELD_TEXT, .usual = "not recorded"),
+    FIELD("bodyKey", Gap, body_key, FIELD_TEXT),
     {0},
 };
 

@@ -13,6 +13,14 @@
 #include <math.h>
 #include <string.h>
 
+static void add_names(GPtrArray *names, const char *const *pairs, const char *separator)
+{
+    for (; pairs && *pairs; pairs++) {
+        char *name = g_strndup(*pairs, strcspn(*pairs, separator));
+        g_ptr_array_add(names, g_strstrip(name));
+    }
+}
+
 static void describe_load(Archive *archive, const LoadOptions *options, const Load *load)
 {
     archive->url = g_strdup(options->url);
@@ -21,6 +29,8 @@ static void describe_load(Archive *archive, const LoadOptions *options, const Lo
     archive->ignore_lcp = g_strdup(options->ignore_lcp);
     for (const char *const *block = options->block; block && *block; block++)
         g_ptr_array_add(archive->block, g_strdup(*block));
+    add_names(archive->given_cookies, options->cookies, "=");
+    add_names(archive->given_headers, options->headers, ":");
     archive->settle_ms = options->settle_ms > 0 ? options->settle_ms : LOAD_SETTLE_MS;
     archive->viewport_width = options->width ? options->width : LOAD_WIDTH;
     archive->viewport_height = options->height ? options->height : LOAD_HEIGHT;
@@ -169,7 +179,8 @@ static void redact_description(const Secrets *secrets, Archive *archive)
         *addresses[i] = request_scrub_reference(archive, address);
     }
     secrets_redact_text(secrets, archive->gate);
-    const GPtrArray *lists[] = {archive->block, archive->cookie_names, archive->mounts, archive->notes};
+    const GPtrArray *lists[] = {archive->block, archive->cookie_names,  archive->mounts,
+                                archive->notes, archive->given_cookies, archive->given_mounts};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (guint k = 0; k < lists[i]->len; k++)
             secrets_redact_text(secrets, lists[i]->pdata[k]);
@@ -206,8 +217,11 @@ bool assemble_archive(Archive *archive, const Assembly *assembly, GError **error
     const Capture *capture = assembly->capture;
     describe_load(archive, options, capture->bodies);
     archive->rating = usual_rating(capture->runs);
-    g_autoptr(Secrets) secrets =
-        archive_add_mounts(archive, assembly->mounts, error) ? find_secrets(archive, assembly, error) : NULL;
+    if (!archive_add_mounts(archive, assembly->mounts, error))
+        return false;
+    for (guint i = 0; i < archive->mounts->len; i++)
+        g_ptr_array_add(archive->given_mounts, g_strdup(archive->mounts->pdata[i]));
+    g_autoptr(Secrets) secrets = find_secrets(archive, assembly, error);
     if (!secrets)
         return false;
     stand_ins_add(archive, options, capture->bodies, secrets);

@@ -43,12 +43,23 @@ static bool probe(Browser *browser, const LoadOptions *options, Observed *observ
     return note_failure(archive, "the capacity probe", probe_failure, error);
 }
 
-static Observed *observe(const RecordOptions *options, Archive *archive, GError **error)
+/* Puts the chosen gate in `options`, and in `*gate` for the caller to free. */
+static bool choose_gate(Browser *browser, RecordOptions *options, char **gate, GError **error)
+{
+    log_progress("Looking for the gate");
+    g_autoptr(Load) load = load_page_valid(browser, &options->load, error);
+    options->load.gate = *gate = load ? options->choose_gate(load, options->data, error) : NULL;
+    return *gate != NULL;
+}
+
+static Observed *observe(RecordOptions *options, char **gate, Archive *archive, GError **error)
 {
     log_progress("Starting Chrome");
     g_autoptr(Browser) browser = browser_launch(&options->browser, error);
+    if (!browser || (options->choose_gate && !choose_gate(browser, options, gate, error)))
+        return NULL;
     g_autoptr(Observed) observed =
-        browser ? observed_new(browser, &options->load, options->runs, observed_load_page, NULL, error) : NULL;
+        observed_new(browser, &options->load, options->runs, observed_load_page, NULL, error);
     if (!observed)
         return NULL;
     if (observed->starvation)
@@ -64,11 +75,13 @@ static Observed *observe(const RecordOptions *options, Archive *archive, GError 
     return done ? g_steal_pointer(&observed) : NULL;
 }
 
-static Archive *record(const RecordOptions *options, Build *build, ArchiveWriter *writer, GError **error)
+static Archive *record(RecordOptions *options, Build *build, ArchiveWriter *writer, GError **error)
 {
     g_autoptr(Archive) archive = archive_new();
     record_ignore_params(archive, options->ignored_params);
-    g_autoptr(Observed) observed = observe(options, archive, error);
+    archive->variant = g_strdup(options->variant);
+    g_autofree char *gate = NULL;
+    g_autoptr(Observed) observed = observe(options, &gate, archive, error);
     if (!observed)
         return NULL;
     observed_fit(observed, archive);

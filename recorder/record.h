@@ -13,9 +13,13 @@ typedef struct {
     const char *out;           /* NULL: a folder named after the site, in a private folder under the temporary one */
     const char *const *mounts; /* URL prefixes, or paths on the page's origin; NULL-terminated, or NULL */
     const char *const *ignored_params; /* NULL-terminated, or NULL */
-    const char *variant;               /* for the name of the default folder; or NULL */
+    const char *variant;               /* its name in a config; or NULL */
     int runs;
     bool probe; /* end with the capacity probe */
+
+    /* If set, it is shown one load ahead of the others, and returns the gate for them, which is freed here. */
+    char *(*choose_gate)(const Load *load, void *data, GError **error);
+    void *data;
 } RecordOptions;
 
 /* Records the site and writes the archive. On failure, what `out` held is untouched. */

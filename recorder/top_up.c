@@ -138,6 +138,7 @@ typedef struct {
     Archive *archive;
     Additions *additions;
     GHashTable *answered; /* questions that the archive had an answer to */
+    GHashTable *served;   /* their request keys */
     GHashTable *gaps;     /* request keys */
     GHashTable *added;    /* the questions and the request keys of new entries */
     GHashTable *hosts;    /* of what is new */
@@ -146,6 +147,12 @@ typedef struct {
 static void note_call(GPtrArray *calls, const char *method, const char *url)
 {
     g_ptr_array_add(calls, g_strjoin(" ", method, url, NULL));
+}
+
+/* The server wanted a login, or was not well. */
+static bool is_passing(int status)
+{
+    return status == 401 || status == 403 || status == 408 || status == 429 || status >= 500;
 }
 
 static bool is_wanted(const TopUp *top, const Entry *entry)
@@ -158,12 +165,14 @@ static bool is_wanted(const TopUp *top, const Entry *entry)
         (is_of_build(top->archive, entry) && !g_hash_table_contains(top->gaps, key)))
         return false;
     /* It would stay for good, in the way of the real answer. */
-    if (entry->status == 401 || entry->status == 403) {
+    if (is_passing(entry->status)) {
         note_call(top->additions->refused, entry->method, entry->url);
         return false;
     }
     g_hash_table_add(top->added, g_steal_pointer(&question));
-    g_hash_table_add(top->added, g_steal_pointer(&key));
+    /* Where calls differ by their bodies, a gap whose body is not known may be for any of them. */
+    if (!entry->has_request_body || !g_hash_table_contains(top->served, key))
+        g_hash_table_add(top->added, g_steal_pointer(&key));
     return true;
 }
 
@@ -222,7 +231,8 @@ static void close_gaps(const TopUp *top)
     for (guint i = archive->gaps->len; i-- > 0;) {
         const Gap *gap = archive->gaps->pdata[i];
         g_autofree char *key = request_key(archive, gap->method, gap->url);
-        if (g_hash_table_contains(top->added, key)) {
+        g_autofree char *question = g_strjoin(" ", key, gap->body_key, NULL);
+        if (g_hash_table_contains(top->added, question)) {
             g_ptr_array_remove_index(archive->gaps, i);
             top->additions->closed_gaps++;
         }
@@ -252,15 +262,20 @@ Additions *top_up(Archive *archive, Archive *extra)
     move_origin(extra, from, to);
     learn_volatile(archive, extra);
 
-    g_autoptr(GHashTable) answered = set_new(), gaps = set_new(), added = set_new(), hosts = set_new();
-    for (guint i = 0; i < archive->entries->len; i++)
-        if (((const Entry *)archive->entries->pdata[i])->status)
-            g_hash_table_add(answered, question_of(archive, archive->entries->pdata[i], true));
+    g_autoptr(GHashTable) answered = set_new(), served = set_new(), gaps = set_new(), added = set_new(),
+                          hosts = set_new();
+    for (guint i = 0; i < archive->entries->len; i++) {
+        const Entry *entry = archive->entries->pdata[i];
+        if (!entry->status)
+            continue;
+        g_hash_table_add(answered, question_of(archive, entry, true));
+        g_hash_table_add(served, request_key(archive, entry->method, entry->url));
+    }
     for (guint i = 0; i < archive->gaps->len; i++) {
         const Gap *gap = archive->gaps->pdata[i];
         g_hash_table_add(gaps, request_key(archive, gap->method, gap->url));
     }
-    TopUp top = {archive, additions_new(), answered, gaps, added, hosts};
+    TopUp top = {archive, additions_new(), answered, served, gaps, added, hosts};
     add_entries(&top, extra);
     add_sockets(&top, extra);
     close_gaps(&top);

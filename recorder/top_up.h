@@ -8,7 +8,7 @@
 typedef struct {
     GPtrArray *calls;   /* char *: "METHOD URL" of each new entry or WebSocket */
     GPtrArray *hosts;   /* char *: those with a new host group */
-    GPtrArray *refused; /* char *: "METHOD URL" of each call that was left out, as its server wanted a login */
+    GPtrArray *refused; /* char *: "METHOD URL" of each call that was left out, for a 401, 403, 408, 429 or 5xx */
     guint closed_gaps;
 } Additions;
 

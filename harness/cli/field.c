@@ -5,6 +5,7 @@
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
 #include "harness/cli/settings.h"
+#include "harness/config/selection.h"
 
 /* The command goes into the report, so it may no more hold an id than the report's URLs may. */
 static char *repeat_redacted(const Arguments *arguments, const Redactor *redactor)
@@ -58,7 +59,7 @@ static Status play(const Arguments *arguments, const FieldOptions *options, GErr
         return STATUS_ERROR;
     if (!arguments_has(arguments, FLAG_EXIT_CODE))
         return STATUS_DONE;
-    if (!trial_is_valid(field->trial))
+    if (!trial_is_valid(field->trial) || trial_withheld_regression(field->trial))
         return STATUS_ERROR;
     return trial_found_regression(field->trial) ? STATUS_FAILED : STATUS_DONE;
 }
@@ -70,10 +71,7 @@ static const char *flag_or(const Arguments *arguments, FlagId flag, const char *
 
 static Status run_config(const Arguments *arguments, const Config *config, GError **error)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)config->block);
-    g_strv_builder_addv(builder, (const char **)arguments_texts(arguments, FLAG_BLOCK));
-    g_auto(GStrv) block = g_strv_builder_end(builder);
+    g_auto(GStrv) block = selection_block(config, arguments_texts(arguments, FLAG_BLOCK));
     FieldOptions options = {
         .browser = settings_browser(arguments),
         .load = {.url = config->url,

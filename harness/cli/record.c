@@ -1,22 +1,25 @@
 /* record and inspect: both end by describing an archive. */
 #include "recorder/record.h"
 
+#include "base/log.h"
+#include "base/shell.h"
 #include "base/url.h"
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
 #include "harness/cli/settings.h"
-#include "harness/config/config.h"
+#include "harness/config/selection.h"
+#include "harness/field/gate.h"
 #include "harness/report/additions.h"
 #include "harness/report/next.h"
 #include "harness/report/report.h"
 #include "recorder/append.h"
 
-/* `additions` is NULL but after an append. */
+/* `additions` is NULL but after an append. `again` is as for next_for_archive. */
 static bool print_archive(const Arguments *arguments, const Archive *archive, const Additions *additions,
-                          GError **error)
+                          const char *again, GError **error)
 {
     int64_t now_s = g_get_real_time() / G_USEC_PER_SEC;
-    g_autoptr(json_t) next = next_for_archive(archive);
+    g_autoptr(json_t) next = next_for_archive(archive, again);
     if (arguments_has(arguments, FLAG_JSON)) {
         g_autoptr(json_t) json = report_archive_json(archive, now_s, next);
         if (additions)
@@ -31,6 +34,18 @@ static bool print_archive(const Arguments *arguments, const Archive *archive, co
         report_archive_text(text, archive, now_s, next);
     }
     return output_text(text, error);
+}
+
+/* With the archive's URL, which has no credential, for the one that was typed. */
+static char *repeat_record(const Arguments *arguments, const Archive *archive)
+{
+    g_autofree char *plain = arguments_repeat(arguments, FLAG_SETTLE);
+    GString *again = g_string_new(plain);
+    if (arguments_has(arguments, FLAG_URL)) {
+        g_autofree char *typed = shell_word(arguments_text(arguments, FLAG_URL)), *kept = shell_word(archive->url);
+        g_string_replace(again, typed, kept, 1);
+    }
+    return g_string_free(again, FALSE);
 }
 
 static bool check_url(const char *url, GError **error)
@@ -84,23 +99,71 @@ static void fall_back(const char **given, const char *otherwise)
         *given = otherwise;
 }
 
-/* Fills in what no flag gave. The variant's cookies go last in `state`, and so win over a saved login's. */
-static bool apply_config(const Config *config, const char *name, RecordOptions *options, SiteState *state,
-                         GError **error)
+static Status record(const Arguments *arguments, const RecordOptions *options, GError **error)
 {
-    const ConfigVariant *variant = config_variant(config, name, error);
+    g_autoptr(Additions) additions = NULL;
+    g_autoptr(Archive) archive =
+        arguments_has(arguments, FLAG_APPEND) ? append_site(options, &additions, error) : record_site(options, error);
+    if (!archive)
+        return STATUS_ERROR;
+    g_autofree char *again = additions ? NULL : repeat_record(arguments, archive);
+    return print_archive(arguments, archive, additions, again, error) ? STATUS_DONE : STATUS_ERROR;
+}
+
+typedef struct {
+    const char *gate;
+    const GPtrArray *redact;
+} WrittenGate;
+
+static char *choose_gate(const Load *load, void *data, GError **error)
+{
+    const WrittenGate *written = data;
+    g_autoptr(Redactor) redactor = redactor_new(written->redact);
+    for (guint i = 0; i < load->secrets->len; i++)
+        redactor_add_secret(redactor, load->secrets->pdata[i]);
+    return gate_literal(redactor, written->gate, load, error);
+}
+
+/* The gate may have the placeholders of a field report, and the browser and the archive know only plain text. */
+static Status record_with_gate(const Arguments *arguments, RecordOptions options, const GPtrArray *redact,
+                               GError **error)
+{
+    WrittenGate written = {options.load.gate, redact};
+    g_autofree char *literal = written.gate ? redactor_longest_literal(written.gate) : NULL;
+    if (literal && !g_str_equal(literal, written.gate)) {
+        options.load.gate = *literal ? literal : NULL;
+        options.choose_gate = choose_gate;
+        options.data = &written;
+    }
+    return record(arguments, &options, error);
+}
+
+/* The config fills in what no flag gave, but no flag overrides what selects the variant. */
+static Status record_variant(const Arguments *arguments, RecordOptions options, const Config *config, GError **error)
+{
+    const ConfigVariant *variant = config_variant(config, arguments_text(arguments, FLAG_VARIANT), error);
     if (!variant)
-        return false;
-    options->variant = variant->name;
-    fall_back(&options->load.url, variant->url);
-    fall_back(&options->load.gate, config->gate);
-    fall_back(&options->load.ignore_lcp, config->ignore_lcp);
-    fall_back(&options->build, variant->build);
-    if (!*options->load.block)
-        options->load.block = (const char *const *)config->block;
-    for (guint i = 0; i < variant->cookies->cookies->len; i++)
-        site_state_add_cookie(state, variant->cookies->cookies->pdata[i]);
-    return true;
+        return STATUS_ERROR;
+    /* What --append is given may be a call, which has to keep its URL. */
+    bool keeps_url = options.load.url && arguments_has(arguments, FLAG_APPEND);
+    if (keeps_url && variant->query->len)
+        log_line("warning: with --append, --url is loaded as it is, without the query of %s", variant->name);
+    fall_back(&options.load.url, config->url);
+    g_autofree char *url = keeps_url ? g_strdup(options.load.url) : config_variant_url(variant, options.load.url);
+    if (!keeps_url && !selection_check_url(variant, url, error))
+        return STATUS_ERROR;
+    g_autoptr(SiteState) state = selection_state(variant, options.load.state);
+    g_auto(GStrv) cookies = selection_cookies(variant, options.load.cookies);
+    g_auto(GStrv) block = selection_block(config, options.load.block);
+    options.variant = variant->name;
+    options.load.url = url;
+    options.load.state = state;
+    options.load.cookies = (const char *const *)cookies;
+    options.load.block = (const char *const *)block;
+    fall_back(&options.load.gate, config->gate);
+    fall_back(&options.load.ignore_lcp, config->ignore_lcp);
+    fall_back(&options.build, variant->build);
+    return record_with_gate(arguments, options, config->redact, error);
 }
 
 static Status run_record(const Arguments *arguments, GError **error)
@@ -112,15 +175,10 @@ static Status run_record(const Arguments *arguments, GError **error)
         !settings_storage_state(arguments, &state, error))
         return STATUS_ERROR;
     options.load.state = state = state ? state : site_state_new();
-    const char *path = arguments_text(arguments, FLAG_CONFIG);
-    g_autoptr(Config) config = path ? config_read(path, error) : NULL;
-    if (path && (!config || !apply_config(config, arguments_text(arguments, FLAG_VARIANT), &options, state, error)))
-        return STATUS_ERROR;
-
-    g_autoptr(Additions) additions = NULL;
-    g_autoptr(Archive) archive =
-        arguments_has(arguments, FLAG_APPEND) ? append_site(&options, &additions, error) : record_site(&options, error);
-    return archive && print_archive(arguments, archive, additions, error) ? STATUS_DONE : STATUS_ERROR;
+    if (!arguments_has(arguments, FLAG_CONFIG))
+        return record_with_gate(arguments, options, NULL, error);
+    g_autoptr(Config) config = config_read(arguments_text(arguments, FLAG_CONFIG), error);
+    return config ? record_variant(arguments, options, config, error) : STATUS_ERROR;
 }
 
 static Status run_inspect(const Arguments *arguments, GError **error)
@@ -128,7 +186,7 @@ static Status run_inspect(const Arguments *arguments, GError **error)
     if (!arguments_require(arguments, FLAG_ARCHIVE, error))
         return STATUS_ERROR;
     g_autoptr(Archive) archive = archive_open(arguments_text(arguments, FLAG_ARCHIVE), error);
-    return archive && print_archive(arguments, archive, NULL, error) ? STATUS_DONE : STATUS_ERROR;
+    return archive && print_archive(arguments, archive, NULL, NULL, error) ? STATUS_DONE : STATUS_ERROR;
 }
 
 const Command record_command = {

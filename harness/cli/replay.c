@@ -14,7 +14,7 @@ Status command_judge(const Replay *replay)
         return STATUS_RECORD_AGAIN;
     if (!trial_is_valid(replay->trial))
         return STATUS_ERROR;
-    if (trial_found_regression(replay->trial))
+    if (trial_found_regression(replay->trial) || trial_withheld_regression(replay->trial))
         return STATUS_FAILED;
     return calibration && calibration->verdict == CALIBRATION_MODEL_ERROR ? STATUS_FAILED : STATUS_DONE;
 }

@@ -32,6 +32,7 @@ static void free_variant(void *data)
     g_free(variant->url);
     site_state_free(variant->cookies);
     g_free(variant->build);
+    g_ptr_array_unref(variant->query);
     g_free(variant);
 }
 
@@ -94,6 +95,16 @@ static char *with_param(const char *url, const char *name, const char *value)
     return g_string_free(out, FALSE);
 }
 
+char *config_variant_url(const ConfigVariant *variant, const char *url)
+{
+    char *result = g_strstrip(g_strdup(url));
+    for (guint i = 0; i < variant->query->len; i += 2) {
+        g_autofree char *before = result;
+        result = with_param(before, variant->query->pdata[i], variant->query->pdata[i + 1]);
+    }
+    return result;
+}
+
 static bool read_param(json_t *json, const Spot *spot, void *data, GError **error)
 {
     ConfigVariant *variant = data;
@@ -101,8 +112,8 @@ static bool read_param(json_t *json, const Spot *spot, void *data, GError **erro
         return false;
     if (!*spot->key)
         return strict_fail(spot, error, "has no name; name the parameter");
-    g_autofree char *value = strict_word(json), *url = variant->url;
-    variant->url = with_param(url, spot->key, value);
+    g_ptr_array_add(variant->query, g_strdup(spot->key));
+    g_ptr_array_add(variant->query, strict_word(json));
     return true;
 }
 
@@ -134,11 +145,13 @@ static bool read_variant(json_t *json, const Spot *spot, void *data, GError **er
     if (!strict_object(json, variant_members, spot, error))
         return false;
     ConfigVariant *variant = reader->variant = g_new(ConfigVariant, 1);
-    *variant = (ConfigVariant){g_strdup(spot->key), g_strdup(reader->config->url), site_state_new(),
-                               build_folder(json, reader->folder)};
+    *variant = (ConfigVariant){g_strdup(spot->key), NULL, site_state_new(), build_folder(json, reader->folder),
+                               g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(reader->config->variants, variant);
-    return strict_each(json, "cookies", CONFIG_MAX_ITEMS, spot, read_cookie, reader, error) &&
-           strict_each(json, "query", CONFIG_MAX_ITEMS, spot, read_param, variant, error);
+    bool read = strict_each(json, "cookies", CONFIG_MAX_ITEMS, spot, read_cookie, reader, error) &&
+                strict_each(json, "query", CONFIG_MAX_ITEMS, spot, read_param, variant, error);
+    variant->url = config_variant_url(variant, reader->config->url);
+    return read;
 }
 
 static bool check_pattern(const json_t *json, const Spot *spot, GError **error)

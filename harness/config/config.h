@@ -17,6 +17,7 @@ typedef struct {
     char *url;          /* the config's, with the variant's query */
     SiteState *cookies; /* those that select it; no items */
     char *build;        /* absolute; NULL if not given */
+    GPtrArray *query;   /* char *: a name, its value, the next name... */
 } ConfigVariant;
 
 typedef struct {
@@ -34,3 +35,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 
 /* The variant of that name; for NULL, the only one. An error lists the names. */
 const ConfigVariant *config_variant(const Config *config, const char *name, GError **error);
+
+/* `url` with the variant's query. The caller frees it. */
+char *config_variant_url(const ConfigVariant *variant, const char *url);

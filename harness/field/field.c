@@ -3,10 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-static const char login_pattern[] =
-    "^https?://(?:login|signin|sso|auth|accounts)\\."
-    "|[/#!](?:log[-_]?[io]n|sign[-_]?in|sso|auth|oauth2?|authorize|sessions?/new|wp-login)(?![\\w-])";
-
 static void add_secrets(Redactor *redactor, const char *const *pairs, char separator)
 {
     for (; pairs && *pairs; pairs++) {
@@ -47,18 +43,25 @@ void field_free(FieldRun *field)
     g_free(field);
 }
 
-static bool is_login_page(const char *url)
+void field_check_fingerprint(FieldRun *field, guint index, const char *fingerprint)
 {
-    /* A query often names the page to go on to. */
-    g_autofree char *path = g_strndup(url, strcspn(url, "?"));
-    return g_regex_match_simple(login_pattern, path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    const GPtrArray *variants = field->trial->variants;
+    bool changed = *fingerprint && g_strcmp0(fingerprint, field->fingerprints[index]) != 0;
+    for (guint i = 0; changed && i < variants->len; i++)
+        if (g_strcmp0(fingerprint, field->fingerprints[i]) == 0)
+            g_ptr_array_add(field->trial->invalid_reasons,
+                            g_strdup_printf("%s now gets the files of %s, so the site remembers that choice in your "
+                                            "Chrome; give each variant a cookie or query that selects it, or use "
+                                            "--storage-state in place of --attach",
+                                            ((const Variant *)variants->pdata[index])->name,
+                                            ((const Variant *)variants->pdata[i])->name));
 }
 
 static void warn_of_landing(FieldRun *field, Variant *variant, const char *asked)
 {
-    for (guint i = 0; !is_login_page(asked) && i < variant->samples->len; i++) {
+    for (guint i = 0; !place_is_login(asked) && i < variant->samples->len; i++) {
         const char *url = variant_sample(variant, i)->final_url;
-        if (is_login_page(url)) {
+        if (place_is_login(url)) {
             variant->breakage = g_strdup_printf("%s ended at a login page", variant->name);
             trial_add_concern(field->trial, variant, CONCERN_LOGIN_PAGE,
                               "the page ended at %s, which looks like a login page; give --attach, --storage-state, "

@@ -36,5 +36,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FieldRun, field_free)
 /* Launches or attaches to Chrome, and plays the rounds. */
 bool field_measure(FieldRun *field, GError **error);
 
+/* Makes the run invalid if `fingerprint`, of a variant after the rounds, is no longer its own but another's. */
+void field_check_fingerprint(FieldRun *field, guint index, const char *fingerprint);
+
 /* Summarises, compares and warns, once all loads are in. */
 void field_conclude(FieldRun *field);

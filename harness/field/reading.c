@@ -1,25 +1,10 @@
 #include "harness/field/reading.h"
 
 #include "base/url.h"
+#include "harness/field/gate.h"
 #include "recorder/capture.h"
 
 #include <string.h>
-
-static const LoadRequest *find_gate(const Redactor *redactor, const char *gate, const Load *load)
-{
-    const LoadRequest *as_sent = NULL;
-    for (guint i = 0; gate && i < load->requests->len; i++) {
-        const LoadRequest *request = load->requests->pdata[i];
-        if (request->blocked || !capture_is_call(request))
-            continue;
-        g_autofree char *url = redactor_url(redactor, request->url);
-        if (strstr(url, gate))
-            return request;
-        if (!as_sent && strstr(request->url, gate))
-            as_sent = request;
-    }
-    return as_sent;
-}
 
 /* An error page, or a page whose data did not come, paints at a time that says nothing of the build. */
 static bool check_status(const Redactor *redactor, const LoadRequest *request, GError **error)
@@ -62,16 +47,32 @@ static void redact_sample(const Redactor *redactor, Sample *sample)
     sample->places[PLACE_WHOLE] = g_strdup(sample->places[PLACE_ROUTE]);
 }
 
+static bool is_code(const LoadRequest *request)
+{
+    return g_strcmp0(request->type, "Script") == 0 || g_strcmp0(request->type, "Stylesheet") == 0;
+}
+
+static void note_failures(Sample *sample, const Load *load)
+{
+    for (guint i = 0; i < load->requests->len; i++) {
+        const LoadRequest *request = load->requests->pdata[i];
+        bool failed = request->status >= 400 || (request->failure && !capture_was_cancelled(request));
+        if (failed && !request->blocked && (is_code(request) || capture_is_call(request)))
+            g_array_append_val(sample->failed, i);
+    }
+}
+
 Sample *reading_sample(Redactor *redactor, const char *gate, const Load *load, GError **error)
 {
     for (guint i = 0; i < load->secrets->len; i++)
         redactor_add_secret(redactor, load->secrets->pdata[i]);
-    const LoadRequest *named = find_gate(redactor, gate, load);
+    const LoadRequest *named = gate_find(redactor, gate, load);
     if (!check_status(redactor, capture_page(load), error) || !check_status(redactor, named, error))
         return NULL;
     g_autoptr(Archive) how = archive_new();
     how->gate = g_strdup(named ? named->url : gate);
     Sample *sample = sample_new(how, load);
+    note_failures(sample, load);
     redact_sample(redactor, sample);
     return sample;
 }
@@ -80,8 +81,8 @@ Sample *reading_sample(Redactor *redactor, const char *gate, const Load *load, G
 static bool is_of_build(const LoadRequest *request, const char *page_origin)
 {
     g_autofree char *origin = url_origin(request->url);
-    bool is_code = g_strcmp0(request->type, "Script") == 0 || g_strcmp0(request->type, "Stylesheet") == 0;
-    return is_code && (g_strcmp0(request->initiator_type, "parser") == 0 || g_strcmp0(origin, page_origin) == 0);
+    return is_code(request) &&
+           (g_strcmp0(request->initiator_type, "parser") == 0 || g_strcmp0(origin, page_origin) == 0);
 }
 
 /* Without the nonces, tokens and times that a server writes into each copy. */

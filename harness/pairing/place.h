@@ -13,3 +13,6 @@ typedef enum {
 
 /* Equal for two URLs that are one place at that level. The caller frees it. */
 char *place_key(const Archive *archive, const char *url, PlaceLevel level);
+
+/* Whether `url` looks like that of a login page. */
+bool place_is_login(const char *url);

@@ -75,6 +75,8 @@ Sample *sample_new(const Archive *archive, const Load *load)
         g_ptr_array_add(sample->errors, g_strdup(load->errors->pdata[i]));
     sample->last_paint_ignored = load->last_paint_ignored;
     sample->has_service_worker = load->has_service_worker;
+    sample->gate_is_named = archive->gate != NULL;
+    sample->failed = g_array_new(FALSE, FALSE, sizeof(guint));
     sample->disturbance.spare_cores = load->spare_cores;
     sample->unrecorded = g_ptr_array_new_with_free_func(free_unrecorded);
     sample->stubbed = g_ptr_array_new_with_free_func(free_unrecorded);
@@ -88,6 +90,7 @@ void sample_free(Sample *sample)
         return;
     run_free(sample->run);
     g_array_unref(sample->chain);
+    g_array_unref(sample->failed);
     g_free(sample->final_url);
     for (PlaceLevel level = 0; level < PLACE_LEVELS; level++)
         g_free(sample->places[level]);

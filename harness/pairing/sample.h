@@ -47,8 +47,10 @@ typedef struct {
     char *final_url;            /* scrubbed */
     char *places[PLACE_LEVELS]; /* its place_key at each level */
     GPtrArray *errors;          /* char * */
-    bool last_paint_ignored, has_service_worker;
+    bool last_paint_ignored, has_service_worker, gate_is_named;
     Disturbance disturbance;
+
+    GArray *failed; /* guint: the scripts, styles and calls of `run` that failed. Only a field run fills it. */
 
     /* Only a replay fills these. */
     GPtrArray *unrecorded, *stubbed, *synthesised; /* Unrecorded *: what got a 404, a stub, a made-up preflight */

@@ -74,24 +74,37 @@ static void add_disturbance(Disturbance *total, const Variant *variant)
 Comparison trial_compare(const Trial *trial, const Variant *candidate, const bool *left_out)
 {
     Comparison comparison = variant_compare(trial->variants->pdata[0], candidate, left_out);
-    comparison.withheld =
-        candidate->breakage && (comparison.verdict == VERDICT_FASTER || comparison.verdict == VERDICT_SAME);
+    Verdict verdict = comparison.by_times = comparison.verdict;
+    comparison.withheld = candidate->base_breakage
+                              ? verdict != VERDICT_INCONCLUSIVE
+                              : candidate->breakage && (verdict == VERDICT_FASTER || verdict == VERDICT_SAME);
     if (comparison.withheld || !trial_is_valid(trial))
         comparison.verdict = VERDICT_INCONCLUSIVE;
     return comparison;
 }
 
+static void warn_of_failure(Trial *trial, Variant *variant, const Variant *other)
+{
+    g_autofree char *failure = breakage_new_failure(other, variant);
+    if (failure)
+        trial_add_concern(trial, variant, CONCERN_FAILED_REQUEST,
+                          "%s before the LCP, and not in %s, so the page may be broken", failure, other->name);
+}
+
 static void compare_with_base(Trial *trial, Variant *candidate)
 {
-    const Variant *base = trial->variants->pdata[0];
+    Variant *base = trial->variants->pdata[0];
+    g_autofree char *ending = breakage_other_ending(base, candidate);
     if (!candidate->breakage)
-        candidate->breakage = breakage_reason(base, candidate);
+        candidate->breakage = ending ? g_strdup(ending) : breakage_reason(base, candidate);
+    candidate->base_breakage = base->breakage ? g_strdup(base->breakage) : breakage_reason(candidate, base);
     candidate->comparison = trial_compare(trial, candidate, NULL);
     if (candidate->comparison.withheld)
         trial_add_concern(trial, candidate, CONCERN_WITHHELD,
                           "inconclusive whatever its times, as another page seems to have been measured: %s",
-                          candidate->breakage);
-    g_autofree char *ending = breakage_other_ending(base, candidate);
+                          candidate->base_breakage ? candidate->base_breakage : candidate->breakage);
+    warn_of_failure(trial, candidate, base);
+    warn_of_failure(trial, base, candidate);
     if (ending)
         trial_add_concern(trial, candidate, CONCERN_FINAL_URL, "%s, so two different pages were compared", ending);
     g_autoptr(GPtrArray) errors = variant_added_errors(base, candidate);
@@ -130,21 +143,32 @@ void trial_conclude(Trial *trial)
                    trial->disturbed_loads == 1 ? "" : "s");
 }
 
-bool trial_found_regression(const Trial *trial)
+static bool has_regression(const Trial *trial, bool withheld)
 {
-    for (guint i = 1; i < trial->variants->len; i++) {
-        Verdict verdict = ((const Variant *)trial->variants->pdata[i])->comparison.verdict;
-        if (verdict == VERDICT_SLOWER || verdict == VERDICT_MIXED)
+    for (guint i = 1; trial_is_valid(trial) && i < trial->variants->len; i++) {
+        const Comparison *comparison = &((const Variant *)trial->variants->pdata[i])->comparison;
+        if (comparison->withheld == withheld &&
+            (comparison->by_times == VERDICT_SLOWER || comparison->by_times == VERDICT_MIXED))
             return true;
     }
     return false;
+}
+
+bool trial_found_regression(const Trial *trial)
+{
+    return has_regression(trial, false);
+}
+
+bool trial_withheld_regression(const Trial *trial)
+{
+    return has_regression(trial, true);
 }
 
 bool trial_needs_more_runs(const Trial *trial)
 {
     for (guint i = 1; i < trial->variants->len; i++) {
         const Variant *variant = trial->variants->pdata[i];
-        if (variant->comparison.verdict == VERDICT_INCONCLUSIVE && !variant->breakage)
+        if (variant->comparison.verdict == VERDICT_INCONCLUSIVE && !variant->breakage && !variant->base_breakage)
             return true;
     }
     return false;

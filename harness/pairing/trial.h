@@ -47,5 +47,8 @@ Comparison trial_compare(const Trial *trial, const Variant *candidate, const boo
 /* Whether a comparison is `slower` or `mixed`. */
 bool trial_found_regression(const Trial *trial);
 
+/* Whether one would be, but for a broken base. */
+bool trial_withheld_regression(const Trial *trial);
+
 /* Whether a comparison is inconclusive from noise alone. */
 bool trial_needs_more_runs(const Trial *trial);

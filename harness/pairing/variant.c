@@ -7,8 +7,8 @@
 
 const char *concern_name(ConcernKind kind)
 {
-    static const char *const names[] = {"withheld",  "unrecorded",    "stub",       "page-error",
-                                        "final-url", "ignored-paint", "login-page", "same-files"};
+    static const char *const names[] = {"withheld",      "unrecorded", "stub",       "page-error",    "final-url",
+                                        "ignored-paint", "login-page", "same-files", "failed-request"};
     return names[kind];
 }
 
@@ -32,6 +32,7 @@ void variant_free(Variant *variant)
     g_free(variant->name);
     g_free(variant->dist);
     g_free(variant->breakage);
+    g_free(variant->base_breakage);
     g_ptr_array_unref(variant->samples);
     g_ptr_array_unref(variant->runs);
     g_ptr_array_unref(variant->unrecorded);

@@ -6,7 +6,8 @@
 
 typedef struct {
     Verdict verdict;
-    bool withheld; /* the times alone would have said faster or same */
+    Verdict by_times; /* what the times alone say */
+    bool withheld;    /* as a page seems broken */
     guint pairs;
     Difference metrics[METRIC_COUNT];
     Difference rows[ROW_COUNT];
@@ -21,6 +22,7 @@ typedef enum {
     CONCERN_IGNORED_PAINT,
     CONCERN_LOGIN_PAGE,
     CONCERN_SAME_FILES,
+    CONCERN_FAILED_REQUEST,
 } ConcernKind;
 
 /* A reason to doubt that a variant's times are those of the page that was meant. */
@@ -49,6 +51,7 @@ typedef struct {
     GArray *concerns;      /* Concern */
     Comparison comparison; /* of every variant but the first */
     char *breakage;        /* why it seems to show the wrong page; NULL if it does not */
+    char *base_breakage;   /* the same of the base, as it looks beside this one */
 } Variant;
 
 Variant *variant_new(const char *name, const char *dist);

@@ -48,10 +48,33 @@ bool replay_overrides_network(const Replay *replay)
            !isnan(given->loss_percent);
 }
 
+/* Where a load of `variant` ended, if not on the recorded page; else NULL. */
+static const char *other_page(const Archive *archive, const Variant *variant)
+{
+    PlaceLevel level = MAX(variant_steady_level(variant), PLACE_ROUTE);
+    g_autofree char *recorded = place_key(archive, archive->final_url, level);
+    for (guint i = 0; i < variant->samples->len; i++)
+        if (!g_str_equal(variant_sample(variant, i)->places[level], recorded))
+            return variant_sample(variant, i)->final_url;
+    return NULL;
+}
+
+/* Builds that all move on to one page may have renamed a route, unless it is a login page. */
+static char *find_base_breakage(const Archive *archive, const GPtrArray *variants)
+{
+    const Variant *base = variants->pdata[0];
+    const char *url = other_page(archive, base);
+    bool is_broken = url && place_is_login(url) && !place_is_login(archive->final_url);
+    for (guint i = 1; url && i < variants->len; i++)
+        is_broken |= !other_page(archive, variants->pdata[i]);
+    return is_broken ? g_strdup_printf("%s ended at %s", base->name, url) : NULL;
+}
+
 void replay_conclude(Replay *replay)
 {
     const ReplayOptions *options = &replay->options;
-    const Variant *base = replay->trial->variants->pdata[0];
+    Variant *base = replay->trial->variants->pdata[0];
+    base->breakage = find_base_breakage(options->archive, replay->trial->variants);
     trial_conclude(replay->trial);
     if (options->calibrate)
         replay->calibration =

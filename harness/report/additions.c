@@ -27,7 +27,8 @@ void report_additions_text(Text *text, const Archive *archive, const Additions *
     show_list(text, TONE_GOOD, "Added:", additions->calls);
     show_list(text, TONE_PLAIN, "New hosts:", additions->hosts);
     show_list(text, TONE_BAD,
-              "Left out, as the server wanted a login; give --attach, --storage-state, --cookie or --header:",
+              "Left out, as the server wanted a login (give --attach, --storage-state, --cookie or --header) or was "
+              "not well (try again):",
               additions->refused);
     if (additions->closed_gaps || archive->gaps->len)
         text_line(text, archive->gaps->len ? TONE_BAD : TONE_GOOD, "Gaps closed: %u; left: %u", additions->closed_gaps,

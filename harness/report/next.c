@@ -20,22 +20,34 @@ static void add_flag(GString *command, const char *flag, const char *value)
     command_add(command, value);
 }
 
-/* Without it, the command would replace a logged-in recording with a logged-out one. */
-static void add_login(GString *command, const Archive *archive)
+/* For each of `texts` (char *), the flag with that text and `suffix`. */
+static void add_flags(GString *command, const char *flag, const GPtrArray *texts, const char *suffix)
 {
-    if (archive->attached) {
-        command_add(command, "--attach");
-        return;
+    for (guint i = 0; i < texts->len; i++) {
+        g_autofree char *value = g_strconcat(texts->pdata[i], suffix, NULL);
+        add_flag(command, flag, value);
     }
-    if (archive->stand_ins->items->len) {
-        add_flag(command, "--storage-state", "FILE");
-        return;
-    }
-    for (guint i = 0; i < MIN(archive->cookie_names->len, MOST_COOKIES); i++) {
-        const char *name = archive->cookie_names->pdata[i];
+}
+
+static void add_cookies(GString *command, const GPtrArray *names)
+{
+    for (guint i = 0; i < MIN(names->len, MOST_COOKIES); i++) {
+        const char *name = names->pdata[i];
         g_autofree char *cookie = *name ? g_strconcat(name, "=VALUE", NULL) : NULL;
         add_flag(command, "--cookie", cookie);
     }
+}
+
+/* Without it, the command would replace a logged-in recording with a logged-out one. */
+static void add_login(GString *command, const Archive *archive)
+{
+    bool has_store = archive->attached || archive->stand_ins->items->len;
+    if (archive->attached)
+        command_add(command, "--attach");
+    else if (has_store)
+        add_flag(command, "--storage-state", "FILE");
+    add_cookies(command, has_store ? archive->given_cookies : archive->cookie_names);
+    add_flags(command, "--header", archive->given_headers, ": VALUE");
 }
 
 char *next_append_command(const Archive *archive, const char *method, const char *url)
@@ -55,20 +67,27 @@ char *next_stub_flag(const char *method, const char *url)
     return g_string_free(flag, FALSE);
 }
 
-/* A gap most often means that the recording stopped too soon. */
-static char *record_command(const Archive *archive)
+static void add_recorded_flags(GString *command, const Archive *archive)
 {
-    GString *command = g_string_new("reprise record");
     add_flag(command, "--url", archive->url);
+    add_flag(command, "--config", archive->variant ? "FILE" : NULL);
+    add_flag(command, "--variant", archive->variant);
     add_flag(command, "--build", archive->build_folder);
     add_flag(command, "--out", archive->folder);
     add_login(command, archive);
     add_flag(command, "--gate", archive->gate);
     add_flag(command, "--ignore-lcp", archive->ignore_lcp);
-    for (guint i = 0; i < archive->block->len; i++)
-        add_flag(command, "--block", archive->block->pdata[i]);
-    for (guint i = 0; i < archive->ignored_params->len; i++)
-        add_flag(command, "--ignore-param", archive->ignored_params->pdata[i]);
+    add_flags(command, "--mount", archive->given_mounts, "");
+    add_flags(command, "--block", archive->block, "");
+    add_flags(command, "--ignore-param", archive->ignored_params, "");
+}
+
+/* A gap most often means that the recording stopped too soon. */
+static char *record_command(const Archive *archive, const char *again)
+{
+    GString *command = g_string_new(again ? again : "reprise record");
+    if (!again)
+        add_recorded_flags(command, archive);
     g_string_append_printf(command, " --settle %.0f", fmin(fmax(3000, 2 * archive->settle_ms), REPLAY_MAX_SETTLE_MS));
     return g_string_free(command, FALSE);
 }
@@ -87,11 +106,11 @@ static void suggest(json_t *next, const char *purpose, char *command)
     g_free(command);
 }
 
-json_t *next_for_archive(const Archive *archive)
+json_t *next_for_archive(const Archive *archive, const char *again)
 {
     json_t *next = json_object();
     if (archive->gaps->len)
-        suggest(next, "record", record_command(archive));
+        suggest(next, "record", record_command(archive, again));
     suggest(next, "calibrate", archive_calibrate_command(archive));
     suggest(next, "compare", archive_compare_command(archive));
     return next;
@@ -104,7 +123,7 @@ json_t *next_for_replay(const Replay *replay, const char *again)
     guint runs = replay->options.runs;
     json_t *next = json_object();
     if (archive->gaps->len || (calibration && calibration->verdict == CALIBRATION_RECORD_AGAIN))
-        suggest(next, "record", record_command(archive));
+        suggest(next, "record", record_command(archive, NULL));
     else if (!trial_is_valid(replay->trial))
         suggest(next, "replay", g_strdup_printf("%s --runs %u", again, runs));
     else if (calibration && calibration->verdict == CALIBRATION_MODEL_ERROR)

@@ -5,7 +5,8 @@
 #include "harness/replay/replay.h"
 #include "harness/report/text.h"
 
-json_t *next_for_archive(const Archive *archive);
+/* `again` is the command line that has just recorded it, without its --settle; or NULL. */
+json_t *next_for_archive(const Archive *archive, const char *again);
 
 /* `again` is the command line of this replay, without its --runs. */
 json_t *next_for_replay(const Replay *replay, const char *again);

@@ -73,8 +73,7 @@ void fixture_end_at(Load *load, const char *url)
 
 void fixture_gap(Archive *archive)
 {
-    Gap gap = {g_strdup("GET"), g_strdup(PAGE "late"), g_strdup("no response")};
-    g_ptr_array_add(archive->gaps, g_memdup2(&gap, sizeof gap));
+    archive_add_gap(archive, "GET", PAGE "late", "no response");
 }
 
 Play *play_new(guint dists)

@@ -1,5 +1,5 @@
 #include "base/scratch.h"
-#include "harness/config/config.h"
+#include "harness/config/selection.h"
 #include "harness/config/storage_state.h"
 
 #define WITH(members) "{'url':'https://app.a.test/'," members "}"
@@ -145,6 +145,27 @@ static void a_storage_state_keeps_what_chrome_can_be_given(G_GNUC_UNUSED void **
     }
 }
 
+static void no_flag_overrides_what_selects_a_variant(G_GNUC_UNUSED void **state)
+{
+    const char *json = WITH("'block':['ads'],'variants':{'new':{'cookies':[{'name':'v','value':2}],'query':{'pr':7}}}");
+    g_autoptr(Config) config = config_read(save("field.json", json), NULL);
+    const ConfigVariant *variant = config->variants->pdata[0];
+    g_autoptr(SiteState) login = site_state_new();
+    site_state_add_cookie(login, &(Cookie){"v", "1", ".a.test", .path = "/"});
+    site_state_add_cookie(login, &(Cookie){"id", "9", ".a.test", .path = "/"});
+    g_autoptr(SiteState) selected = selection_state(variant, login);
+    assert_new_string(list_state(selected), "id=9 .a.test/ - -;v=2 app.a.test/ - -;");
+    g_auto(GStrv) cookies = selection_cookies(variant, (const char *const[]){" v =1", "w=1", NULL});
+    g_auto(GStrv) block = selection_block(config, (const char *const[]){"chat", NULL});
+    assert_new_string(g_strjoinv(" ", cookies), "w=1");
+    assert_new_string(g_strjoinv(" ", block), "ads chat");
+    assert_new_string(config_variant_url(variant, "https://app.a.test/b?pr=1#c "), "https://app.a.test/b?pr=7#c");
+    g_autoptr(GError) error = NULL;
+    assert_true(selection_check_url(variant, "https://app.a.test/b", NULL));
+    assert_false(selection_check_url(variant, "https://www.a.test/", &error));
+    assert_error_says(error, "not sent to www.a.test");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +173,7 @@ int main(void)
         scratch_test(a_mistake_gets_its_place_and_cause),
         scratch_test(limits_are_stated),
         scratch_test(a_storage_state_keeps_what_chrome_can_be_given),
+        scratch_test(no_flag_overrides_what_selects_a_variant),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

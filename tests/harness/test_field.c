@@ -1,6 +1,7 @@
 #include "../base/scratch.h"
 #include "check.h"
 #include "fixtures.h"
+#include "harness/field/gate.h"
 #include "harness/field/reading.h"
 #include "harness/report/field.h"
 
@@ -136,6 +137,91 @@ static void files_differ_by_content_but_not_by_nonce(G_GNUC_UNUSED void **state)
     assert_string_not_equal(base, fingerprint_of("<script nonce=\"a1\" async>", "wait(900)"));
 }
 
+static const Comparison *comparison_of(const FieldRun *field)
+{
+    return &((const Variant *)field->trial->variants->pdata[1])->comparison;
+}
+
+static void failures_that_say_nothing(Load *load, guint variant, G_GNUC_UNUSED guint round)
+{
+    fixture_request(load, variant ? PAGE "flags?at=1" : PAGE "flags?at=2", "Fetch", 200)->status = 500;
+    if (!variant)
+        return;
+    load->lcp_element[1] = '2';
+    fixture_request(load, PAGE "late.js", "Script", 2000)->status = 404;
+    fixture_request(load, PAGE "logo.png", "Image", 200)->status = 404;
+    fixture_request(load, PAGE "search", "Fetch", 200)->failure = "net::ERR_ABORTED";
+}
+
+static void b_lacks_a_script(Load *load, guint variant, guint round)
+{
+    failures_that_say_nothing(load, variant, round);
+    fixture_request(load, PAGE "view.js", "Script", 900)->status = variant ? 404 : 200;
+}
+
+static void b_lacks_the_gate(Load *load, guint variant, G_GNUC_UNUSED guint round)
+{
+    g_ptr_array_set_size(load->requests, variant ? 1 : 2);
+}
+
+static void a_logs_in(Load *load, guint variant, G_GNUC_UNUSED guint round)
+{
+    if (variant)
+        return;
+    fixture_end_at(load, PAGE "login");
+    load->lcp_ms = 500;
+}
+
+static void a_broken_deploy_gets_no_verdict(G_GNUC_UNUSED void **state)
+{
+    const struct {
+        Shape shape;
+        Verdict verdict;
+        const char *line;
+    } rows[] = {
+        {failures_that_say_nothing, VERDICT_FASTER, "against A: faster"},
+        {b_lacks_a_script, VERDICT_INCONCLUSIVE, "but B: GET " PAGE "view.js got a 404 before the LCP, and not in A"},
+        {b_lacks_the_gate, VERDICT_INCONCLUSIVE, "B never asked for the gate, and A did"},
+        {a_logs_in, VERDICT_INCONCLUSIVE, "measured: A ended at a login page"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(FieldRun) field = play_field(rows[i].shape);
+        g_autofree char *text = conclude_as_text(field);
+        assert_contains(text, rows[i].line);
+        assert_int_equal(comparison_of(field)->verdict, rows[i].verdict);
+        assert_int_equal(trial_withheld_regression(field->trial), rows[i].shape == a_logs_in);
+        assert_false(trial_found_regression(field->trial));
+    }
+}
+
+static void a_base_that_became_the_candidate_voids_the_run(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(FieldRun) field = play_field(failures_that_say_nothing);
+    field->fingerprints[0] = g_strdup("a");
+    field->fingerprints[1] = g_strdup("b");
+    field_check_fingerprint(field, 0, "a");
+    field_check_fingerprint(field, 0, "neither");
+    assert_true(trial_is_valid(field->trial));
+    field_check_fingerprint(field, 0, "b");
+    g_autofree char *text = conclude_as_text(field);
+    assert_contains(text, "A now gets the files of B");
+    assert_int_equal(comparison_of(field)->verdict, VERDICT_INCONCLUSIVE);
+}
+
+static void a_gate_with_placeholders_gets_a_literal(G_GNUC_UNUSED void **state)
+{
+    const char *const rows[][2] = {{PAGE "api/flags", "/api/users/"},
+                                   {PAGE "api/users/me", "/items"},
+                                   {PAGE "api/users/me/items", "/api/users/42/items"}};
+    g_autoptr(Redactor) redactor = redactor_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(Load) load = fixture_load();
+        fixture_request(load, rows[i][0], "Fetch", 200);
+        fixture_request(load, PAGE "api/users/42/items?token=abc", "Fetch", 400);
+        assert_new_string(gate_literal(redactor, "/api/users/:id/items", load, NULL), rows[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -144,6 +230,9 @@ int main(void)
         cmocka_unit_test(an_error_status_voids_a_load),
         cmocka_unit_test(the_chain_follows_the_last_script_to_load),
         cmocka_unit_test(files_differ_by_content_but_not_by_nonce),
+        cmocka_unit_test(a_broken_deploy_gets_no_verdict),
+        cmocka_unit_test(a_base_that_became_the_candidate_voids_the_run),
+        cmocka_unit_test(a_gate_with_placeholders_gets_a_literal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -303,6 +303,37 @@ static void a_broken_candidate_gets_no_good_verdict(G_GNUC_UNUSED void **state)
     }
 }
 
+static void script_a_strays(Load *load, ServerLog *log, guint variant, guint count)
+{
+    script_b_slower(load, log, variant, count);
+    fixture_end_at(load, variant ? PAGE : PAGE "sorry");
+}
+
+static void script_both_log_in(Load *load, ServerLog *log, guint variant, guint count)
+{
+    script_b_slower(load, log, variant, count);
+    fixture_end_at(load, PAGE "login");
+}
+
+static void script_a_lacks_the_gate(Load *load, ServerLog *log, guint variant, guint count)
+{
+    script_b_slower(load, log, variant, count);
+    fixture_request(load, variant ? PAGE "items" : PAGE "other", "Fetch", 300);
+}
+
+static void a_broken_base_gives_no_verdict_and_no_success(G_GNUC_UNUSED void **state)
+{
+    const Script scripts[] = {script_a_strays, script_both_log_in, script_a_lacks_the_gate};
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
+        g_autoptr(Play) play = play_new(2);
+        play->archive->gate = g_strdup("/items");
+        assert_true(play_run(play, scripts[i]));
+        assert_int_equal(play_variant(play, 1)->comparison.verdict, VERDICT_INCONCLUSIVE);
+        assert_false(trial_needs_more_runs(play->replay->trial));
+        assert_int_equal(command_judge(play->replay), STATUS_FAILED);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -321,6 +352,7 @@ int main(void)
         scratch_test(code_that_the_page_does_not_need_is_no_fault),
         cmocka_unit_test(defaults_come_from_the_archive),
         cmocka_unit_test(a_broken_candidate_gets_no_good_verdict),
+        cmocka_unit_test(a_broken_base_gives_no_verdict_and_no_success),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -76,7 +76,7 @@ static void miss_operation(Load *load, ServerLog *log, const char *body, double 
 
 static void script_new_calls(Load *load, ServerLog *log, guint variant, G_GNUC_UNUSED guint count)
 {
-    fixture_end_at(load, PAGE "#/login");
+    fixture_end_at(load, PAGE "#/welcome");
     if (variant == 0)
         return;
     fixture_request(load, PAGE "quote", "Fetch", 200);
@@ -111,7 +111,7 @@ static void concerns_stand_beside_the_verdict(G_GNUC_UNUSED void **state)
 
     g_autoptr(Text) text = text_new(false);
     report_replay_text(text, play->replay, next);
-    assert_contains(text->out->str, "the field)\n  but A: the page ended at " PAGE "#/login, not at");
+    assert_contains(text->out->str, "the field)\n  but A: the page ended at " PAGE "#/welcome, not at");
     assert_contains(text->out->str,
                     "FCP +0 ms)\n  but B: 2 unrecorded requests got a 404; GET " PAGE "graphql (Basket)");
     assert_contains(text->out->str, "(Coupons)\n    nearest: GET " PAGE "graphql; another operation\n");
@@ -143,7 +143,7 @@ static void an_archive_shows_its_evidence_as_text(G_GNUC_UNUSED void **state)
     fixture_gap(archive);
     int64_t now_s = archive->recorded_at_s + 3 * 3600;
 
-    g_autoptr(json_t) next = next_for_archive(archive);
+    g_autoptr(json_t) next = next_for_archive(archive, NULL);
     g_autoptr(json_t) json = report_archive_json(archive, now_s, next);
     assert_true(json_is_false(at(json, "complete")));
     assert_near(json_number_value(at(json, "network/rttMs")), 61.5, 0);
@@ -169,10 +169,27 @@ static void recording_again_asks_for_the_cookies(G_GNUC_UNUSED void **state)
     g_ptr_array_add(play->archive->cookie_names, g_strdup("$session"));
     for (int i = 1; i < 300; i++)
         g_ptr_array_add(play->archive->cookie_names, g_strdup_printf("c%d", i));
-    g_autoptr(json_t) next = next_for_archive(play->archive);
+    g_autoptr(json_t) next = next_for_archive(play->archive, NULL);
     const char *command = json_string_value(at(next, "record"));
     assert_contains(command, " --cookie '$session=VALUE' --cookie c1=VALUE ");
     assert_contains(command, " --cookie c199=VALUE --settle ");
+}
+
+static void recording_again_records_the_same(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(1);
+    Archive *archive = play->archive;
+    fixture_gap(archive);
+    archive->attached = true;
+    archive->variant = g_strdup("new");
+    g_ptr_array_add(archive->given_cookies, g_strdup("v"));
+    g_ptr_array_add(archive->given_headers, g_strdup("X-Key"));
+    g_ptr_array_add(archive->given_mounts, g_strdup("https://cdn.test/"));
+    g_autoptr(json_t) later = next_for_archive(archive, NULL), at_once = next_for_archive(archive, "again");
+    assert_contains(json_text_at(later, "record"), " --config FILE --variant new ");
+    assert_contains(json_text_at(later, "record"),
+                    " --attach --cookie v=VALUE --header 'X-Key: VALUE' --mount https://cdn.test/ ");
+    assert_string_equal(json_text_at(at_once, "record"), "again --settle 3000");
 }
 
 int main(void)
@@ -181,6 +198,7 @@ int main(void)
         cmocka_unit_test(tables_align_by_what_is_seen),          cmocka_unit_test(a_replay_keeps_the_contract),
         cmocka_unit_test(concerns_stand_beside_the_verdict),     cmocka_unit_test(an_invalid_replay_says_so),
         cmocka_unit_test(an_archive_shows_its_evidence_as_text), cmocka_unit_test(recording_again_asks_for_the_cookies),
+        cmocka_unit_test(recording_again_records_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,13 +38,15 @@ static void only_what_is_lacking_is_added(G_GNUC_UNUSED void **state)
     scene_add_to_all(second, "Fetch", PREVIEW "/items?page=1", "new items");
     scene_add_to_all(second, "Fetch", PREVIEW "/late", "late");
     scene_add_to_all(second, "Fetch", PREVIEW "/admin", "no")->status = 401;
+    scene_add_to_all(second, "Fetch", PREVIEW "/busy", "no")->status = 429;
+    scene_add_to_all(second, "Fetch", PREVIEW "/down", "no")->status = 503;
     post(second, PREVIEW "/graphql", "A", "new a");
     post(second, PREVIEW "/graphql", "B", "b");
     scene_add_header(second, scene_add_to_all(second, "Fetch", "https://api.test/offers", "offers"),
                      "access-control-allow-origin", PREVIEW);
     g_autoptr(Additions) added = scene_append(second);
     assert_lines(added->calls, "GET " SHOP "/late, POST " SHOP "/graphql, GET https://api.test/offers");
-    assert_lines(added->refused, "GET " SHOP "/admin");
+    assert_lines(added->refused, "GET " SHOP "/admin, GET " SHOP "/busy, GET " SHOP "/down");
     assert_lines(added->hosts, "api.test");
     assert_int_equal(added->closed_gaps, 1);
 
@@ -96,12 +98,29 @@ static void an_archive_that_changed_meanwhile_is_not_overwritten(G_GNUC_UNUSED v
     assert_new_string(scene_read_body(new, archive_page(new)->body), "second");
 }
 
+static void an_operation_closes_no_gap_of_another(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Scene) first = scene_new(SHOP "/", "page"), other = scene_new(SHOP "/", "page");
+    post(first, SHOP "/graphql", "A", "a");
+    post(first, SHOP "/graphql", "C", "c");
+    GPtrArray *with_bodies = first->loads[SCENE_BODIES]->requests;
+    ((LoadRequest *)with_bodies->pdata[with_bodies->len - 1])->status = 0;
+    g_autoptr(Archive) old = scene_record(first, NULL);
+    assert_int_equal(old->gaps->len, 1);
+
+    post(other, SHOP "/graphql", "D", "d");
+    g_autoptr(Additions) added = scene_append(other);
+    assert_lines(added->calls, "POST " SHOP "/graphql");
+    assert_int_equal(added->closed_gaps, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(only_what_is_lacking_is_added),
         scratch_test(a_new_session_gets_the_old_placeholder),
         scratch_test(an_archive_that_changed_meanwhile_is_not_overwritten),
+        scratch_test(an_operation_closes_no_gap_of_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
