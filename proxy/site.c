@@ -188,10 +188,10 @@ bool site_is_opened_anew(const Site *site, const SiteRequest *request)
         return false;
     g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
     g_autofree char *asked = request_key(site->archive, "GET", url);
-    const char *starts[] = {site->archive->url, site->archive->final_url, site->page->url};
+    const char *starts[] = {site->archive->url, site->page->url};
     for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
-        g_autofree char *key = starts[i] ? request_key(site->archive, "GET", starts[i]) : NULL;
-        if (g_strcmp0(key, asked) == 0)
+        g_autofree char *key = request_key(site->archive, "GET", starts[i]);
+        if (g_str_equal(key, asked))
             return true;
     }
     return is_page_with_other_query(site, request);
