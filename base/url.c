@@ -39,6 +39,6 @@ char *url_for_message(const char *url)
     char *authority = slashes ? slashes + strlen("://") : shown;
     const char *sign = memrchr(authority, '@', strcspn(authority, "/"));
     if (sign)
-        memmove(authority, sign + 1, strlen(sign));
+        memmove(authority, sign + 1, strlen(sign + 1) + 1);
     return shown;
 }
