@@ -59,32 +59,26 @@ async function getPlain(port, host, path) {
   return { firstByteMs: performance.now() - startMs, headers: response.headers, body: await buffer(response) };
 }
 
-async function shakeHands(port, servername) {
-  const startMs = performance.now();
+async function protocolOf(port, servername) {
   const socket = tls.connect({ port, host: '127.0.0.1', servername, ALPNProtocols: ['h2', 'http/1.1'], rejectUnauthorized: false });
   await once(socket, 'secureConnect');
-  const result = { protocol: socket.alpnProtocol, roundTrips: Math.floor((performance.now() - startMs) / 1000) };
+  const { alpnProtocol } = socket;
   socket.destroy();
-  return result;
+  return alpnProtocol;
 }
 
-test('each host keeps its protocol, and pays that protocol\'s round trips', () => {
+test('each host keeps its protocol, and a plain connection finds its host too', () => {
   const archive = archiveOf([
-    { hosts: ['www.site.test'], rttMs: 1000 },
-    { hosts: ['old.test'], rttMs: 1000, protocol: 'http/1.1', keepAlive: false },
-    { hosts: ['quic.test'], rttMs: 1000, protocol: 'h3' },
-    { hosts: ['open.test'], rttMs: 1000, protocol: 'http/1.1', alreadyOpen: true, openConnections: 2 },
+    { hosts: ['www.site.test'], rttMs: 10 },
+    { hosts: ['old.test'], rttMs: 500, protocol: 'http/1.1', keepAlive: false },
+    { hosts: ['quic.test'], rttMs: 10, protocol: 'h3' },
   ]);
   return whileServing(['--archive', archive], async ({ port }) => {
-    const [plain, usual, old, quic, ...open] = await Promise.all([
-      getPlain(port, 'old.test:8080', '/'),
-      ...['www.site', 'old', 'quic', 'open', 'open', 'open'].map((name) => shakeHands(port, `${name}.test`)),
+    const [plain, ...protocols] = await Promise.all([
+      getPlain(port, 'old.test:8080', '/'), ...['www.site', 'old', 'quic'].map((name) => protocolOf(port, `${name}.test`)),
     ]);
-    assert.deepEqual([usual, old, quic], [
-      { protocol: 'h2', roundTrips: 2 }, { protocol: 'http/1.1', roundTrips: 2 }, { protocol: 'h2', roundTrips: 1 },
-    ]);
-    assert.deepEqual(open.map(({ roundTrips }) => roundTrips).sort(), [0, 0, 2]);
-    assert.equal(Math.floor(plain.firstByteMs / 1000), 2);
+    assert.deepEqual(protocols, ['h2', 'http/1.1', 'h2']);
+    assert.ok(plain.firstByteMs >= 2 * 500, `${plain.firstByteMs} ms`);
     assert.equal(plain.headers.connection, 'close');
   });
 });

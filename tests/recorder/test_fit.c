@@ -335,6 +335,35 @@ static World world_of(double mbps, double rtt_ms, double queue_ms)
                    false};
 }
 
+TEST(a_survey_gives_the_round_trip_that_open_connections_hide)
+{
+    World world = world_of(9, 80, 200);
+    g_autoptr(Load) load = load_the_page(&world, 0);
+    for (guint i = 0; i < load->wire->connections->len; i++) {
+        WireConnection *open = load->wire->connections->pdata[i];
+        open->connect_start_us = open->connect_end_us = open->hello_us = open->secure_us = open->settings_trip_us = NAN;
+    }
+    g_autoptr(GPtrArray) loads = g_ptr_array_new();
+    g_ptr_array_add(loads, load);
+    g_autoptr(Network) before = fit_hosts_alone(loads);
+    assert_int_equal(network_find_group(before, "api.b.test")->rtt_ms.basis, BASIS_GUESS);
+
+    g_autoptr(WireLog) survey = wire_log_new();
+    const char *const origins[] = {"https://api.b.test", "https://socket.b.test"};
+    for (size_t i = 0; i < G_N_ELEMENTS(origins); i++) {
+        WireRequest *request = wire_log_add_request(survey, "CONNECT", origins[i]);
+        request->connection = wire_log_add_connection(survey);
+        request->connection->connect_start_us = 1e6 * (double)i;
+        request->sent_us = request->connection->connect_end_us = 1e6 * (double)i + 70000;
+    }
+    g_autoptr(Fit) fit = fit_new(loads, survey, NULL);
+    g_autoptr(Network) after = fit_steal_network(fit);
+    const HostGroup *api = network_find_group(after, "api.b.test"),
+                    *socket = network_find_group(after, "socket.b.test");
+    assert_true(api->rtt_ms.basis == BASIS_MEASURED && api->rtt_ms.value == 70 && socket->rtt_ms.value == 70);
+    assert_true(api->already_open.value == 1 && api->open_connections.value == 1 && socket->already_open.value == 0);
+}
+
 TEST(the_link_and_each_hosts_round_trip_are_found)
 {
     static const double rows[][3] = {{1.6, 150, 400}, {9, 80, 200}, {30, 28, 100}, {50, 200, 200}, {20, 60, 15}};
@@ -443,6 +472,7 @@ TEST(server_times_are_freed_of_the_networks)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_survey_gives_the_round_trip_that_open_connections_hide),
         cmocka_unit_test(the_link_and_each_hosts_round_trip_are_found),
         cmocka_unit_test(hosts_that_shared_a_connection_are_one_group),
         cmocka_unit_test(a_connect_that_queued_is_not_taken_for_a_far_host),
