@@ -83,7 +83,7 @@ static void damage_is_named_by_file_place_and_cause(G_GNUC_UNUSED void **state)
         {"archive", "\"schemaVersion\": 1", "\"schemaVersion\": 2",
          "has schemaVersion 2 and this Reprise reads 1; use a newer"},
         {"archive", "\"schemaVersion\": 1", "\"schemaVersion\": \"1\"", "no valid schemaVersion"},
-        {"archive", " ]\n}", "", "archive.json is damaged: line "},
+        {"archive", "]\n}", "", "archive.json is damaged: line "},
         {"archive", "\"entries\"", "\"entry\"", "damaged: entries must be a list"},
         {"archive", "\"salt\"", "\"pepper\"", "damaged: salt is missing"},
         {"archive", "\"status\": 200", "\"status\": \"200\"", "entries[0].status must be a number from 0 to 999"},
