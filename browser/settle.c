@@ -357,7 +357,8 @@ char *settle_explain(const Settle *settle, double now_ms)
 {
     const Pending *holder = find_holder(settle, now_ms);
     if (holder) {
-        g_autofree char *url = g_strndup(holder->url, MIN(strcspn(holder->url, "?#"), 200));
+        g_autofree char *url = url_for_message(holder->url);
+        url[MIN(strlen(url), 200)] = '\0';
         g_autofree char *printable = log_printable(url);
         return g_strdup_printf("%s is still loading; if the page can do without it, --block it", printable);
     }

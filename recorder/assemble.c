@@ -158,6 +158,8 @@ static bool redact_load(const Secrets *secrets, Load *load)
         LoadRequest *request = load->requests->pdata[i];
         redacted |= secrets_redact_text(secrets, request->url);
         redacted |= secrets_redact_text(secrets, request->initiator_url);
+        g_autoptr(GBytes) sent = request->request_body;
+        request->request_body = sent ? secrets_redact_bytes(secrets, sent) : NULL;
     }
     for (guint i = 0; i < load->sockets->len; i++)
         redacted |= secrets_redact_text(secrets, ((LoadSocket *)load->sockets->pdata[i])->url);

@@ -80,8 +80,9 @@ WireLog *probe_run(Browser *browser, const LoadOptions *options, const Load *loa
     const LoadRequest *file = largest_own_file(load);
     if (!file)
         return NULL;
-    log_line("Probing the link: fetching %.*s again and again, for at most %d s and %d MB (--no-probe skips this)",
-             (int)strcspn(file->url, "?#"), file->url, PROBE_SECONDS, PROBE_BYTES / 1000000);
+    g_autofree char *shown = url_for_message(file->url);
+    log_line("Probing the link: fetching %s again and again, for at most %d s and %d MB (--no-probe skips this)", shown,
+             PROBE_SECONDS, PROBE_BYTES / 1000000);
 
     g_autofree char *file_host = url_host(file->url), *cookie_host = url_host(options->url);
     g_autofree char *file_origin = url_origin(file->url), *own_origin = url_origin(options->url);

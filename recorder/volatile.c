@@ -7,9 +7,6 @@
 
 #include <string.h>
 
-/* Bodies are not redacted yet, and from this length on a value may be a cookie's, of which no hash is to be kept. */
-enum { LEAST_SECRET_BYTES = 8 };
-
 /* One request of one load. It owns nothing. */
 typedef struct {
     const char *url;
@@ -135,8 +132,7 @@ static void note_uses(const Archive *archive, const GArray *fields, const Reques
         const char *text = hashed->pdata[i];
         HashedField field = hashed_field_read(text);
         g_autofree char *name = g_strndup(text, field.name_bytes), *pair = g_strndup(text, (size_t)(field.call - text));
-        if (field.role == BODY_DATA && strlen(g_array_index(fields, BodyField, i).value) < LEAST_SECRET_BYTES &&
-            archive_field_is_volatile(archive, parts->endpoint, name))
+        if (field.role == BODY_DATA && archive_field_is_volatile(archive, parts->endpoint, name))
             note_value(values, parts, pair, call);
     }
 }

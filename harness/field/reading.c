@@ -66,6 +66,8 @@ Sample *reading_sample(Redactor *redactor, const char *gate, const Load *load, G
 {
     for (guint i = 0; i < load->secrets->len; i++)
         redactor_add_secret(redactor, load->secrets->pdata[i]);
+    redactor_add_items(redactor, load->state_before);
+    redactor_add_items(redactor, load->state_after);
     const LoadRequest *named = gate_find(redactor, gate, load);
     if (!check_status(redactor, capture_page(load), error) || !check_status(redactor, named, error))
         return NULL;

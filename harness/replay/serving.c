@@ -50,6 +50,7 @@ Serving *serving_start(const ServingOptions *options, GError **error)
     ServerOptions how = {.port = options->port,
                          .network = archive ? archive->network : NULL,
                          .conditions = options->conditions,
+                         .restarts_with_page = true,
                          .on_miss = log_miss};
     serving->server = server_new(&how, error);
     if (!serving->server)
