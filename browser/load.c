@@ -26,6 +26,7 @@ Load *load_new(void)
     load->errors = g_ptr_array_new_with_free_func(g_free);
     load->cookie_names = g_ptr_array_new_with_free_func(g_free);
     load->secrets = g_ptr_array_new_with_free_func(g_free);
+    load->service_workers = g_ptr_array_new_with_free_func(g_free);
     load->sockets = g_ptr_array_new();
     load->state_before = site_state_new();
     load->state_after = site_state_new();
@@ -48,6 +49,7 @@ void load_free(Load *load)
     g_clear_pointer(&load->requests, g_ptr_array_unref);
     g_clear_pointer(&load->long_tasks, g_array_unref);
     g_clear_pointer(&load->user_timing, g_array_unref);
+    g_clear_pointer(&load->service_workers, g_ptr_array_unref);
     g_clear_pointer(&load->errors, g_ptr_array_unref);
     g_clear_pointer(&load->cookie_names, g_ptr_array_unref);
     g_clear_pointer(&load->secrets, g_ptr_array_unref);

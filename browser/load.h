@@ -73,6 +73,7 @@ typedef struct {
 
     GPtrArray *sockets; /* LoadSocket *, of browser/sockets.h */
     bool opened_web_socket, has_service_worker;
+    GPtrArray *service_workers; /* char *: the script of each that was started */
 
     double clock_ms; /* Unix time, as the page saw it, at the start of navigation */
     char *time_zone; /* NULL if unknown */
@@ -112,6 +113,8 @@ typedef struct {
     uint64_t random_seed;  /* 0: none */
     const char *time_zone; /* NULL: this machine's */
     const char *languages; /* as in Load; NULL: Chrome's own */
+
+    bool empty_service_workers; /* each gets an empty script, without a request, so it registers and does nothing */
 
     /* Called, if set, just before each navigation, with no page of ours loading. */
     void (*before_navigation)(void *data, bool measured);

@@ -103,7 +103,11 @@ static void adopt(Tab *tab, const DevtoolsEvent *event)
 {
     const char *session = message_text(event->params, "sessionId");
     bool ours = is_ours(tab, event->params);
-    if (ours) {
+    if (ours && tab->options->empty_service_workers &&
+        message_says(json_object_get(event->params, "targetInfo"), "type", "service_worker")) {
+        g_hash_table_add(tab->emptied, g_strdup(session));
+        devtools_post(tab->devtools, session, "Fetch.enable", NULL);
+    } else if (ours) {
         g_hash_table_add(tab->sessions, g_strdup(session));
         g_autoptr(json_t) commands =
             child_commands(tab, message_text(json_object_get(event->params, "targetInfo"), "type"));
@@ -116,6 +120,14 @@ static void adopt(Tab *tab, const DevtoolsEvent *event)
                       json_pack("{ss}", "sessionId", session));
 }
 
+static void answer_with_empty_script(Tab *tab, const DevtoolsEvent *event)
+{
+    devtools_post(tab->devtools, event->session, "Fetch.fulfillRequest",
+                  json_pack("{ss si s[{ss ss} {ss ss}] ss}", "requestId", message_text(event->params, "requestId"),
+                            "responseCode", 200, "responseHeaders", "name", "content-type", "value", "text/javascript",
+                            "name", "service-worker-allowed", "value", "/", "body", ""));
+}
+
 static void on_event(void *data, const DevtoolsEvent *event)
 {
     Tab *tab = data;
@@ -124,6 +136,8 @@ static void on_event(void *data, const DevtoolsEvent *event)
     if (devtools_event_is(event, "Target.attachedToTarget") &&
         (tab_owns(tab, event) || message_says(json_object_get(event->params, "targetInfo"), "type", "shared_worker")))
         adopt(tab, event);
+    if (devtools_event_is(event, "Fetch.requestPaused") && g_hash_table_contains(tab->emptied, event->session))
+        answer_with_empty_script(tab, event);
     if (!tab_owns(tab, event))
         return;
     intercept_note_event(tab, event);
@@ -160,7 +174,8 @@ Tab *tab_open(Context *context, const LoadOptions *options, GError **error)
                  .devtools = context->devtools,
                  .options = options,
                  .id = g_strdup(message_text(target, "targetId")),
-                 .sessions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                 .sessions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                 .emptied = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     DevtoolsCommand attach = {.method = "Target.attachToTarget",
                               .params = json_pack("{ss sb}", "targetId", tab->id, "flatten", true)};
     g_autoptr(json_t) attached = devtools_call(context->devtools, attach, error);
@@ -185,6 +200,7 @@ void tab_close(Tab *tab)
     if (tab->watches_network)
         json_decref(call_for_certain(tab->context, "Target.setAutoAttach", shared_worker_params(false), NULL));
     g_hash_table_unref(tab->sessions);
+    g_hash_table_unref(tab->emptied);
     g_free(tab->id);
     g_free(tab->session);
     g_free(tab);

@@ -13,6 +13,7 @@ typedef struct {
     char *id; /* of the target, and of its main frame */
     char *session;
     GHashTable *sessions; /* its own, and those of its frames and workers */
+    GHashTable *emptied;  /* the sessions of service workers that get an empty script */
     guint workers;        /* that have started */
     bool watches_network;
     bool stands_in; /* see intercept.h */

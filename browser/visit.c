@@ -39,9 +39,11 @@ typedef struct {
 
 static void note_features(Load *load, const DevtoolsEvent *event)
 {
-    if (devtools_event_is(event, "Target.attachedToTarget"))
-        load->has_service_worker |=
-            message_says(json_object_get(event->params, "targetInfo"), "type", "service_worker");
+    const json_t *target = json_object_get(event->params, "targetInfo");
+    if (!devtools_event_is(event, "Target.attachedToTarget") || !message_says(target, "type", "service_worker"))
+        return;
+    load->has_service_worker = true;
+    g_ptr_array_add(load->service_workers, g_strdup(message_text(target, "url")));
 }
 
 static void on_event(void *data, const DevtoolsEvent *event)

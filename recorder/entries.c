@@ -181,7 +181,12 @@ static void add_gap(const Maker *maker, const LoadRequest *request, Coverage *co
         return;
     coverage->in_gaps = true;
     g_autofree char *url = request_scrub_url(maker->archive, request->url);
-    archive_add_gap(maker->archive, request->method, url, reason);
+    Gap *gap = archive_add_gap(maker->archive, request->method, url, reason);
+    if (!request->request_body || !strchr(call_key(maker->keys, request), '\n'))
+        return;
+    /* The body is one that repeats, so it tells which later answer closes the gap. */
+    g_autoptr(GBytes) asked = secrets_redact_bytes(maker->source->secrets, request->request_body);
+    gap->body_key = request_body_key(maker->archive, url, request->request_content_type, asked);
 }
 
 static void add_gap_if_lost(const Maker *maker, const LoadRequest *request, const char *key)

@@ -16,6 +16,12 @@ static bool is_chromes_own(const Miss *miss, const LoadRequest *request)
     return g_str_has_suffix(miss->url, "/favicon.ico") && (!request || g_strcmp0(request->type, "Other") == 0);
 }
 
+/* Every load bypasses it, so no paint waits for it. */
+static bool is_service_worker(const Miss *miss, const Load *load)
+{
+    return g_ptr_array_find_with_equal_func(load->service_workers, miss->url, g_str_equal, NULL);
+}
+
 static bool names_operation(const LoadRequest *request, const char *operation)
 {
     size_t size = 0;
@@ -47,7 +53,7 @@ static void add_unrecorded(GPtrArray *list, const Requests *requests, const GPtr
         const Miss *miss = misses->pdata[i];
         g_autofree char *key = request_key(archive, miss->method, miss->url);
         const LoadRequest *request = likeliest(g_hash_table_lookup(requests->by_key, key), miss, failed);
-        if (failed && is_chromes_own(miss, request))
+        if (failed && (is_chromes_own(miss, request) || is_service_worker(miss, requests->load)))
             continue;
         Unrecorded unrecorded = {
             .key = g_strjoin(" ", key, miss->operation, NULL),

@@ -94,6 +94,8 @@ static LoadOptions load_options(Stage *stage, bool warm_up)
         .random_seed = page_seed(stage->seed),
         .time_zone = archive->time_zone,
         .languages = archive->languages,
+        /* The user's Chrome had them installed, so the recording neither has nor paid for what they fetch. */
+        .empty_service_workers = archive->attached,
         .before_navigation = restart_server,
         .data = stage,
     };
@@ -125,6 +127,8 @@ static void mask_login(const Login *login, Load *load, ServerLog *log)
     login_mask(login, &load->final_url);
     for (guint i = 0; i < load->requests->len; i++)
         login_mask(login, &((LoadRequest *)load->requests->pdata[i])->url);
+    for (guint i = 0; i < load->service_workers->len; i++)
+        login_mask(login, (char **)&load->service_workers->pdata[i]);
     for (guint i = 0; i < load->errors->len; i++)
         login_mask(login, (char **)&load->errors->pdata[i]);
     const GPtrArray *const lists[] = {log->misses, log->stubbed, log->synthesised};

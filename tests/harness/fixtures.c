@@ -26,7 +26,10 @@ Load *fixture_load(void)
                    .user_timing = g_array_new(FALSE, FALSE, sizeof(LoadSpan)),
                    .errors = g_ptr_array_new_with_free_func(g_free),
                    .cookie_names = g_ptr_array_new(),
+                   .service_workers = g_ptr_array_new(),
                    .secrets = g_ptr_array_new(),
+                   .state_before = site_state_new(),
+                   .state_after = site_state_new(),
                    .spare_cores = 4};
     fixture_request(load, PAGE, "Document", 0)->is_page = true;
     return load;

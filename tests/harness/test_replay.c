@@ -334,6 +334,20 @@ static void a_broken_base_gives_no_verdict_and_no_success(G_GNUC_UNUSED void **s
     }
 }
 
+static void script_lost_worker(Load *load, ServerLog *log, G_GNUC_UNUSED guint variant, G_GNUC_UNUSED guint count)
+{
+    g_ptr_array_add(load->service_workers, PAGE "sw.js");
+    fixture_request(load, PAGE "sw.js", "Script", 300);
+    fixture_miss(log, PAGE "sw.js");
+}
+
+static void a_missing_service_worker_is_no_concern(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(1);
+    assert_true(play_run(play, script_lost_worker));
+    assert_int_equal(play_variant(play, 0)->concerns->len, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -353,6 +367,7 @@ int main(void)
         cmocka_unit_test(defaults_come_from_the_archive),
         cmocka_unit_test(a_broken_candidate_gets_no_good_verdict),
         cmocka_unit_test(a_broken_base_gives_no_verdict_and_no_success),
+        cmocka_unit_test(a_missing_service_worker_is_no_concern),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -112,6 +112,10 @@ static void an_operation_closes_no_gap_of_another(G_GNUC_UNUSED void **state)
     g_autoptr(Additions) added = scene_append(other);
     assert_lines(added->calls, "POST " SHOP "/graphql");
     assert_int_equal(added->closed_gaps, 0);
+
+    post(other, SHOP "/graphql", "C", "c");
+    g_autoptr(Additions) later = scene_append(other);
+    assert_int_equal(later->closed_gaps, 1);
 }
 
 int main(void)
