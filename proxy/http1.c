@@ -116,7 +116,7 @@ static void await_step(Http1 *http1)
 {
     while (!http1->options.set_alarm && delivery_delay_us(&http1->delivery) >= 0)
         take_step(http1);
-    if (delivery_delay_us(&http1->delivery) >= 0)
+    if (http1->options.set_alarm && delivery_delay_us(&http1->delivery) >= 0)
         http1->options.set_alarm(http1->options.owner, delivery_delay_us(&http1->delivery), 0);
 }
 

@@ -161,7 +161,7 @@ static void await_step(Http2 *http2, Stream *stream)
 {
     while (!http2->options.set_alarm && delivery_delay_us(&stream->delivery) >= 0)
         take_step(http2, stream);
-    if (delivery_delay_us(&stream->delivery) >= 0)
+    if (http2->options.set_alarm && delivery_delay_us(&stream->delivery) >= 0)
         http2->options.set_alarm(http2->options.owner, delivery_delay_us(&stream->delivery), stream->id);
 }
 

@@ -47,8 +47,8 @@ static void set_body(Variant *variant, const Content *content, Encoding encoding
     variant->pauses = encoding == ENCODING_NONE ? content->pauses : body->pauses;
     variant->pause_count = variant->pauses ? variant->pauses->len : 0;
     /* What follows the last flush would end the encoded stream. */
-    if (content->stays_open && encoding != ENCODING_NONE)
-        variant->sent_bytes = g_array_index(body->pauses, Pause, --variant->pause_count).offset_bytes;
+    if (content->stays_open && encoding != ENCODING_NONE && variant->pause_count)
+        variant->sent_bytes = g_array_index(variant->pauses, Pause, --variant->pause_count).offset_bytes;
 }
 
 static Variant *variant_new(const ReplyPlan *plan, Encoding encoding, Body *body)

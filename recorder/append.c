@@ -96,9 +96,9 @@ static Observed *observe(const RecordOptions *options, const Archive *archive, G
     g_autofree char *shown = url_for_message(load->url);
     log_line("%s %s", is_call ? "Fetching" : "Loading", shown);
     if (is_call)
-        return observed_new(browser, load, options->runs, load_checked_call, &call, error);
-    return observed_new(browser, load, options->runs,
-                        g_str_equal(load->url, archive->url) ? observed_load_page : load_html, origin, error);
+        return observed_new(browser, options, load_checked_call, &call, error);
+    return observed_new(browser, options, g_str_equal(load->url, archive->url) ? observed_load_page : load_html, origin,
+                        error);
 }
 
 /* The calls of a login page would be of no use, and its origin would be taken for a preview's. */

@@ -37,10 +37,10 @@ Load *observed_load_page(Browser *browser, const LoadOptions *options, G_GNUC_UN
 }
 
 /* Whether to load again as other programs slowed the page: until that has proved useless. */
-static bool must_repeat(Observed *observed, const Load *load, int attempt)
+static bool must_repeat(Observed *observed, const Load *load, bool is_last_attempt)
 {
     g_autofree char *starvation = load_starvation(load->spare_cores, g_get_num_processors());
-    if (starvation && !observed->starvation && attempt == LOAD_ATTEMPTS)
+    if (starvation && !observed->starvation && is_last_attempt)
         observed->starvation = g_strdup(starvation);
     if (!starvation || observed->starvation)
         return false;
@@ -54,9 +54,11 @@ static void log_run(const Load *load, int run, int runs)
         log_line("Timing run %d of %d: LCP %.0f ms, %u requests", run, runs, load->lcp_ms, load->requests->len);
 }
 
-Observed *observed_new(Browser *browser, const LoadOptions *options, int runs, Loader *loader, const void *data,
+Observed *observed_new(Browser *browser, const RecordOptions *recording, Loader *loader, const void *data,
                        GError **error)
 {
+    const LoadOptions *options = &recording->load;
+    int runs = recording->runs;
     g_autoptr(Observed) observed = g_new0(Observed, 1);
     observed->capture.runs = g_ptr_array_new_with_free_func((GDestroyNotify)load_free);
     observed->capture.server_times = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
@@ -72,7 +74,7 @@ Observed *observed_new(Browser *browser, const LoadOptions *options, int runs, L
         g_autoptr(Load) load = loader(browser, &timing, data, error);
         if (!load)
             return NULL;
-        if (must_repeat(observed, load, attempt++))
+        if (must_repeat(observed, load, attempt++ == LOAD_ATTEMPTS || recording->allow_busy))
             continue;
         log_run(load, run++, runs);
         g_ptr_array_add(observed->capture.runs, g_steal_pointer(&load));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/capture.h"
+#include "recorder/record.h"
 
 typedef struct {
     Capture capture;         /* its server_times are there after observed_fit */
@@ -19,8 +20,8 @@ Load *observed_load_page(Browser *browser, const LoadOptions *options, const voi
 /* Fails with the cure if `request` was answered with an error. */
 bool observed_check_status(const LoadRequest *request, GError **error);
 
-/* A warm-up, `runs` timing runs and the body run. */
-Observed *observed_new(Browser *browser, const LoadOptions *options, int runs, Loader *loader, const void *data,
+/* A warm-up, the timing runs and the body run. */
+Observed *observed_new(Browser *browser, const RecordOptions *recording, Loader *loader, const void *data,
                        GError **error);
 void observed_free(Observed *observed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Observed, observed_free)

@@ -58,8 +58,7 @@ static Observed *observe(RecordOptions *options, char **gate, Archive *archive, 
     g_autoptr(Browser) browser = browser_launch(&options->browser, error);
     if (!browser || (options->choose_gate && !choose_gate(browser, options, gate, error)))
         return NULL;
-    g_autoptr(Observed) observed =
-        observed_new(browser, &options->load, options->runs, observed_load_page, NULL, error);
+    g_autoptr(Observed) observed = observed_new(browser, options, observed_load_page, NULL, error);
     if (!observed)
         return NULL;
     if (observed->starvation)

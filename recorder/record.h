@@ -14,6 +14,7 @@ typedef struct {
     const char *const *mounts; /* URL prefixes, or paths on the page's origin; NULL-terminated, or NULL */
     const char *const *ignored_params; /* NULL-terminated, or NULL */
     const char *variant;               /* its name in a config; or NULL */
+    bool allow_busy;                   /* keep a timing run that other programs slowed, rather than make it again */
     int runs;
     bool probe; /* end with the capacity probe */
 

@@ -89,6 +89,7 @@ static RecordOptions read_flags(const Arguments *arguments)
         .mounts = arguments_texts(arguments, FLAG_MOUNT),
         .ignored_params = arguments_texts(arguments, FLAG_IGNORE_PARAM),
         .runs = (int)arguments_number(arguments, FLAG_RECORD_RUNS, RECORD_RUNS),
+        .allow_busy = arguments_has(arguments, FLAG_ALLOW_BUSY),
         .probe = !arguments_has(arguments, FLAG_NO_PROBE),
     };
 }
@@ -202,11 +203,12 @@ const Command record_command = {
             "The archive holds real responses, so keep it private and outside git.", NULL},
     .examples =
         (const char *const[]){"reprise record --url https://example.com/ --build ./dist --out /tmp/example", NULL},
-    .flags = (const FlagId[]){FLAG_URL,           FLAG_BUILD,      FLAG_OUT,    FLAG_RECORD_RUNS,  FLAG_ATTACH,
-                              FLAG_STORAGE_STATE, FLAG_COOKIE,     FLAG_HEADER, FLAG_CONFIG,       FLAG_VARIANT,
-                              FLAG_APPEND,        FLAG_ARCHIVE,    FLAG_MOUNT,  FLAG_IGNORE_PARAM, FLAG_BLOCK,
-                              FLAG_GATE,          FLAG_IGNORE_LCP, FLAG_SETTLE, FLAG_TIMEOUT,      FLAG_NO_PROBE,
-                              FLAG_CHROME,        FLAG_CHROME_ARG, FLAG_JSON,   FLAG_HELP,         FLAG_NONE},
+    .flags = (const FlagId[]){FLAG_URL,           FLAG_BUILD,      FLAG_OUT,        FLAG_RECORD_RUNS,  FLAG_ATTACH,
+                              FLAG_STORAGE_STATE, FLAG_COOKIE,     FLAG_HEADER,     FLAG_CONFIG,       FLAG_VARIANT,
+                              FLAG_APPEND,        FLAG_ARCHIVE,    FLAG_MOUNT,      FLAG_IGNORE_PARAM, FLAG_BLOCK,
+                              FLAG_GATE,          FLAG_IGNORE_LCP, FLAG_SETTLE,     FLAG_TIMEOUT,      FLAG_NO_PROBE,
+                              FLAG_ALLOW_BUSY,    FLAG_CHROME,     FLAG_CHROME_ARG, FLAG_JSON,         FLAG_HELP,
+                              FLAG_NONE},
     .run = run_record,
 };
 

@@ -89,8 +89,8 @@ static void ends_on_a_page_that_never_rests(G_GNUC_UNUSED void **state)
     g_autoptr(Load) load = fixture_load((LoadOptions){.url = fixture_page(html), .bodies = true});
     assert_string_equal(load->lcp_element, "h1");
     assert_true(isnan(fixture_request(load, "beacon")->end_ms));
-    assert_null(fixture_request(load, "events")->body);
-    assert_non_null(fixture_request(load, "events")->body_failure);
+    assert_true(fixture_request(load, "events")->still_open);
+    assert_int_equal(g_bytes_get_size(fixture_request(load, "events")->body), strlen("data: hello\n\n"));
 }
 
 static void waits_for_the_gate(G_GNUC_UNUSED void **state)

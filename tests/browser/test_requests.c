@@ -64,6 +64,7 @@ static void keeps_bodies_byte_for_byte(G_GNUC_UNUSED void **state)
         "await get('/reply/invalid?type=text/javascript&hex=61ff62');"
         "await get('/reply/binary', {method: 'PUT', body: new Uint8Array([0, 200]), headers: {'content-type': 'a/b'}});"
         "await get('/reply/form', {method: 'POST', body: form}); await get('/large?bytes=30000000');"
+        "await (await fetch('/large/vast?bytes=135000000')).body.pipeTo(new WritableStream());"
         "fetch('/reply/unread?header=cache-control:no-store&text=kept');");
     assert_bytes(fixture_request(load, "sjis")->body, "\x82\xa0\x82\xa2");
     assert_bytes(fixture_request(load, "bom")->body, "\xef\xbb\xbf\x61\0\x62\xef\xbf\xbf\xf0\x9f\x98\x80");
@@ -76,6 +77,8 @@ static void keeps_bodies_byte_for_byte(G_GNUC_UNUSED void **state)
     assert_non_null(memmem(form, size, "\xff\0\xfe", 3));
     assert_contains(fixture_request(load, "form")->request_content_type, "boundary=");
 
+    assert_null(fixture_request(load, "vast")->body);
+    assert_contains(fixture_request(load, "vast")->body_failure, "limit of 128 MB");
     const guchar *large = g_bytes_get_data(fixture_request(load, "large")->body, &size);
     assert_int_equal(size, 30000000);
     size_t same = 0;

@@ -32,7 +32,7 @@ describe("a candidate's new calls", () => {
       '/api/items': reply('other items'),
       '/api/offers': reply('offers', { serverMs: OFFERS_MS }),
     });
-    const appended = await runJson(['record', '--append', '--url', `${SITE}preview`, '--out', archive, ...origin.chromeArgs, '--runs', '1'])
+    const appended = await runJson(['record', '--append', '--url', `${SITE}preview`, '--out', archive, ...origin.chromeArgs, '--runs', '1', '--allow-busy'])
       .finally(origin.stop);
     assert.deepEqual([appended.url, appended.complete], [SITE, true]);
 

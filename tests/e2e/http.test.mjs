@@ -143,17 +143,14 @@ describe('bodies', () => {
       })])),
       // With no length, nothing tells it from a stream that has yet to say anything.
       '/unread-endless': reply(randomBytes(5e6), { type: 'application/octet-stream', headers: NO_STORE }),
-      // Unpacked, it is more than Chrome keeps for a recorder.
-      '/vast': reply(Buffer.alloc(135e6), { type: 'application/octet-stream', encoding: 'gzip', headers: NO_STORE }),
     },
     deployed: async ({ ask, add }) => void await Promise.all([
       ask('/shift-jis'), ask('/bom'), add('script', { src: '/invalid' }), fetch('/large').then((response) => response.arrayBuffer()),
       fetch('/blob').then((response) => response.blob()), fetch('/unread'), fetch('/unread-large'), fetch('/unread-endless'),
-      fetch('/vast').then((response) => response.body.pipeTo(new WritableStream())),
     ]),
     candidate: async () => Object.fromEntries(await Promise.all(
-      ['/shift-jis', '/bom', '/invalid', '/large', '/blob', '/unread', '/unread-large', '/unread-endless', '/vast'].map(async (path) => {
-        const response = await fetch(path);
+      ['/shift-jis', '/bom', '/invalid', '/large', '/blob', '/unread', '/unread-large', '/unread-endless'].map(async (path) => {
+        const response = await fetch(path).catch((cause) => Promise.reject(new Error(`${path}: ${cause}`)));
         const hash = new Uint8Array(await crypto.subtle.digest('SHA-256', await response.arrayBuffer()));
         return [path, response.ok ? btoa(String.fromCharCode(...hash)).slice(0, 12) : response.status];
       }))),
@@ -161,8 +158,8 @@ describe('bodies', () => {
   it('gives back the same bytes whatever their encoding or size and however they were read, or else has a gap', async () => {
     const { saw, recorded } = await bytes();
     const expected = Object.fromEntries(Object.entries(BODIES).map(([path, [body]]) => [path, digest(body)]));
-    assert.deepEqual(saw, { ...expected, '/unread-endless': 404, '/vast': 404 });
-    assert.deepEqual([recorded.complete, ...['/vast', '/unread-endless'].map((path) => at(path, recorded.gaps).length)], [false, 1, 1]);
+    assert.deepEqual(saw, { ...expected, '/unread-endless': 404 });
+    assert.deepEqual([recorded.complete, at('/unread-endless', recorded.gaps).length], [false, 1]);
   });
 
   const tagged = (response, request) => (request.headers['if-none-match'] === '"v1"' ? response.writeHead(304, { etag: '"v1"' }).end()

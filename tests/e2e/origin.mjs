@@ -129,4 +129,4 @@ export function unpack(archive) {
 }
 
 /** Flags for a recording whose times do not matter. */
-export const QUICKLY = ['--runs', '1', '--no-probe'];
+export const QUICKLY = ['--runs', '1', '--no-probe', '--allow-busy'];

@@ -53,7 +53,7 @@ describe('a recorded site', () => {
   const serving = (args, use) => whileServing(['--archive', archive, ...args], use);
 
   before(async () => {
-    ({ archive, result: recorded } = await record(ROUTES, '--build', base, '--runs', '3', '--no-probe'));
+    ({ archive, result: recorded } = await record(ROUTES, '--build', base, '--runs', '3', '--no-probe', '--allow-busy'));
   });
 
   it('is complete, and inspect agrees', async () => {

@@ -80,7 +80,7 @@ export function scene({ url = SITE, files = {}, recordFlags = ['--runs', '1'], r
     const origin = await startOrigin(Object.assign(deploy(deployed), ...parts.map(({ routes }) => routes)), neighbour);
     const archive = join(folder(), 'archive');
     try {
-      const recorded = await runJson(['record', '--url', url, '--build', folder(deployed), '--out', archive, '--no-probe',
+      const recorded = await runJson(['record', '--url', url, '--build', folder(deployed), '--out', archive, '--no-probe', '--allow-busy',
         ...origin.chromeArgs, ...recordFlags]);
       return { recorded, archive, requests: origin.requests };
     } finally {
