@@ -5,11 +5,10 @@ GQuark error_domain(void)
     return g_quark_from_static_string("reprise");
 }
 
-bool error_set(GError **error, const char *format, ...)
+void error_put(GError **error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_propagate_error(error, g_error_new_valist(REPRISE_ERROR, ERROR_FAILED, format, arguments));
     va_end(arguments);
-    return false;
 }

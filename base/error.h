@@ -14,5 +14,13 @@ typedef enum {
 
 GQuark error_domain(void);
 
-/* Sets an ERROR_FAILED error. Returns false, so that a failure path is one statement. */
-bool error_set(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void error_put(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline bool error_false(void)
+{
+    return false;
+}
+
+/* Sets an ERROR_FAILED error. It is false, so that a failure path is one statement; and a macro, so that a static
+ * analyser can see that. */
+#define error_set(...) (error_put(__VA_ARGS__), error_false())
