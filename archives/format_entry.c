@@ -2,8 +2,6 @@
 
 #include "archives/rules.h"
 
-enum { EARLY_HINTS = 103 };
-
 static const Field entry_fields[] = {
     FIELD("method", Entry, method, FIELD_TEXT, .rule = &a_method, .usual = "GET"),
     FIELD("url", Entry, url, FIELD_TEXT, .required = true, .rule = &a_url),

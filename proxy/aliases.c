@@ -14,11 +14,6 @@ struct Aliases {
     GArray *forms; /* Form, the longest value first, as it may hold another */
 };
 
-typedef struct {
-    SiteRequest request;
-    GStringChunk *strings;
-} Masked;
-
 static void clear_form(void *data)
 {
     Form *form = data;
@@ -100,26 +95,11 @@ GBytes *aliases_mask_bytes(const Aliases *aliases, GBytes *bytes)
 SiteRequest *aliases_mask(const Aliases *aliases, const SiteRequest *request)
 {
     g_autoptr(GString) path = replace_all(aliases, request->path, strlen(request->path));
-    GBytes *body = request->body ? aliases_mask_bytes(aliases, request->body) : NULL;
+    g_autoptr(GBytes) body = request->body ? aliases_mask_bytes(aliases, request->body) : NULL;
     if (!path && !body)
         return NULL;
-    Masked *masked = g_memdup2(&(Masked){*request, g_string_chunk_new(256)}, sizeof(Masked));
-    SiteRequest *copy = &masked->request;
-    copy->path = path ? path->str : request->path;
-    copy->body = body ? body : request->body ? g_bytes_ref(request->body) : NULL;
-    const char **texts[] = {&copy->method,     &copy->scheme,           &copy->authority,
-                            &copy->path,       &copy->accept_encoding,  &copy->content_type,
-                            &copy->fetch_dest, &copy->accept,           &copy->range,
-                            &copy->origin,     &copy->preflight_method, &copy->preflight_headers};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = *texts[i] ? g_string_chunk_insert(masked->strings, *texts[i]) : NULL;
-    return copy;
-}
-
-void aliases_free_request(void *data)
-{
-    Masked *masked = data;
-    g_bytes_unref(masked->request.body);
-    g_string_chunk_free(masked->strings);
-    g_free(masked);
+    SiteRequest masked = *request;
+    masked.path = path ? path->str : request->path;
+    masked.body = body ? body : request->body;
+    return site_request_copy(&masked);
 }

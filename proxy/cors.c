@@ -4,6 +4,7 @@
 #include "base/url.h"
 #include "proxy/amend.h"
 #include "proxy/reply.h"
+#include "proxy/site_request.h"
 
 #include <math.h>
 #include <string.h>
@@ -113,18 +114,13 @@ void cors_allow(SiteResponse *response, const SiteRequest *request)
     amend_header(response, "access-control-allow-credentials", "true");
 }
 
-static char *url_of(const SiteRequest *request)
-{
-    return g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
-}
-
 void preflights_synthesise(const Preflights *preflights, const SiteRequest *request, SiteResponse *response)
 {
     reply_bare(response, SOURCE_SYNTHESISED, 204);
     cors_allow(response, request);
     amend_header(response, ALLOW_METHODS, request->preflight_method);
     amend_header(response, ALLOW_HEADERS, request->preflight_headers);
-    g_autofree char *url = url_of(request), *name = url_origin(url);
+    g_autofree char *url = site_request_url(request), *name = url_origin(url);
     const Origin *origin = name ? g_hash_table_lookup(preflights->origins, name) : NULL;
     response->server_us = origin ? reply_us(origin->server_ms) : 0;
     if (origin && origin->preflight) {
@@ -201,7 +197,7 @@ void preflights_widen(const Preflights *preflights, const SiteRequest *request, 
 {
     if (response->status / 100 != 2 || !response_header(response, "access-control-allow-origin"))
         return;
-    g_autofree char *url = url_of(request);
+    g_autofree char *url = site_request_url(request);
     g_autoptr(GString) vary = list_of(response, "vary"), headers = list_of(response, ALLOW_HEADERS);
     widen(preflights, url, response, ALLOW_METHODS, request->preflight_method,
           strcasestr(vary->str, "access-control-request-method"));

@@ -3,6 +3,7 @@
 #include "archives/request.h"
 #include "archives/request_body.h"
 #include "base/log.h"
+#include "proxy/site_request.h"
 
 #include <string.h>
 
@@ -72,7 +73,7 @@ static GArray *query_items(const Difference *difference, const RequestParts *par
 
 Difference *difference_new(const Archive *archive, const SiteRequest *request)
 {
-    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    g_autofree char *url = site_request_url(request);
     g_autoptr(RequestParts) parts = request_parts_new(archive, url);
     g_autoptr(GArray) fields = request_body_fields(request->content_type, request->body);
     g_autoptr(GPtrArray) hashed = request_body_hash_each(archive, fields);

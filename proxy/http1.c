@@ -8,7 +8,6 @@
 
 enum {
     SWITCHING = 101,
-    EARLY_HINTS = 103,
     CHUNK_FRAMING_BYTES = 16,
     MOST_WAITING_BYTES = 1 << 20, /* of requests sent ahead of their turn */
 };

@@ -8,7 +8,7 @@
 #include <nghttp2/nghttp2.h>
 #include <string.h>
 
-enum { UPLOAD_WINDOW_BYTES = 16 << 20, LEAST_FRAME_BYTES = 64, EARLY_HINTS = 103 };
+enum { UPLOAD_WINDOW_BYTES = 16 << 20, LEAST_FRAME_BYTES = 64 };
 
 typedef struct {
     GList place; /* in Http2.streams */

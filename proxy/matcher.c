@@ -5,6 +5,7 @@
 #include "proxy/likeness.h"
 #include "proxy/match_rules.h"
 #include "proxy/range.h"
+#include "proxy/site_request.h"
 
 #include <string.h>
 
@@ -297,7 +298,7 @@ static void search_group(const Matcher *matcher, const Address *address, RuleSub
 
 static bool peek(const Matcher *matcher, const SiteRequest *request, const char *method, guint *index)
 {
-    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    g_autofree char *url = site_request_url(request);
     g_autoptr(RequestParts) parts = request_parts_new(matcher->archive, url);
     g_auto(RuleSubject) subject = {.archive = matcher->archive, .endpoint = parts->endpoint, .request = request};
     /* Over plain HTTP, Chrome does not say what a request is for. */

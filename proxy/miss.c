@@ -3,6 +3,7 @@
 #include "archives/operation.h"
 #include "archives/request.h"
 #include "proxy/difference.h"
+#include "proxy/site_request.h"
 
 #include <string.h>
 
@@ -24,7 +25,7 @@ Miss *miss_new(const SiteRequest *request)
 {
     Miss *miss = g_new0(Miss, 1);
     miss->method = g_strdup(request->method);
-    miss->url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    miss->url = site_request_url(request);
     miss->operation = operation_of(request);
     return miss;
 }

@@ -3,6 +3,7 @@
 #include "proxy/aliases.h"
 #include "proxy/connection.h"
 #include "proxy/conversation.h"
+#include "proxy/site_request.h"
 #include "proxy/tally.h"
 
 #include <errno.h>
@@ -58,7 +59,7 @@ static void answer(void *data, const SiteRequest *request, SiteResponse *respons
 
 static Conversation *open_conversation(const Server *server, const SiteRequest *request)
 {
-    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    g_autofree char *url = site_request_url(request);
     return server->conversations ? conversations_open(server->conversations, url) : NULL;
 }
 
@@ -71,7 +72,7 @@ static Conversation *converse(void *data, const SiteRequest *request)
         conversation = open_conversation(server, request);
     tally_add(server->tally, request,
               &(SiteResponse){.source = conversation ? SOURCE_RECORDED : SOURCE_MISS, .masked = masked});
-    g_clear_pointer(&masked, aliases_free_request);
+    g_clear_pointer(&masked, site_request_free);
     return conversation;
 }
 

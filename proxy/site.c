@@ -10,6 +10,7 @@
 #include "proxy/preparer.h"
 #include "proxy/range.h"
 #include "proxy/reply.h"
+#include "proxy/site_request.h"
 #include "proxy/stubs.h"
 
 #include <string.h>
@@ -176,7 +177,7 @@ static bool is_page_with_other_query(const Site *site, const SiteRequest *reques
 {
     if (!site->page || !is_navigation(request))
         return false;
-    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    g_autofree char *url = site_request_url(request);
     size_t length = strcspn(url, "?");
     return length == strcspn(site->page->url, "?") && strncmp(url, site->page->url, length) == 0;
 }
@@ -186,7 +187,7 @@ bool site_is_opened_anew(const Site *site, const SiteRequest *request)
     if (!site->page || !site->page_was_sent || !g_str_equal(request->method, "GET") ||
         (request->fetch_dest && !is_navigation(request)))
         return false;
-    g_autofree char *url = g_strconcat(request->scheme, "://", request->authority, request->path, NULL);
+    g_autofree char *url = site_request_url(request);
     g_autofree char *asked = request_key(site->archive, "GET", url);
     const char *starts[] = {site->archive->url, site->page->url};
     for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
@@ -290,7 +291,7 @@ void site_answer(Site *site, const SiteRequest *request, SiteResponse *response)
     site->page_was_sent |= response->source == SOURCE_DOCUMENT && g_str_equal(request->method, "GET");
     response->masked = masked;
     if (masked)
-        amend_keep(response, masked, aliases_free_request);
+        amend_keep(response, masked, site_request_free);
 }
 
 void site_response_clear(SiteResponse *response)

@@ -1,11 +1,13 @@
 #include "proxy/tally.h"
 
+#include "proxy/site_request.h"
+
 enum { MOST_LISTED = 1000, MOST_KEPT_BYTES = 16 << 20 };
 
 /* A miss, with a copy of its request. */
 typedef struct {
     Miss *miss;
-    SiteRequest request;
+    SiteRequest *request;
 } Unexplained;
 
 struct Tally {
@@ -14,7 +16,6 @@ struct Tally {
     void (*on_miss)(const Miss *miss, const char *problem);
     GHashTable *listed;
     GArray *unexplained;
-    GStringChunk *texts;
     size_t kept_bytes;
 };
 
@@ -25,8 +26,7 @@ Tally *tally_new(Site *site, ServerLog *log, void (*on_miss)(const Miss *miss, c
                      .log = log,
                      .on_miss = on_miss,
                      .listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                     .unexplained = g_array_new(FALSE, FALSE, sizeof(Unexplained)),
-                     .texts = g_string_chunk_new(4096)};
+                     .unexplained = g_array_new(FALSE, FALSE, sizeof(Unexplained))};
     return tally;
 }
 
@@ -36,14 +36,7 @@ static void keep_request(Tally *tally, Miss *miss, const SiteRequest *request)
     if (tally->kept_bytes + size > MOST_KEPT_BYTES)
         return;
     tally->kept_bytes += size;
-    Unexplained kept = {miss, *request};
-    SiteRequest *copy = &kept.request;
-    const char **texts[] = {&copy->method, &copy->scheme,       &copy->authority,        &copy->path,
-                            &copy->accept, &copy->content_type, &copy->accept_encoding,  &copy->fetch_dest,
-                            &copy->range,  &copy->origin,       &copy->preflight_method, &copy->preflight_headers};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = *texts[i] ? g_string_chunk_insert(tally->texts, *texts[i]) : NULL;
-    copy->body = request->body ? g_bytes_new(g_bytes_get_data(request->body, NULL), size) : NULL;
+    Unexplained kept = {miss, site_request_copy(request)};
     g_array_append_val(tally->unexplained, kept);
 }
 
@@ -103,11 +96,10 @@ void tally_finish(Tally *tally)
 {
     for (guint i = 0; i < tally->unexplained->len; i++) {
         Unexplained *kept = &g_array_index(tally->unexplained, Unexplained, i);
-        miss_explain(kept->miss, tally->site, &kept->request);
-        g_clear_pointer(&kept->request.body, g_bytes_unref);
+        miss_explain(kept->miss, tally->site, kept->request);
+        site_request_free(kept->request);
     }
     g_array_unref(tally->unexplained);
     g_hash_table_unref(tally->listed);
-    g_string_chunk_free(tally->texts);
     g_free(tally);
 }

@@ -152,9 +152,7 @@ static bool add_entry(Maker *maker, const LoadRequest *request, const char *key,
     entry->type = g_strdup(request->type ? request->type : "Other");
     entry->is_page = request->is_page;
     entry->has_request_body = request->has_request_body;
-    /* In a replay the page knows only the placeholders, and sends those. */
-    g_autoptr(GBytes) asked =
-        request->request_body ? secrets_redact_bytes(maker->source->secrets, request->request_body) : NULL;
+    GBytes *asked = request->request_body;
     Question question = {request->request_content_type, asked, 0};
     if (asked)
         request_body_describe(maker->archive, question.content_type, asked, entry);

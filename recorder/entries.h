@@ -6,7 +6,7 @@
 #include "recorder/secrets.h"
 
 typedef struct {
-    const Capture *capture; /* with no credential left in its URLs */
+    const Capture *capture; /* with no credential left in its URLs and request bodies */
     const Build *build;     /* NULL if none was named */
     const Secrets *secrets;
     ArchiveWriter *writer;
