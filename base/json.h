@@ -6,6 +6,10 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+/* Parses JSON whose strings came from JavaScript, some of which jansson refuses. It may change `text`: half a surrogate
+ * pair becomes U+FFFD, as does each NUL of a text that has one in a key. `problem` may be NULL. */
+json_t *json_parse_from_script(char *text, size_t flags, json_error_t *problem);
+
 /* The member's text, owned by `object`; NULL if it is absent or not a string. */
 const char *json_text_at(const json_t *object, const char *key);
 

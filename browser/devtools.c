@@ -125,7 +125,7 @@ static json_t *receive(Devtools *devtools, gint64 deadline_us)
             lose_connection(devtools, status, NULL);
         return NULL;
     }
-    json_t *message = message_parse(text);
+    json_t *message = json_parse_from_script(text, 0, NULL);
     if (!message)
         devtools_abort(devtools, ERROR_INVALID_LOAD, "Chrome sent a message that is not JSON");
     return message;

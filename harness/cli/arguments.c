@@ -88,9 +88,21 @@ static FlagId find_flag(const Arguments *arguments, const char *name, GError **e
     return FLAG_NONE;
 }
 
+/* FLAG_NONE if the command takes none. */
+static FlagId find_operand(const Arguments *arguments)
+{
+    const FlagId *id = arguments->known;
+    while (*id && !flags[*id].is_operand)
+        id++;
+    return *id;
+}
+
 /* Takes one flag and its value from `words`, and returns how many words that was; 0 on failure. */
 static size_t take_flag(Arguments *arguments, const char *const *words, GError **error)
 {
+    FlagId operand = words[0][0] == '-' ? FLAG_NONE : find_operand(arguments);
+    if (operand)
+        return store(arguments, operand, words[0], error);
     const char *word = g_str_equal(words[0], "-h") ? "--help" : words[0];
     const char *equals = strchr(word, '=');
     g_autofree char *name = g_strndup(word, strcspn(word, "="));
@@ -153,8 +165,8 @@ double arguments_number(const Arguments *arguments, FlagId flag, double otherwis
 bool arguments_require(const Arguments *arguments, FlagId flag, GError **error)
 {
     return arguments_has(arguments, flag) ||
-           error_set(error, "%s needs %s %s; see 'reprise help %s'", arguments->command, flags[flag].name,
-                     flags[flag].value, arguments->command);
+           error_set(error, "%s needs %s%s%s; see 'reprise help %s'", arguments->command, flags[flag].name,
+                     flags[flag].is_operand ? "" : " ", flags[flag].value, arguments->command);
 }
 
 bool arguments_exclude(const Arguments *arguments, FlagId one, FlagId other, GError **error)
@@ -178,7 +190,8 @@ char *arguments_repeat(const Arguments *arguments, FlagId skipped)
     for (const FlagId *id = arguments->known; *id; id++) {
         for (const char *const *text = arguments->texts[*id]; *id != skipped && *text; text++) {
             g_autofree char *shown = without_secret(&flags[*id], *text);
-            command_add(command, flags[*id].name);
+            if (!flags[*id].is_operand)
+                command_add(command, flags[*id].name);
             if (*shown)
                 command_add(command, shown);
         }

@@ -8,8 +8,9 @@
 
 #include <signal.h>
 
-static const Command *const commands[] = {&record_command, &inspect_command, &replay_command, &serve_command,
-                                          &field_command};
+static const Command *const commands[] = {&record_command, &inspect_command, &replay_command,
+                                          &serve_command,  &field_command,   &pack_command,
+                                          &edit_command,   &import_command,  &export_command};
 
 static void show_lines(Text *text, const char *indent, const char *const *lines)
 {
@@ -101,8 +102,7 @@ static bool is_help(const char *word)
 static Status dispatch(const char *const *words, bool as_json, GError **error)
 {
     if (!words[0] || g_str_equal(words[0], "--json")) {
-        error_set(error,
-                  "the command is missing; start with record, inspect, replay, serve or field, or see 'reprise help'");
+        error_set(error, "the command is missing; start with record, replay or serve, or see 'reprise help'");
         return STATUS_ERROR;
     }
     if (g_str_equal(words[0], "--version"))

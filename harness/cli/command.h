@@ -16,7 +16,8 @@ typedef struct {
     Status (*run)(const Arguments *arguments, GError **error);
 } Command;
 
-extern const Command record_command, inspect_command, replay_command, serve_command, field_command;
+extern const Command record_command, inspect_command, replay_command, serve_command, field_command, pack_command,
+    edit_command, import_command, export_command;
 
 /* What --exit-code makes of a concluded replay. */
 Status command_judge(const Replay *replay);

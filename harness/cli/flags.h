@@ -40,7 +40,28 @@ typedef enum {
     FLAG_DOCUMENT,
     FLAG_SEED,
     FLAG_ALLOW_BUSY,
+    FLAG_HAR,
+    FLAG_HAR_PAGE,
+    FLAG_HAR_OUT,
+    FLAG_PACK_OUT,
+    FLAG_WITH_BUILD,
+    FLAG_ENTRIES,
+    FLAG_BODY,
+    FLAG_MATCH,
+    FLAG_HOST,
+    FLAG_TYPE,
+    FLAG_METHOD,
+    FLAG_STATUS,
+    FLAG_EDIT_OUT,
+    FLAG_DROP,
+    FLAG_DROP_HOST,
+    FLAG_DROP_ENTRY,
+    FLAG_REDACT,
+    FLAG_DRY_RUN,
     FLAG_PORT,
+    FLAG_LISTEN,
+    FLAG_CA_CERT,
+    FLAG_QUIET,
     FLAG_BANDWIDTH,
     FLAG_UPLINK,
     FLAG_RTT,
@@ -69,6 +90,7 @@ typedef struct {
     const char *help;
     ValueKind kind;
     bool repeats;
+    bool is_operand;        /* it is a word that follows no flag, and its name is what help calls it */
     bool value_is_optional; /* the flag alone reads as "" */
     char secret_after;      /* what follows this character in a value is never shown */
     double least, most;

@@ -1,40 +1,14 @@
-/* record and inspect: both end by describing an archive. */
 #include "recorder/record.h"
 
 #include "base/log.h"
 #include "base/shell.h"
 #include "base/url.h"
 #include "harness/cli/command.h"
-#include "harness/cli/output.h"
+#include "harness/cli/describe.h"
 #include "harness/cli/settings.h"
 #include "harness/config/selection.h"
 #include "harness/field/gate.h"
-#include "harness/report/additions.h"
-#include "harness/report/next.h"
-#include "harness/report/report.h"
 #include "recorder/append.h"
-
-/* `additions` is NULL but after an append. `again` is as for next_for_archive. */
-static bool print_archive(const Arguments *arguments, const Archive *archive, const Additions *additions,
-                          const char *again, GError **error)
-{
-    int64_t now_s = g_get_real_time() / G_USEC_PER_SEC;
-    g_autoptr(json_t) next = next_for_archive(archive, again);
-    if (arguments_has(arguments, FLAG_JSON)) {
-        g_autoptr(json_t) json = report_archive_json(archive, now_s, next);
-        if (additions)
-            json_object_set_new(json, "added", report_additions_json(additions));
-        return output_json(json, error);
-    }
-    g_autoptr(Text) text = output_new_text();
-    if (additions) {
-        report_additions_text(text, archive, additions);
-        next_to_text(text, next);
-    } else {
-        report_archive_text(text, archive, now_s, next);
-    }
-    return output_text(text, error);
-}
 
 /* With the archive's URL, which has no credential, for the one that was typed. */
 static char *repeat_record(const Arguments *arguments, const Archive *archive)
@@ -108,7 +82,7 @@ static Status record(const Arguments *arguments, const RecordOptions *options, G
     if (!archive)
         return STATUS_ERROR;
     g_autofree char *again = additions ? NULL : repeat_record(arguments, archive);
-    return print_archive(arguments, archive, additions, again, error) ? STATUS_DONE : STATUS_ERROR;
+    return describe_archive(arguments, archive, additions, again, error) ? STATUS_DONE : STATUS_ERROR;
 }
 
 typedef struct {
@@ -182,14 +156,6 @@ static Status run_record(const Arguments *arguments, GError **error)
     return config ? record_variant(arguments, options, config, error) : STATUS_ERROR;
 }
 
-static Status run_inspect(const Arguments *arguments, GError **error)
-{
-    if (!arguments_require(arguments, FLAG_ARCHIVE, error))
-        return STATUS_ERROR;
-    g_autoptr(Archive) archive = archive_open(arguments_text(arguments, FLAG_ARCHIVE), error);
-    return archive && print_archive(arguments, archive, NULL, NULL, error) ? STATUS_DONE : STATUS_ERROR;
-}
-
 const Command record_command = {
     .name = "record",
     .summary = "record a deployed page: its responses, server times and network",
@@ -210,17 +176,4 @@ const Command record_command = {
                               FLAG_ALLOW_BUSY,    FLAG_CHROME,     FLAG_CHROME_ARG, FLAG_JSON,         FLAG_HELP,
                               FLAG_NONE},
     .run = run_record,
-};
-
-const Command inspect_command = {
-    .name = "inspect",
-    .summary = "check an archive and show what it holds",
-    .usage = "--archive DIR [--json]",
-    .about =
-        (const char *const[]){
-            "Shows an archive's gaps, warnings, age and field medians, and each value of the fitted network",
-            "with its evidence.", NULL},
-    .examples = (const char *const[]){"reprise inspect --archive /tmp/example", NULL},
-    .flags = (const FlagId[]){FLAG_ARCHIVE, FLAG_JSON, FLAG_HELP, FLAG_NONE},
-    .run = run_inspect,
 };

@@ -16,11 +16,11 @@ static void mends_what_jansson_refuses(G_GNUC_UNUSED void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autofree char *text = g_strdup(rows[i][0]);
-        g_autoptr(json_t) message = message_parse(text);
+        g_autoptr(json_t) message = json_parse_from_script(text, 0, NULL);
         assert_string_equal(message_text(message, "a"), rows[i][1]);
     }
-    assert_null(message_parse((char[]){"\"\\ud8"}));
-    assert_null(message_parse((char[]){"\"\\"}));
+    assert_null(json_parse_from_script((char[]){"\"\\ud8"}, 0, NULL));
+    assert_null(json_parse_from_script((char[]){"\"\\"}, 0, NULL));
 }
 
 static void frames_messages_however_they_are_cut(G_GNUC_UNUSED void **state)
