@@ -41,7 +41,7 @@ include(cmake/layer.cmake)
 add_layer(base PkgConfig::glib PkgConfig::jansson m)
 add_layer(shaper base)
 add_layer(certs base PkgConfig::openssl)
-add_layer(archives base PkgConfig::zstd PkgConfig::libarchive)
+add_layer(archives base PkgConfig::zstd PkgConfig::libarchive PkgConfig::openssl)
 add_layer(browser base ${wslay})
 add_layer(proxy archives shaper certs PkgConfig::nghttp2 PkgConfig::libevent PkgConfig::codecs PkgConfig::gumbo
           ${http_parser} ${wslay} Threads::Threads)

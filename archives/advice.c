@@ -34,7 +34,7 @@ GPtrArray *archive_warnings(const Archive *archive, int64_t now_s)
 
 static char *replay_command(const Archive *archive, const char *dist_name, const char *rest)
 {
-    g_autofree char *folder = shell_word(archive->folder);
+    g_autofree char *folder = shell_word(archive_location(archive));
     g_autofree char *build = shell_word(archive->build_folder ? archive->build_folder : "BUILD");
     return g_strdup_printf("reprise replay --archive %s --dist %s=%s %s", folder, dist_name, build, rest);
 }

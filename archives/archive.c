@@ -130,7 +130,7 @@ void archive_free(Archive *archive)
     char *texts[] = {archive->folder,       archive->tool_version,   archive->chrome_version, archive->salt,
                      archive->url,          archive->final_url,      archive->gate,           archive->ignore_lcp,
                      archive->build_folder, archive->build_document, archive->rating,         archive->time_zone,
-                     archive->languages,    archive->variant};
+                     archive->languages,    archive->variant,        archive->pack_file,      archive->identity};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     GPtrArray *lists[] = {archive->block,           archive->cookie_names,   archive->mounts,  archive->entries,
@@ -144,6 +144,11 @@ void archive_free(Archive *archive)
     g_array_unref(archive->static_server_ms);
     g_hash_table_unref(archive->body_sizes);
     g_free(archive);
+}
+
+const char *archive_location(const Archive *archive)
+{
+    return archive->pack_file ? archive->pack_file : archive->folder;
 }
 
 Entry *archive_add_entry(Archive *archive)

@@ -130,7 +130,8 @@ typedef struct {
 } Run;
 
 typedef struct {
-    char *folder; /* absolute */
+    char *folder;    /* absolute; NULL if it was opened from a pack. Show users archive_location */
+    char *pack_file; /* absolute; NULL unless it was opened from a pack */
     int64_t recorded_at_s;
     char *tool_version;
     char *chrome_version;
@@ -180,6 +181,7 @@ typedef struct {
     GPtrArray *runs;            /* Run * */
 
     GHashTable *body_sizes; /* private: hash to decoded size, which bounds archive_read_body */
+    char *identity;         /* private: tells it from another that takes its folder later */
 } Archive;
 
 /* An empty archive with a fresh salt, recorded now by this version. */
@@ -222,6 +224,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* `folder` may also be the path of its archive.json. */
 Archive *archive_open(const char *folder, GError **error);
+
+/* Where it is, for users: its pack, else its folder. The archive owns the text. */
+const char *archive_location(const Archive *archive);
+
+/* Reads every body, and fails on the first that is damaged, or on Ctrl-C. */
+bool archive_check_bodies(const Archive *archive, GError **error);
 
 /* The decoded bytes of a body, checked against its hash. Any thread may call it. */
 GBytes *archive_read_body(const Archive *archive, const char *hash, GError **error);

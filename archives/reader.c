@@ -1,7 +1,9 @@
 #include "archives/reader.h"
 
 #include "archives/format.h"
+#include "archives/hash.h"
 #include "archives/socket.h"
+#include "base/interrupt.h"
 #include "base/log.h"
 
 #include <errno.h>
@@ -159,6 +161,14 @@ static char *find_folder(const char *given, GError **error)
     return NULL;
 }
 
+char *reader_identity(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, FORMAT_ARCHIVE_FILE, NULL);
+    struct stat status = {0};
+    (void)stat(path, &status);
+    return g_strdup_printf("%lu %ld.%ld", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
 /* Fills only the runs. Returns the error, if any. */
 static void *read_timing(void *archive)
 {
@@ -173,6 +183,7 @@ Archive *archive_open(const char *folder, GError **error)
     archive->folder = find_folder(folder, error);
     if (!archive->folder)
         return NULL;
+    archive->identity = reader_identity(archive->folder);
     /* With every request once for each run, timing.json takes as long as all the rest. */
     GThread *timing = g_thread_new("timing", read_timing, archive);
     bool read = read_document(archive, FORMAT_ARCHIVE_FILE, format_read_archive, error) && check_bodies(archive, error);
@@ -216,9 +227,38 @@ GBytes *archive_read_body(const Archive *archive, const char *hash, GError **err
     g_autoptr(GBytes) packed =
         reader_load_file(archive->folder, name, ZSTD_compressBound(ARCHIVE_MAX_BODY_BYTES), &cause);
     g_autoptr(GBytes) body = packed ? decompress(packed, g_hash_table_lookup(archive->body_sizes, hash), &cause) : NULL;
-    g_autofree char *actual = body ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, body) : NULL;
+    g_autofree char *actual = body ? hash_of_bytes(body) : NULL;
     if (actual && g_str_equal(actual, hash))
         return g_steal_pointer(&body);
     fail_damaged(archive, name, cause ? cause : &(GError){.message = "its content does not match its name"}, error);
     return NULL;
+}
+
+static void add_once(GPtrArray *hashes, GHashTable *seen, char *hash)
+{
+    if (hash && g_hash_table_add(seen, hash))
+        g_ptr_array_add(hashes, hash);
+}
+
+GPtrArray *reader_named_bodies(const Archive *archive)
+{
+    GPtrArray *hashes = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < archive->entries->len; i++)
+        add_once(hashes, seen, ((Entry *)archive->entries->pdata[i])->body);
+    for (guint i = 0; i < archive->sockets->len; i++)
+        add_once(hashes, seen, ((Socket *)archive->sockets->pdata[i])->body);
+    add_once(hashes, seen, archive->build_document);
+    return hashes;
+}
+
+bool archive_check_bodies(const Archive *archive, GError **error)
+{
+    g_autoptr(GPtrArray) hashes = reader_named_bodies(archive);
+    for (guint i = 0; i < hashes->len; i++) {
+        g_autoptr(GBytes) body = interrupt_check(error) ? archive_read_body(archive, hashes->pdata[i], error) : NULL;
+        if (!body)
+            return false;
+    }
+    return true;
 }

@@ -4,7 +4,10 @@
 
 #include "archives/destination.h"
 #include "archives/format.h"
+#include "archives/hash.h"
+#include "archives/reader.h"
 #include "base/files.h"
+#include "base/interrupt.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,7 +29,8 @@ struct ArchiveWriter {
     int lock;
     GHashTable *body_sizes; /* hash to uint64_t * */
     guint files_written;
-    char *kept_identity; /* of the archive whose bodies were taken over, or NULL */
+    const Archive *source; /* whose bodies are taken over, or NULL */
+    char *replaced;        /* the identity of the source, if it is the archive in `folder` */
 };
 
 static int open_folder(const char *path)
@@ -86,7 +90,7 @@ void archive_writer_free(ArchiveWriter *writer)
     if (writer->lock >= 0)
         close(writer->lock);
     g_hash_table_unref(writer->body_sizes);
-    g_free(writer->kept_identity);
+    g_free(writer->replaced);
     g_free(writer->staging);
     g_free(writer->parent);
     g_free(writer->folder);
@@ -116,7 +120,7 @@ char *archive_writer_add_body(ArchiveWriter *writer, GBytes *body, GError **erro
                   ARCHIVE_MAX_BODY_BYTES / 1000000);
         return NULL;
     }
-    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, body);
+    g_autofree char *hash = hash_of_bytes(body);
     if (g_hash_table_contains(writer->body_sizes, hash))
         return g_steal_pointer(&hash);
     size_t room = ZSTD_compressBound(size);
@@ -133,38 +137,44 @@ char *archive_writer_add_body(ArchiveWriter *writer, GBytes *body, GError **erro
     return g_steal_pointer(&hash);
 }
 
-/* It differs once another archive is in `folder`. */
-static char *identity_of(const char *folder)
+static bool check_not_replaced(const ArchiveWriter *writer, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, FORMAT_ARCHIVE_FILE, NULL);
-    struct stat status = {0};
-    (void)stat(path, &status);
-    return g_strdup_printf("%lu %ld.%ld", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    g_autofree char *identity = reader_identity(writer->folder);
+    return !writer->replaced || g_str_equal(identity, writer->replaced) ||
+           error_set(error, "%s was changed by something else meanwhile, so nothing was written; run this again",
+                     writer->folder);
 }
 
-/* A body never changes, so the two archives can share its file. `size` is NULL if it is not known. */
-static bool keep_body(ArchiveWriter *writer, const Archive *archive, const char *hash, const uint64_t *size,
-                      GError **error)
+bool archive_writer_keep_bodies(ArchiveWriter *writer, const Archive *source, GError **error)
 {
-    g_autofree char *name = body_file(hash), *old = g_build_filename(archive->folder, name, NULL);
-    if (size && linkat(AT_FDCWD, old, writer->lock, name, 0) == 0) {
+    writer->source = source;
+    if (g_strcmp0(source->folder, writer->folder) == 0)
+        writer->replaced = source->identity ? g_strdup(source->identity) : reader_identity(writer->folder);
+    return check_not_replaced(writer, error);
+}
+
+/* A body never changes, so an archive can share its file with the one that it replaces. */
+static bool keep_body(ArchiveWriter *writer, const char *hash, GError **error)
+{
+    const uint64_t *size = g_hash_table_lookup(writer->source->body_sizes, hash);
+    g_autofree char *name = body_file(hash), *old = g_build_filename(writer->folder, name, NULL);
+    if (size && writer->replaced && linkat(AT_FDCWD, old, writer->lock, name, 0) == 0) {
         g_hash_table_insert(writer->body_sizes, g_strdup(hash), g_memdup2(size, sizeof *size));
         return true;
     }
-    g_autoptr(GBytes) body = archive_read_body(archive, hash, error);
+    g_autoptr(GBytes) body = archive_read_body(writer->source, hash, error);
     g_autofree char *stored = body ? archive_writer_add_body(writer, body, error) : NULL;
     return stored;
 }
 
-bool archive_writer_keep_bodies(ArchiveWriter *writer, const Archive *archive, GError **error)
+static bool keep_named_bodies(ArchiveWriter *writer, const Archive *archive, GError **error)
 {
-    writer->kept_identity = identity_of(writer->folder);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, archive->body_sizes);
-    for (void *hash, *size; g_hash_table_iter_next(&each, &hash, &size);)
-        if (!keep_body(writer, archive, hash, size, error))
+    g_autoptr(GPtrArray) hashes = reader_named_bodies(archive);
+    for (guint i = 0; i < hashes->len; i++)
+        if (!g_hash_table_contains(writer->body_sizes, hashes->pdata[i]) &&
+            (!interrupt_check(error) || !keep_body(writer, hashes->pdata[i], error)))
             return false;
-    return !archive->build_document || keep_body(writer, archive, archive->build_document, NULL, error);
+    return true;
 }
 
 static bool write_json(ArchiveWriter *writer, const char *name, const json_t *json, size_t layout, GError **error)
@@ -208,14 +218,6 @@ static bool finish_staging(const ArchiveWriter *writer, GError **error)
     return writer->files_written <= MOST_SYNCED_ALONE || syncfs(writer->lock) == 0 ||
            error_set(error, "cannot write in %s: %s; make room, or give another --out", writer->parent,
                      g_strerror(errno));
-}
-
-static bool check_not_replaced(const ArchiveWriter *writer, GError **error)
-{
-    g_autofree char *identity = identity_of(writer->folder);
-    return !writer->kept_identity || g_str_equal(identity, writer->kept_identity) ||
-           error_set(error, "%s was changed by something else meanwhile, so nothing was added; append again",
-                     writer->folder);
 }
 
 /* Some file systems cannot sync a folder, which is no reason to lose a recording. */
@@ -263,6 +265,10 @@ static bool put_in_place(ArchiveWriter *writer, GError **error)
 
 bool archive_writer_commit(ArchiveWriter *writer, Archive *archive, GError **error)
 {
+    if (writer->source && (!check_not_replaced(writer, error) || !keep_named_bodies(writer, archive, error)))
+        return false;
+    g_clear_pointer(&archive->pack_file, g_free);
+    g_clear_pointer(&archive->identity, g_free);
     g_free(archive->folder);
     archive->folder = g_strdup(writer->folder);
     g_hash_table_unref(archive->body_sizes);

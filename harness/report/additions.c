@@ -21,7 +21,7 @@ static void show_list(Text *text, Tone tone, const char *title, const GPtrArray 
 
 void report_additions_text(Text *text, const Archive *archive, const Additions *additions)
 {
-    text_line(text, TONE_STRONG, "%s", archive->folder);
+    text_line(text, TONE_STRONG, "%s", archive_location(archive));
     if (additions->calls->len == 0)
         text_line(text, TONE_DOUBTFUL, "Nothing was added: the load had no answer that the archive lacks.");
     show_list(text, TONE_GOOD, "Added:", additions->calls);

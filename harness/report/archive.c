@@ -67,7 +67,7 @@ json_t *report_archive_json(const Archive *archive, int64_t now_s, json_t *next)
     g_autoptr(GPtrArray) warnings = archive_warnings(archive, now_s);
     network_add_doubts(archive->network, warnings);
     json_t *json = json_object();
-    json_object_set_new(json, "archive", json_from_text(archive->folder));
+    json_object_set_new(json, "archive", json_from_text(archive_location(archive)));
     json_object_set_new(json, "url", json_from_text(archive->url));
     json_object_set_new(json, "finalUrl", json_from_text(archive->final_url));
     json_object_set_new(json, "build", json_from_text(archive->build_folder));
@@ -115,7 +115,7 @@ static void show_heading(Text *text, const Archive *archive, int64_t now_s)
     text_line(text, TONE_STRONG, "%s", archive->url);
     g_autoptr(Table) table = table_new("ll");
     table_headings(table, "archive", NULL);
-    table_cell(table, TONE_PLAIN, "%s", archive->folder);
+    table_cell(table, TONE_PLAIN, "%s", archive_location(archive));
     table_headings(table, "build", NULL);
     table_cell(table, TONE_PLAIN, "%s", archive->build_folder ? archive->build_folder : "not named");
     table_headings(table, "recorded", NULL);

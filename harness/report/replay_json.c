@@ -66,7 +66,7 @@ static void add_to_machine(json_t *machine, const Replay *replay)
 json_t *report_replay_json(const Replay *replay, json_t *next)
 {
     json_t *json = trial_to_json(replay->trial);
-    json_object_set_new(json, "archive", json_from_text(replay->options.archive->folder));
+    json_object_set_new(json, "archive", json_from_text(archive_location(replay->options.archive)));
     json_object_set_new(json, "calibration", calibration_to_json(replay));
     json_object_set_new(json, "conditions", replay_conditions_to_json(replay));
     json_object_set_new(json, "seed", json_integer(replay->options.seed));
