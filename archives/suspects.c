@@ -1,0 +1,277 @@
+/* One pass looks at pairs of bytes. Only where a pair may open something does a regex run, and that regex is also the
+ * one that the user is given. */
+#include "archives/suspects.h"
+
+#include "archives/request.h"
+#include "archives/spelling.h"
+
+#include <string.h>
+
+#define VALUE "[\\w.~+/=-]{16,}"
+#define EMAIL                                                                       \
+    "\\w[\\w.+-]{0,63}@(?![\\d.]+x\\b|v?\\d+\\.\\d)(?:[A-Za-z\\d-]{1,63}\\.){1,8}+" \
+    "(?!(?:png|jpe?g|gif|svg|webp|avif|ico|m?js|css|json|map|html|woff2?)\\b)[A-Za-z]{2,24}\\b"
+
+enum { LEAST_VALUE_BYTES = 16, MAX_NAME_BYTES = 64, MAX_LOCAL_BYTES = 64, MAX_TAG_BYTES = 200, TAIL_BYTES = 16 };
+
+typedef struct {
+    const char *kind;
+    const char *prefixes[7];
+    const char *pattern;
+    bool may_be_prose; /* so the value must look random, too */
+} Shape;
+
+static const Shape shapes[] = {
+    {"JWT", {"eyJ"}, "eyJ[\\w-]{8,}\\.[\\w-]{8,}\\.[\\w-]*", false},
+    {"bearer token", {"Bearer ", "bearer "}, "[Bb]earer (" VALUE ")", true},
+    {"private key",
+     {"PRIVATE KEY"},
+     "PRIVATE KEY[A-Z ]{0,6}-----\\s*([\\w+/=:,\\s]{32,}+(?:-[\\w+/=:,\\s]++){0,4})",
+     false},
+    {"AWS key", {"AKIA", "ASIA"}, "A[KS]IA[A-Z0-9]{16}\\b", false},
+    {"GitHub token",
+     {"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"},
+     "(?:gh[pousr]|github_pat)_\\w{20,}",
+     false},
+    {"GitLab token", {"glpat-"}, "glpat-[\\w-]{20,}", false},
+    {"Slack token", {"xox", "xapp-"}, "(?:xox[abeprs]|xapp)-\\d[\\w-]{9,}", false},
+    {"Slack webhook", {"hooks.slack.com/"}, "hooks\\.slack\\.com/services/([\\w/]{20,})", false},
+    {"Stripe key", {"sk_", "rk_", "whsec_"}, "(?:[sr]k_(?:live|test)|whsec)_\\w{10,}", false},
+    {"Google key", {"AIza", "ya29.", "GOCSPX-"}, "(?:AIza|ya29\\.|GOCSPX-)[\\w-]{24,}", false},
+    {"OpenAI or Anthropic key", {"sk-"}, "\\bsk-[\\w-]{20,}", true},
+    {"SendGrid key", {"SG."}, "SG\\.[\\w-]{20,}\\.[\\w-]{30,}", false},
+    {"npm token", {"npm_"}, "npm_[A-Za-z0-9]{36}\\b", true},
+    {"Shopify token", {"shpat_", "shpss_", "shpca_"}, "shp(?:at|ss|ca)_[0-9a-f]{32}", false},
+    {"Hugging Face token", {"hf_"}, "hf_[A-Za-z0-9]{34}\\b", true},
+};
+
+typedef struct {
+    GRegex *shapes[G_N_ELEMENTS(shapes)], *email, *tag_name;
+    bool opens[1 << 16]; /* by pair_at */
+    bool in_value[256];
+} Tables;
+
+typedef struct {
+    const Tables *tables;
+    const char *text;
+    size_t size;
+    SuspectVisitor *visit;
+    void *data;
+    size_t value_end; /* of the last value that was measured, which a=b=c=... must not measure again */
+} Scan;
+
+static size_t pair_at(const char *at)
+{
+    return (size_t)(guchar)at[0] << 8 | (guchar)at[1];
+}
+
+static const Tables *get_tables(void)
+{
+    static Tables tables, *ready;
+    if (!g_once_init_enter(&ready))
+        return ready;
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
+        tables.shapes[i] = g_regex_new(shapes[i].pattern, G_REGEX_RAW | G_REGEX_ANCHORED, 0, NULL);
+        for (const char *const *prefix = shapes[i].prefixes; *prefix; prefix++)
+            tables.opens[pair_at(*prefix)] = true;
+    }
+    tables.email = g_regex_new(EMAIL, G_REGEX_RAW | G_REGEX_ANCHORED, 0, NULL);
+    tables.tag_name = g_regex_new("\\b(?:name|id)=[\"']?([\\w.-]{1,64})", G_REGEX_RAW, 0, NULL);
+    for (int byte = 1; byte < 256; byte++) {
+        tables.in_value[byte] = g_ascii_isalnum(byte) || strchr("_.~+/=-", byte);
+        for (const char *mark = "@:="; *mark; mark++)
+            tables.opens[*mark << 8 | byte] = true;
+    }
+    g_once_init_leave(&ready, &tables);
+    return ready;
+}
+
+static bool is_one_of(char character, const char *set)
+{
+    return character && strchr(set, character);
+}
+
+/* Record draws its letters from a to f and its digits from 1 to 6; edit draws from j, k, q, v and w to z. */
+static bool is_placeholder(const char *value, size_t length)
+{
+    bool by_record = true, by_edit = true;
+    for (size_t i = 0; i < length; i++) {
+        by_record &= !g_ascii_isalnum(value[i]) || is_one_of(value[i], "abcdefABCDEF123456");
+        by_edit &= !g_ascii_isalpha(value[i]) || is_one_of(value[i], "jkqvwxyz");
+    }
+    return by_record || by_edit || (length > 9 && memcmp(value, "redacted-", 9) == 0);
+}
+
+/* Words, paths and names in camel case go from letters to digits, or from small to large, less often. */
+static bool looks_random(const char *value, size_t length)
+{
+    size_t digit_turns = 0, case_turns = 0;
+    for (size_t i = 1; i < length; i++) {
+        char before = value[i - 1], here = value[i];
+        digit_turns +=
+            g_ascii_isalnum(before) && g_ascii_isalnum(here) && g_ascii_isdigit(before) != g_ascii_isdigit(here);
+        case_turns += g_ascii_islower(before) && g_ascii_isupper(here);
+    }
+    return digit_turns >= 3 || (digit_turns + case_turns) * 5 >= length + (digit_turns ? 0 : 5);
+}
+
+/* The match at `at`, or its group. */
+static bool match_at(const Scan *scan, const GRegex *regex, size_t at, Span *span)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    int start, end;
+    if (!g_regex_match_full(regex, scan->text, (gssize)scan->size, (int)at, 0, &match, NULL) ||
+        !g_match_info_fetch_pos(match, g_regex_get_capture_count(regex), &start, &end))
+        return false;
+    *span = (Span){(size_t)start, (size_t)end};
+    return true;
+}
+
+static const Shape *find_shape(const Scan *scan, size_t at, Span *span)
+{
+    const char *text = scan->text + at;
+    if (at && (g_ascii_isalnum(text[-1]) || is_one_of(text[-1], "_-+")))
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
+        for (const char *const *prefix = shapes[i].prefixes; *prefix; prefix++)
+            if (**prefix == *text && strlen(*prefix) <= scan->size - at &&
+                memcmp(text, *prefix, strlen(*prefix)) == 0 && match_at(scan, scan->tables->shapes[i], at, span))
+                return &shapes[i];
+    return NULL;
+}
+
+/* Each of these three returns where the scan goes on. */
+static size_t try_shapes(const Scan *scan, size_t at)
+{
+    Span span;
+    const Shape *shape = find_shape(scan, at, &span);
+    if (!shape)
+        return at + 1;
+    size_t length = span.end - span.start, tail = MIN(length, TAIL_BYTES);
+    if (!is_placeholder(scan->text + span.end - tail, tail) &&
+        (!shape->may_be_prose || looks_random(scan->text + span.start, length)))
+        scan->visit(scan->data, &(Suspect){shape->kind, NULL, shape->pattern, false});
+    return span.end;
+}
+
+/* The start of the run of letters, digits and `others` that ends at `end`. */
+static size_t run_before(const char *text, size_t end, const char *others, size_t most_bytes)
+{
+    size_t start = end;
+    while (start && end - start < most_bytes &&
+           (g_ascii_isalnum(text[start - 1]) || is_one_of(text[start - 1], others)))
+        start--;
+    return start;
+}
+
+static size_t try_email(const Scan *scan, size_t at)
+{
+    const char *text = scan->text;
+    size_t start = run_before(text, at, "_.+-", MAX_LOCAL_BYTES);
+    bool is_user_info = start >= 2 && text[start - 1] == '/' && text[start - 2] == '/';
+    while (start < at && !g_ascii_isalnum(text[start]))
+        start++;
+    Span span;
+    if (start == at || is_user_info || (at - start == 3 && memcmp(text + start, "git", 3) == 0) ||
+        !match_at(scan, scan->tables->email, start, &span))
+        return at + 1;
+    if (!is_placeholder(text + start, span.end - start))
+        scan->visit(scan->data, &(Suspect){"email address", NULL, EMAIL, true});
+    return span.end;
+}
+
+/* As in <meta name="csrf-token" content="...">, in either order. NULL if the tag around `value` has no name. */
+static char *name_of_tag(const Scan *scan, Span value, bool *follows)
+{
+    size_t start = value.start, end = value.end;
+    while (start && value.start - start < MAX_TAG_BYTES && !is_one_of(scan->text[start - 1], "<>"))
+        start--;
+    while (end < scan->size && end - value.end < MAX_TAG_BYTES && !is_one_of(scan->text[end], "<>"))
+        end++;
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match_full(scan->tables->tag_name, scan->text, (gssize)end, (int)start, 0, &match, NULL);
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        int name_start = 0;
+        g_match_info_fetch_pos(match, 1, &name_start, NULL);
+        *follows = (size_t)name_start > value.start;
+        if (request_names_credential(name))
+            return g_steal_pointer(&name);
+    }
+    return NULL;
+}
+
+/* A token that turns a page opens no door. */
+static bool names_secret(const char *name)
+{
+    return request_names_credential(name) && !strcasestr(name, "page") && !strcasestr(name, "next") &&
+           !strcasestr(name, "continuation");
+}
+
+static void report_named(const Scan *scan, const char *given_name, Span value)
+{
+    bool follows = false, in_tag = g_str_equal(given_name, "content") || g_str_equal(given_name, "value");
+    g_autofree char *name = in_tag ? name_of_tag(scan, value, &follows) : g_strdup(given_name);
+    if (!name || !names_secret(name))
+        return;
+    g_autofree char *literal = g_regex_escape_string(name, -1);
+    g_autofree char *pattern = !in_tag ? g_strdup_printf("\\b%s\\W? {0,2}[:=] {0,2}[\\x22\\x27`]?(" VALUE ")", literal)
+                               : follows ? g_strdup_printf("%s=\\W?(" VALUE ")[^<>]{0,200}%s", given_name, literal)
+                                         : g_strdup_printf("%s[^<>]{0,200}?%s=\\W?(" VALUE ")", literal, given_name);
+    scan->visit(scan->data, &(Suspect){"token", name, pattern, false});
+}
+
+/* `at` is the ':' or '=' between a name and a value. */
+static size_t try_named(Scan *scan, size_t at)
+{
+    const char *text = scan->text;
+    Span value = {at + 1, 0}, ignored;
+    while (value.start < scan->size && value.start - at <= 2 && text[value.start] == ' ')
+        value.start++;
+    value.start += value.start < scan->size && is_one_of(text[value.start], "\"'`");
+    if (value.start < scan->value_end)
+        return at + 1;
+    for (value.end = value.start; value.end < scan->size && scan->tables->in_value[(guchar)text[value.end]];)
+        value.end++;
+    size_t length = value.end - value.start, name_end = at;
+    if (length < LEAST_VALUE_BYTES)
+        return at + 1;
+    scan->value_end = value.end;
+    if (!looks_random(text + value.start, length) || is_placeholder(text + value.start, length) ||
+        find_shape(scan, value.start, &ignored))
+        return at + 1;
+    while (name_end && at - name_end < 2 && text[name_end - 1] == ' ')
+        name_end--;
+    name_end -= name_end && is_one_of(text[name_end - 1], "\"'");
+    size_t name_start = run_before(text, name_end, "_", MAX_NAME_BYTES);
+    size_t long_start = run_before(text, name_end, "_-", MAX_NAME_BYTES);
+    if (long_start < name_start && g_ascii_isalnum(text[long_start]))
+        name_start = long_start;
+    g_autofree char *name = g_strndup(text + name_start, name_end - name_start);
+    if (name_end - name_start < MAX_NAME_BYTES)
+        report_named(scan, name, value);
+    return at + 1;
+}
+
+void suspects_find(const char *text, size_t size, SuspectVisitor *visit, void *data)
+{
+    Scan scan = {get_tables(), text, size, visit, data, 0};
+    g_autoptr(GString) plain = NULL;
+    GString *decoded;
+    for (int layer = 0; layer < SPELLING_MAX_LAYERS && (decoded = spelling_decode(scan.text, scan.size)); layer++) {
+        if (plain)
+            g_string_free(plain, TRUE);
+        plain = decoded;
+        scan.text = plain->str;
+        scan.size = plain->len;
+    }
+    for (size_t at = 0; at + 1 < scan.size;) {
+        char first = scan.text[at];
+        if (!scan.tables->opens[pair_at(scan.text + at)])
+            at++;
+        else if (first == ':' || first == '=')
+            at = try_named(&scan, at);
+        else
+            at = first == '@' ? try_email(&scan, at) : try_shapes(&scan, at);
+    }
+}
