@@ -8,9 +8,8 @@
 
 #include <signal.h>
 
-static const Command *const commands[] = {&record_command, &inspect_command, &replay_command,
-                                          &serve_command,  &field_command,   &pack_command,
-                                          &edit_command,   &import_command,  &export_command};
+const Command *const commands[] = {&record_command, &replay_command, &field_command,  &serve_command,  &inspect_command,
+                                   &edit_command,   &pack_command,   &import_command, &export_command, NULL};
 
 static void show_lines(Text *text, const char *indent, const char *const *lines)
 {
@@ -33,7 +32,7 @@ static void show_overview(Text *text)
     text_line(text, TONE_PLAIN, "with local builds in place of the deployed files.");
     show_section(text, "Commands");
     g_autoptr(Table) table = table_new("ll");
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         table_cell(table, TONE_PLAIN, "%s", commands[i]->name);
         table_cell(table, TONE_PLAIN, "%s", commands[i]->summary);
     }
@@ -83,8 +82,8 @@ static Status print_version(bool as_json, GError **error)
 
 static const Command *find_command(const char *name, GError **error)
 {
-    const char *names[G_N_ELEMENTS(commands) + 3] = {"help", "--version"};
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+    const char *names[G_N_ELEMENTS(commands) + 2] = {"help", "--version"};
+    for (size_t i = 0; commands[i]; i++) {
         if (g_str_equal(name, commands[i]->name))
             return commands[i];
         names[i + 2] = commands[i]->name;

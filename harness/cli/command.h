@@ -19,5 +19,8 @@ typedef struct {
 extern const Command record_command, inspect_command, replay_command, serve_command, field_command, pack_command,
     edit_command, import_command, export_command;
 
+/* All of them, in the order of help, then NULL. */
+extern const Command *const commands[];
+
 /* What --exit-code makes of a concluded replay. */
 Status command_judge(const Replay *replay);
