@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(reprise VERSION 0.1.0 LANGUAGES C)
 
 option(REPRISE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -20,6 +20,10 @@ endif()
 if(REPRISE_SANITIZE OR REPRISE_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+else()
+  # The program reads other people's files. Only an optimised build can be fortified.
+  add_compile_options(-fstack-protector-strong "$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
+  add_link_options(LINKER:-z,relro,-z,now)
 endif()
 
 find_package(PkgConfig REQUIRED)
@@ -50,6 +54,8 @@ add_layer(harness recorder proxy)
 
 add_executable(reprise harness/main.c)
 target_link_libraries(reprise PRIVATE harness)
+
+add_subdirectory(packaging)
 
 if(REPRISE_TESTS)
   enable_testing()

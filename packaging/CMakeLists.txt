@@ -11,7 +11,7 @@ function(add_manual kind name destination)
     COMMAND manuals ${kind} ${CMAKE_CURRENT_SOURCE_DIR}/frame.${kind} ${name}
     DEPENDS manuals frame.${kind}
     VERBATIM)
-  add_custom_target(manual_${kind} ALL DEPENDS ${name})
+  add_custom_target(manual_${kind} ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name})
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} DESTINATION ${destination})
 endfunction()
 

@@ -31,7 +31,7 @@ it('fetches a call as the page would, and leaves the archive whole if that fails
   assert.equal(unpack(archive), before);
 
   const result = await runJson([...append, '--cookie', `id=${COOKIE}`, '--header', `Authorization: Bearer ${TOKEN}`]);
-  assert.deepEqual(result.added.calls.toSorted(), [`GET ${OFFERS}`, `OPTIONS ${OFFERS}`]);
+  assert.deepEqual([...result.added.calls].sort(), [`GET ${OFFERS}`, `OPTIONS ${OFFERS}`]);
   assert.deepEqual(result.added.hosts, ['api.site.test']);
   assert.deepEqual([result.appended, result.field], [result.added.calls, recorded.field]);
   const contents = unpack(archive);

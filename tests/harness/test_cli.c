@@ -74,6 +74,8 @@ static void bad_input_names_cause_and_cure(G_GNUC_UNUSED void **state)
         {"replay --link-trace t --bandwidth 1", "contradict"},
         {"replay --archive a --dist x/dist --dist y/dist/", "two builds are named 'dist'"},
         {"replay --archive a --dist base=", "lacks a name or a folder"},
+        {"import", "import needs FILE.har;"},
+        {"import a.har b.har", "FILE.har is given twice"},
         {"serve", "nothing to serve"},
         {"serve --dist d --document recorded", "add --archive"},
         {"serve --archive a --document local", "add --dist"},
@@ -93,11 +95,15 @@ static void bad_input_names_cause_and_cure(G_GNUC_UNUSED void **state)
 
 static void help_and_manual_name_every_flag(G_GNUC_UNUSED void **state)
 {
-    g_autofree char *manual = NULL;
-    assert_true(g_file_get_contents(TESTS_DIR "/../docs/commands.md", &manual, NULL, NULL));
-    const Command *const commands[] = {&record_command, &inspect_command, &replay_command, &serve_command,
-                                       &field_command};
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+    g_autoptr(GString) all = g_string_new(NULL);
+    g_autoptr(GDir) docs = g_dir_open(TESTS_DIR "/../docs", 0, NULL);
+    for (const char *name; (name = g_dir_read_name(docs));) {
+        g_autofree char *path = g_build_filename(TESTS_DIR "/../docs", name, NULL), *page = NULL;
+        if (g_str_has_suffix(name, ".md") && g_file_get_contents(path, &page, NULL, NULL))
+            g_string_append(all, page);
+    }
+    const char *manual = all->str;
+    for (size_t i = 0; commands[i]; i++) {
         g_autofree char *by_command = g_strconcat("help ", commands[i]->name, NULL);
         g_autofree char *by_flag = g_strconcat(commands[i]->name, " --help", NULL);
         g_autofree char *help = run(by_command, STATUS_DONE);
@@ -108,7 +114,8 @@ static void help_and_manual_name_every_flag(G_GNUC_UNUSED void **state)
             assert_contains(manual, flags[*id].name);
         }
         for (const char *const *example = commands[i]->examples; *example; example++) {
-            g_auto(GStrv) words = g_strsplit(*example, " ", -1);
+            g_auto(GStrv) words = NULL;
+            assert_true(g_shell_parse_argv(*example, NULL, &words, NULL));
             g_autoptr(Arguments) parsed =
                 arguments_parse(words[1], commands[i]->flags, (const char *const *)words + 2, NULL);
             assert_non_null(parsed);

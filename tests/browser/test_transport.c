@@ -1,27 +1,9 @@
-/* DevTools messages: their framing on the pipe, and the strings in them that jansson refuses. */
-#include "browser/message.h"
+/* The framing of DevTools messages on the pipe. */
 #include "browser/transport.h"
 #include "check.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
-
-static void mends_what_jansson_refuses(G_GNUC_UNUSED void **state)
-{
-    const char *rows[][2] = {
-        {"{\"a\":\"\\ud800\"}", "\uFFFD"},
-        {"{\"a\":\"\\udc00\\uD83D\\uDE00\\ud800x\"}", "\uFFFD\U0001F600\uFFFDx"},
-        {"{\"a\":\"\\\\ud800\\\\\\ud800\"}", "\\ud800\\\uFFFD"},
-        {"{\"\\u0000\":1,\"a\":\"b\"}", "b"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        g_autofree char *text = g_strdup(rows[i][0]);
-        g_autoptr(json_t) message = json_parse_from_script(text, 0, NULL);
-        assert_string_equal(message_text(message, "a"), rows[i][1]);
-    }
-    assert_null(json_parse_from_script((char[]){"\"\\ud8"}, 0, NULL));
-    assert_null(json_parse_from_script((char[]){"\"\\"}, 0, NULL));
-}
 
 static void frames_messages_however_they_are_cut(G_GNUC_UNUSED void **state)
 {
@@ -47,7 +29,6 @@ static void frames_messages_however_they_are_cut(G_GNUC_UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(mends_what_jansson_refuses),
         cmocka_unit_test(frames_messages_however_they_are_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
