@@ -40,6 +40,19 @@ static bool make_folder(Process *process, GError **error)
     return process->guardian != NULL;
 }
 
+/* Chrome hands a mailto: or news: link to the desktop without asking, even a frame's. It finds these on its PATH first.
+ */
+static bool shadow_openers(const Process *process)
+{
+    g_autofree char *nothing = g_find_program_in_path("true");
+    for (const char *const *name = (const char *const[]){"xdg-email", "xdg-open", NULL}; *name; name++) {
+        g_autofree char *link = g_build_filename(process->folder, *name, NULL);
+        if (symlink(nothing ? nothing : "/bin/true", link) != 0)
+            return false;
+    }
+    return true;
+}
+
 static bool fill_folder(Process *process, GError **error)
 {
     g_autofree char *profile = g_build_filename(process->folder, "profile", "Default", NULL);
@@ -47,7 +60,7 @@ static bool fill_folder(Process *process, GError **error)
     g_autofree char *log = g_build_filename(process->folder, "stderr", NULL);
     process->stderr_fd = open(log, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (process->stderr_fd < 0 || g_mkdir_with_parents(profile, 0700) != 0 ||
-        !g_file_set_contents(settings, preferences, -1, NULL))
+        !g_file_set_contents(settings, preferences, -1, NULL) || !shadow_openers(process))
         return error_set(error, "cannot write Chrome's profile in %s; free some space, or set TMPDIR", process->folder);
     return true;
 }
@@ -70,6 +83,9 @@ static bool spawn(Process *process, const char *program, const GPtrArray *flags,
     /* Temporary files and crash dumps hold the page's data, so they go when the profile goes. */
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", process->folder, true);
     environment = g_environ_setenv(environment, "BREAKPAD_DUMP_LOCATION", process->folder, true);
+    g_autofree char *path =
+        g_strjoin(":", process->folder, g_getenv("PATH") ? g_getenv("PATH") : "/usr/bin:/bin", NULL);
+    environment = g_environ_setenv(environment, "PATH", path, true);
 
     g_autoptr(GError) cause = NULL;
     if (!g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)arguments, (const char *const *)environment,
