@@ -1,11 +1,19 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_inside(const char *root, const char *real_path)
+{
+    return g_str_has_prefix(real_path, root) && (g_str_has_suffix(root, "/") || strchr("/", real_path[strlen(root)]));
+}
 
 /* Has the walk give `link` again, as what it leads to. */
 static bool follow_link(FTS *walk, FTSENT *link, const char *root, GError **error)
@@ -13,8 +21,7 @@ static bool follow_link(FTS *walk, FTSENT *link, const char *root, GError **erro
     g_autofree char *target = realpath(link->fts_path, NULL);
     if (!target)
         return errno != EACCES || error_set(error, "cannot read %s: %s", link->fts_path, g_strerror(errno));
-    size_t length = strlen(root);
-    if (!g_str_has_prefix(target, root) || (target[length] && target[length] != '/'))
+    if (!is_inside(root, target))
         return error_set(error, "the link %s leads out of the folder; make a copy with cp -rL, and name the copy",
                          link->fts_path);
     fts_set(walk, link, FTS_FOLLOW);
@@ -62,6 +69,36 @@ GPtrArray *files_list(const char *folder, GError **error)
     fts_close(walk);
     g_ptr_array_sort(paths, compare_paths);
     return listed ? g_steal_pointer(&paths) : NULL;
+}
+
+/* Follows no link, as one may have been put on the way since the path was resolved. */
+static int open_real(const char *real_path)
+{
+    g_auto(GStrv) names = g_strsplit(real_path + 1, "/", -1);
+    int fd = open("/", O_PATH | O_CLOEXEC);
+    for (char **name = names; *name && fd >= 0; name++) {
+        int folder_fd = fd;
+        fd = openat(folder_fd, *name, O_NOFOLLOW | O_CLOEXEC | (name[1] ? O_PATH : O_RDONLY | O_NONBLOCK | O_NOCTTY));
+        close(folder_fd);
+    }
+    return fd;
+}
+
+int files_open_inside(const char *root, const char *path, GError **error)
+{
+    g_autofree char *given = g_build_filename(root, path, NULL), *real_path = realpath(given, NULL);
+    if (real_path && !is_inside(root, real_path)) {
+        error_set(error, "it leads out of the folder");
+        return -1;
+    }
+    int fd = real_path ? open_real(real_path) : -1;
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        return fd;
+    error_set(error, "%s", fd < 0 ? g_strerror(errno) : "it is not a regular file");
+    if (fd >= 0)
+        close(fd);
+    return -1;
 }
 
 static int remove_one(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int kind,

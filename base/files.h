@@ -10,5 +10,9 @@ enum { FILES_MAX = 200000 };
  */
 GPtrArray *files_list(const char *folder, GError **error);
 
+/* Opens the regular file at `path` below `root`, which is a real path, for reading. Whatever has become of it since it
+ * was listed, no link leads out of `root` and nothing blocks. -1 on failure, with only the cause as the error. */
+int files_open_inside(const char *root, const char *path, GError **error);
+
 /* Removes `path` and all below it, following no link. True if nothing is left. */
 bool files_remove_tree(const char *path);

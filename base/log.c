@@ -1,7 +1,15 @@
 #include "base/log.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
+
+/* The second kind breaks a line, or has the rest of it shown in another order than a shell reads it. */
+static bool is_control(gunichar character)
+{
+    return g_unichar_iscntrl(character) || (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
 
 char *log_printable(const char *text)
 {
@@ -9,7 +17,7 @@ char *log_printable(const char *text)
     GString *printable = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        g_string_append_unichar(printable, g_unichar_iscntrl(character) ? ' ' : character);
+        g_string_append_unichar(printable, is_control(character) ? ' ' : character);
     }
     return g_string_free(printable, FALSE);
 }

@@ -1,16 +1,21 @@
 #include "proxy/body_store.h"
 
+#include "base/budget.h"
+#include "base/interrupt.h"
+#include "proxy/heap.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <openssl/evp.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     RESIDENT_BYTES = 44 << 20,
-    MAPPED_BYTES = 4 << 20,    /* a body of this size is mapped, not read */
+    MAPPED_BYTES = 4 << 20,    /* a body of this size is mapped, not read... */
+    CROWDED_BYTES = 64 << 20,  /* ...and so is any, once responses keep this much from being freed */
     SLOW_COPY_BYTES = 2 << 20, /* copying and hashing this much takes some milliseconds */
     HEAVY_BYTES = 1 << 20,     /* encoding this much may take tens of megabytes */
     CHUNK_BYTES = 64 * 1024,
@@ -21,6 +26,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_MD_CTX, EVP_MD_CTX_free)
 struct BodyStore {
     int fd;
     gint heavy_requests;
+    _Atomic uint64_t written_bytes;
 
     GMutex index_lock;
     GHashTable *bodies; /* key to Body */
@@ -39,7 +45,6 @@ static void body_free(Body *body)
     g_free(body->key);
     g_free(body);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Body, body_free)
 
 static bool fail_on_disk(GError **error)
 {
@@ -93,6 +98,16 @@ static Body *reserve(BodyStore *store, uint64_t most_bytes)
     return body;
 }
 
+/* Takes `body`, which was never published. Returns NULL. */
+static Body *discard(BodyStore *store, Body *body)
+{
+    fallocate(store->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)body->offset_bytes,
+              (off_t)body->size_bytes);
+    store->written_bytes -= body->size_bytes;
+    body_free(body);
+    return NULL;
+}
+
 /* Takes `body`. Returns it, or its twin if that was there first. */
 static Body *publish(BodyStore *store, Body *body)
 {
@@ -103,20 +118,23 @@ static Body *publish(BodyStore *store, Body *body)
     g_mutex_unlock(&store->index_lock);
     if (!twin)
         return body;
-    fallocate(store->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)body->offset_bytes,
-              (off_t)body->size_bytes);
-    body_free(body);
+    discard(store, body);
     return twin;
 }
 
 static bool append(BodyStore *store, Body *body, const uint8_t *data, size_t size, GError **error)
 {
+    if (store->written_bytes + size > STORE_MAX_GB * 1000000000ULL)
+        return error_set(error,
+                         "the bodies that were asked for take over %d GB in %s; drop the largest with `reprise edit`",
+                         STORE_MAX_GB, g_get_tmp_dir());
     for (size_t done = 0; done < size;) {
         ssize_t written = pwrite(store->fd, data + done, size - done, (off_t)(body->offset_bytes + body->size_bytes));
         if (written < 0)
             return fail_on_disk(error);
         done += (size_t)written;
         body->size_bytes += (size_t)written;
+        store->written_bytes += (size_t)written;
     }
     return true;
 }
@@ -129,7 +147,7 @@ static bool read_part(BodyStore *store, const Body *body, uint64_t from, uint8_t
 static bool may_continue(const Job *job, bool must_yield, GError **error)
 {
     if (!job->stop || !(must_yield || g_atomic_int_get(job->stop)))
-        return true;
+        return interrupt_check(error);
     g_set_error_literal(error, REPRISE_ERROR, ERROR_INTERRUPTED, "stopped");
     return false;
 }
@@ -155,38 +173,28 @@ static Body *publish_plain(BodyStore *store, Body *body, EVP_MD_CTX *digest, Job
     return publish(store, body);
 }
 
-static Body *copy_file(BodyStore *store, int fd, const char *path, Job *job, GError **error)
+static Body *copy_file(BodyStore *store, const DistFile *file, int fd, uint64_t size_bytes, Job *job, GError **error)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > BODY_MAX_BYTES) {
-        error_set(error, "%s is not a file of at most 1 GB; take it out of the dist", path);
-        return NULL;
-    }
-    uint64_t size_bytes = (uint64_t)status.st_size;
-    g_autoptr(Body) body = reserve(store, size_bytes);
+    Body *body = reserve(store, size_bytes);
     g_autoptr(EVP_MD_CTX) digest = digest_new();
     while (body->size_bytes < size_bytes) {
         uint8_t chunk[CHUNK_BYTES];
-        ssize_t got = read(fd, chunk, MIN(sizeof chunk, size_bytes - body->size_bytes));
-        if (got <= 0) {
-            error_set(error, "%s changed while it was read; let the build finish, then run again", path);
-            return NULL;
-        }
-        if (!may_continue(job, false, error) || !append(store, body, chunk, (size_t)got, error))
-            return NULL;
-        EVP_DigestUpdate(digest, chunk, (size_t)got);
+        size_t size = MIN(sizeof chunk, size_bytes - body->size_bytes);
+        if (!may_continue(job, false, error) || !dist_read_part(file, fd, chunk, size, error) ||
+            !append(store, body, chunk, size, error))
+            return discard(store, body);
+        EVP_DigestUpdate(digest, chunk, size);
     }
-    return publish_plain(store, g_steal_pointer(&body), digest, job);
+    return publish_plain(store, body, digest, job);
 }
 
-Body *body_store_add_file(BodyStore *store, const char *path, Job *job, GError **error)
+Body *body_store_add_file(BodyStore *store, const DistFile *file, Job *job, GError **error)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0) {
-        error_set(error, "cannot read %s: %s; leave the dist as it is while it is served", path, g_strerror(errno));
+    uint64_t size_bytes;
+    int fd = dist_open_file(file, &size_bytes, error);
+    if (fd < 0)
         return NULL;
-    }
-    Body *body = copy_file(store, fd, path, job, error);
+    Body *body = copy_file(store, file, fd, size_bytes, job, error);
     close(fd);
     return body;
 }
@@ -195,12 +203,12 @@ Body *body_store_add_bytes(BodyStore *store, GBytes *bytes, Job *job, GError **e
 {
     size_t size;
     const uint8_t *data = g_bytes_get_data(bytes, &size);
-    g_autoptr(Body) body = reserve(store, size);
+    Body *body = reserve(store, size);
     if (!append(store, body, data, size, error))
-        return NULL;
+        return discard(store, body);
     g_autoptr(EVP_MD_CTX) digest = digest_new();
     EVP_DigestUpdate(digest, data, size);
-    return publish_plain(store, g_steal_pointer(&body), digest, job);
+    return publish_plain(store, body, digest, job);
 }
 
 Body *body_store_add_recorded(BodyStore *store, const Archive *archive, const char *hash, Job *job, GError **error)
@@ -255,7 +263,12 @@ static Body *encode(BodyStore *store, const Body *plain, Codec codec, const GArr
                     GError **error)
 {
     guint pause_count = pauses ? pauses->len : 0;
-    g_autoptr(Body) body = reserve(store, plain->size_bytes * 2 + (pause_count + 1ULL) * 64);
+    if (!budget_has_memory(encoder_most_bytes(codec, plain->size_bytes))) {
+        error_set(error, "there is no memory to compress a body of %.0f MB; raise ulimit -v",
+                  (double)plain->size_bytes / 1e6);
+        return NULL;
+    }
+    Body *body = reserve(store, plain->size_bytes * 2 + (pause_count + 1ULL) * 64);
     body->pauses = g_array_new(false, false, sizeof(Pause));
     g_autoptr(Encoder) encoder = encoder_new(codec, plain->size_bytes);
     Pass pass = {store, plain, body, encoder, job, 0};
@@ -263,11 +276,11 @@ static Body *encode(BodyStore *store, const Body *plain, Codec codec, const GArr
         Pause pause = g_array_index(pauses, Pause, i);
         uint64_t end_bytes = MIN(pause.offset_bytes, plain->size_bytes);
         if (end_bytes > pass.done_bytes && !encode_until(&pass, end_bytes, ENCODER_FLUSH, error))
-            return NULL;
+            return discard(store, body);
         pause.offset_bytes = body->size_bytes;
         g_array_append_val(body->pauses, pause);
     }
-    return encode_until(&pass, plain->size_bytes, ENCODER_FINISH, error) ? g_steal_pointer(&body) : NULL;
+    return encode_until(&pass, plain->size_bytes, ENCODER_FINISH, error) ? body : discard(store, body);
 }
 
 Body *body_store_encode(BodyStore *store, const Body *plain, Codec codec, const GArray *pauses, Job *job,
@@ -303,13 +316,15 @@ static void unmap(void *data)
 static GBytes *load(BodyStore *store, const Body *body, GError **error)
 {
     size_t size = body->size_bytes;
-    if (size < MAPPED_BYTES) {
-        g_autofree uint8_t *data = g_malloc(size);
-        return read_part(store, body, 0, data, size, error) ? g_bytes_new_take(g_steal_pointer(&data), size) : NULL;
-    }
+    bool is_read = size < (heap_held_bytes() < CROWDED_BYTES ? MAPPED_BYTES : (size_t)getpagesize());
+    g_autofree uint8_t *data = is_read ? g_try_malloc(size + 1) : NULL;
+    if (data)
+        return read_part(store, body, 0, data, size, error) ? heap_count(g_bytes_new_take(g_steal_pointer(&data), size))
+                                                            : NULL;
     Mapping mapping = {mmap(NULL, size, PROT_READ, MAP_SHARED, store->fd, (off_t)body->offset_bytes), size};
     if (mapping.address == MAP_FAILED) {
-        fail_on_disk(error);
+        error_set(error, "cannot map a body of %.0f MB: %s; raise ulimit -v, or ask for fewer at once",
+                  (double)size / 1e6, g_strerror(errno));
         return NULL;
     }
     return g_bytes_new_with_free_func(mapping.address, size, unmap, g_memdup2(&mapping, sizeof mapping));
@@ -326,6 +341,9 @@ static void make_room(BodyStore *store, uint64_t size_bytes)
 
 GBytes *body_store_read(BodyStore *store, Body *body, GError **error)
 {
+    /* It would push all others out, and stay. */
+    if (body->size_bytes > RESIDENT_BYTES)
+        return load(store, body, error);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->memory_lock);
     if (body->resident) {
         g_queue_unlink(&store->recent, &body->recency);

@@ -8,9 +8,10 @@
 #pragma once
 
 #include "proxy/codec.h"
+#include "proxy/dist.h"
 #include "proxy/site.h"
 
-enum { BODY_MAX_BYTES = 1 << 30 };
+enum { STORE_MAX_GB = 32 };
 
 /* The store owns it. */
 typedef struct {
@@ -31,7 +32,7 @@ typedef struct {
     bool was_slow;    /* set by work that takes long enough to disturb a load */
 } Job;
 
-Body *body_store_add_file(BodyStore *store, const char *path, Job *job, GError **error);
+Body *body_store_add_file(BodyStore *store, const DistFile *file, Job *job, GError **error);
 Body *body_store_add_bytes(BodyStore *store, GBytes *bytes, Job *job, GError **error);
 Body *body_store_add_recorded(BodyStore *store, const Archive *archive, const char *hash, Job *job, GError **error);
 

@@ -1,5 +1,7 @@
 #include "proxy/bundles.h"
 
+#include "base/budget.h"
+
 #include <string.h>
 
 /* Files of one build may be written this far apart. */
@@ -8,13 +10,17 @@ enum { ONE_BUILD_S = 60, MAX_NAMESAKES = 1000, LEAST_ID_BYTES = 16 };
 struct Bundles {
     const Dist *dist;
     bool knows_build;
-    GHashTable *recorded;    /* URL without its query, to Entry */
-    GHashTable *local_files; /* the DistFiles that the dist's HTML loads */
-    GHashTable *stems;       /* the unhashed names, without folders, that the dist's HTML loads */
-    GHashTable *stale_names;
+    GHashTable *recorded;       /* URL without its query, to Entry */
+    GHashTable *absent_names;   /* of the recorded scripts and styles that the dist lacks */
+    GHashTable *stale_names;    /* those of them that are the build's */
     GHashTable *recorded_names; /* dist_name of each recorded script and style */
     GHashTable *deployed_files; /* the DistFiles at URLs that were recorded */
     const Mount *page_mount;    /* NULL if the page is under none */
+
+    /* The above are borrowed from `plain`, if there is one. */
+    const Bundles *plain;
+    GHashTable *local_files; /* the DistFiles that the dist's HTML loads */
+    GHashTable *stems;       /* the unhashed names, without folders, that the dist's HTML loads */
 };
 
 static char *without_query(const char *url)
@@ -49,22 +55,46 @@ static void add_local_load(Bundles *bundles, const char *base_url, const char *r
     g_hash_table_add(bundles->local_files, (DistFile *)bundles_file(bundles, url));
 }
 
-Bundles *bundles_new(const Archive *archive, const Dist *dist, const Html *local, const char *page_url)
+Bundles *bundles_with_html(const Bundles *plain, const Html *local, const char *page_url)
 {
-    Bundles *bundles = g_new0(Bundles, 1);
-    bundles->dist = dist;
-    bundles->recorded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Bundles *bundles = g_memdup2(plain, sizeof *plain);
+    bundles->plain = plain;
     bundles->local_files = g_hash_table_new(NULL, NULL);
-    bundles->stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bundles->stale_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bundles->recorded_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bundles->deployed_files = g_hash_table_new(NULL, NULL);
+    bundles->stems = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     g_autofree char *base_url = local ? html_base_url(local, page_url) : NULL;
     for (guint i = 0; local && i < local->nodes->len; i++) {
         const HtmlAttribute *load = html_load(local->nodes->pdata[i]);
         if (load)
             add_local_load(bundles, base_url, load->value);
     }
+    return bundles;
+}
+
+static void note_code(Bundles *bundles, const Entry *entry)
+{
+    g_autofree char *name = file_name(entry->url);
+    if (!mime_is_code(mime_of_path(name)))
+        return;
+    g_hash_table_add(bundles->recorded_names, dist_name(name));
+    if (bundles_file(bundles, entry->url))
+        return;
+    g_hash_table_add(bundles->absent_names, g_strdup(name));
+    if (bundles_is_of_build(bundles, entry->url))
+        g_hash_table_add(bundles->stale_names, g_steal_pointer(&name));
+}
+
+Bundles *bundles_new(const Archive *archive, const Dist *dist)
+{
+    Bundles *bundles = g_new0(Bundles, 1);
+    bundles->dist = dist;
+    bundles->recorded = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    bundles->local_files = g_hash_table_new(NULL, NULL);
+    bundles->stems = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    bundles->absent_names = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    bundles->stale_names = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    bundles->recorded_names = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    bundles->deployed_files = g_hash_table_new(NULL, NULL);
+
     for (guint i = 0; i < archive->entries->len; i++) {
         Entry *entry = archive->entries->pdata[i];
         bundles->knows_build |= entry->build_path && !entry->is_page;
@@ -76,26 +106,19 @@ Bundles *bundles_new(const Archive *archive, const Dist *dist, const Html *local
         if (entry->body)
             g_hash_table_insert(bundles->recorded, without_query(entry->url), entry);
     }
-    for (guint i = 0; i < archive->entries->len; i++) {
-        const Entry *entry = archive->entries->pdata[i];
-        g_autofree char *name = file_name(entry->url);
-        if (mime_is_code(mime_of_path(name)))
-            g_hash_table_add(bundles->recorded_names, dist_name(name));
-        if (mime_is_code(mime_of_path(name)) && bundles_is_of_build(bundles, entry->url) &&
-            !bundles_file(bundles, entry->url))
-            g_hash_table_add(bundles->stale_names, g_steal_pointer(&name));
-    }
+    for (guint i = 0; i < archive->entries->len; i++)
+        note_code(bundles, archive->entries->pdata[i]);
     return bundles;
 }
 
 void bundles_free(Bundles *bundles)
 {
-    g_hash_table_unref(bundles->recorded);
+    GHashTable *of_recording[] = {bundles->recorded, bundles->absent_names, bundles->stale_names,
+                                  bundles->recorded_names, bundles->deployed_files};
+    for (size_t i = 0; !bundles->plain && i < G_N_ELEMENTS(of_recording); i++)
+        g_hash_table_unref(of_recording[i]);
     g_hash_table_unref(bundles->local_files);
     g_hash_table_unref(bundles->stems);
-    g_hash_table_unref(bundles->stale_names);
-    g_hash_table_unref(bundles->recorded_names);
-    g_hash_table_unref(bundles->deployed_files);
     g_free(bundles);
 }
 
@@ -147,7 +170,10 @@ static const DistFile *under_other_id(const Bundles *bundles, const char *path)
 /* Nuxt and SvelteKit name a chunk by its hash alone. */
 static bool is_bare_hash(const char *path)
 {
-    return g_regex_match_simple("(^|/)(?=[\\w-]{0,7}[A-Z0-9])[\\w-]{8}\\.\\w+\\z", path, G_REGEX_RAW, 0);
+    static GRegex *names;
+    if (g_once_init_enter(&names))
+        g_once_init_leave(&names, g_regex_new("(^|/)(?=[\\w-]{0,7}[A-Z0-9])[\\w-]{8}\\.\\w+\\z", G_REGEX_RAW, 0, NULL));
+    return g_regex_match(names, path, 0, NULL);
 }
 
 bool bundles_replaces(const Bundles *bundles, const Entry *entry)
@@ -247,6 +273,13 @@ char *bundles_successor(const Bundles *bundles, const char *url)
     return bundles_resolve(url, path);
 }
 
+static bool is_stale(const Bundles *bundles, const char *absent_name)
+{
+    g_autofree char *stem = dist_unhashed(absent_name);
+    return g_hash_table_contains(bundles->stale_names, absent_name) ||
+           (!g_str_equal(absent_name, stem) && g_hash_table_contains(bundles->stems, stem));
+}
+
 const char *bundles_find_stale(const Bundles *bundles, const char *text, size_t size)
 {
     g_autoptr(GString) word = g_string_new(NULL);
@@ -255,8 +288,8 @@ const char *bundles_find_stale(const Bundles *bundles, const char *text, size_t 
             g_string_append_c(word, text[i]);
             continue;
         }
-        const char *name = word->len ? g_hash_table_lookup(bundles->stale_names, word->str) : NULL;
-        if (name)
+        const char *name = word->len ? g_hash_table_lookup(bundles->absent_names, word->str) : NULL;
+        if (name && is_stale(bundles, name))
             return name;
         g_string_truncate(word, 0);
     }

@@ -6,8 +6,11 @@
 
 typedef struct Bundles Bundles;
 
-/* `local` is the dist's HTML, or NULL. The archive and the dist must outlive the result. */
-Bundles *bundles_new(const Archive *archive, const Dist *dist, const Html *local, const char *page_url);
+/* The archive and the dist must outlive the result. */
+Bundles *bundles_new(const Archive *archive, const Dist *dist);
+
+/* The same that also heeds what `local`, the dist's HTML, loads. That may be NULL. `plain` must outlive the result. */
+Bundles *bundles_with_html(const Bundles *plain, const Html *local, const char *page_url);
 void bundles_free(Bundles *bundles);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundles, bundles_free)
 

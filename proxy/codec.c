@@ -96,6 +96,14 @@ static void require(bool succeeded)
         g_error("out of memory while compressing");
 }
 
+uint64_t encoder_most_bytes(Codec codec, uint64_t total_bytes)
+{
+    const uint64_t bytes_per_window_byte = 24;
+    bool is_hungry = (codec.encoding == ENCODING_BROTLI || codec.encoding == ENCODING_ZSTD) &&
+                     codec.level > encoding_traits[codec.encoding].usual_level;
+    return is_hungry ? bytes_per_window_byte * MIN(total_bytes, 1U << WINDOW_BITS) : 0;
+}
+
 Encoder *encoder_new(Codec codec, uint64_t total_bytes)
 {
     Encoder *encoder = g_new0(Encoder, 1);

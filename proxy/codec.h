@@ -36,6 +36,10 @@ typedef enum { ENCODER_MORE, ENCODER_FLUSH, ENCODER_FINISH } EncoderStep;
 
 typedef struct Encoder Encoder;
 
+/* About the most memory that an encoder takes; 0 if that is a few megabytes. The libraries cannot survive a lack of it.
+ */
+uint64_t encoder_most_bytes(Codec codec, uint64_t total_bytes);
+
 /* For exactly `total_bytes` of input. The encoding is not ENCODING_NONE. */
 Encoder *encoder_new(Codec codec, uint64_t total_bytes);
 void encoder_free(Encoder *encoder);

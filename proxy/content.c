@@ -7,7 +7,9 @@ static const double CLOSE_ENOUGH = 0.002;
 
 Recipe recipe_of_entry(const Entry *entry)
 {
-    return (Recipe){encoding_from_name(entry->encoding), {entry}, entry->body && entry->encoded_bytes};
+    return (Recipe){encoding_from_name(entry->encoding),
+                    {entry},
+                    entry->body && entry->encoded_bytes && entry->body_bytes <= RECIPE_MAX_SAMPLE_BYTES};
 }
 
 /* By what share the samples at `level` exceed their recorded size; NAN on failure. */
@@ -51,13 +53,20 @@ static bool fit_level(const Recipe *recipe, BodyStore *store, const Archive *arc
     return true;
 }
 
+uint64_t content_size_bytes(const Content *content)
+{
+    return content->file    ? content->file->size_bytes
+           : content->bytes ? g_bytes_get_size(content->bytes)
+                            : content->recorded->body_bytes;
+}
+
 static Body *add_plain(const Content *content, BodyStore *store, const Archive *archive, Job *job, GError **error)
 {
     if (content->file)
         return body_store_add_file(store, content->file, job, error);
     if (content->bytes)
         return body_store_add_bytes(store, content->bytes, job, error);
-    return body_store_add_recorded(store, archive, content->recorded_hash, job, error);
+    return body_store_add_recorded(store, archive, content->recorded->body, job, error);
 }
 
 static Body *add_encoded(Content *content, Encoding encoding, BodyStore *store, const Archive *archive, Job *job,

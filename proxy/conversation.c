@@ -3,6 +3,7 @@
 #include "archives/recogniser.h"
 #include "archives/request.h"
 #include "archives/socket_message.h"
+#include "base/budget.h"
 #include "proxy/aliases.h"
 #include "proxy/miss.h"
 
@@ -75,7 +76,7 @@ Conversations *conversations_new(const Archive *archive, GError **error)
     g_autoptr(Conversations) conversations = g_atomic_rc_box_new(Conversations);
     *conversations =
         (Conversations){archive, g_ptr_array_new_with_free_func((GDestroyNotify)script_free),
-                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free),
+                        g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free),
                         g_ptr_array_new_with_free_func((GDestroyNotify)miss_free), NULL};
     for (guint i = 0; archive && i < archive->sockets->len; i++) {
         Script *script = script_new(archive, archive->sockets->pdata[i], error);

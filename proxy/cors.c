@@ -1,5 +1,6 @@
 #include "proxy/cors.h"
 
+#include "base/budget.h"
 #include "base/samples.h"
 #include "base/url.h"
 #include "proxy/amend.h"
@@ -21,6 +22,8 @@ struct Preflights {
         *permission; /* "ENDPOINT FIELD ITEM": what some preflight of that endpoint allowed, and each CALLED method */
 };
 
+enum { MOST_PERMISSIONS = 500000 };
+
 static const char ALLOW_METHODS[] = "access-control-allow-methods", ALLOW_HEADERS[] = "access-control-allow-headers";
 
 static const char CALLED[] = "called";
@@ -39,27 +42,43 @@ static GStrv items_of(const char *list)
     return g_strsplit_set(lower, ", \t", -1);
 }
 
-static char *permission_name(const char *url, const char *field, const char *item)
+/* The same as a set, which owns them. */
+static GHashTable *set_of(const char *list)
 {
-    return g_strdup_printf("%.*s %s %s", (int)strcspn(url, "?"), url, field, item);
+    GHashTable *set = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    g_autofree char **items = items_of(list);
+    for (char **item = items; *item; item++)
+        g_hash_table_add(set, *item);
+    return set;
 }
 
-static void add_permissions(Preflights *preflights, const Entry *entry)
+/* Of a fixed length, as each item of a list repeats it. */
+static char *endpoint_of(const char *url)
+{
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, url, (gssize)strcspn(url, "?"));
+}
+
+static char *permission_name(const char *endpoint, const char *field, const char *item)
+{
+    return g_strjoin(" ", endpoint, field, item, NULL);
+}
+
+static void add_permissions(Preflights *preflights, const Entry *entry, const char *endpoint)
 {
     for (guint i = 0; i < entry->headers->len; i++) {
         const Header *header = &g_array_index(entry->headers, Header, i);
         if (!g_str_equal(header->name, ALLOW_METHODS) && !g_str_equal(header->name, ALLOW_HEADERS))
             continue;
         g_auto(GStrv) items = items_of(header->value);
-        for (char **item = items; *item; item++)
-            g_hash_table_add(preflights->permission, permission_name(entry->url, header->name, *item));
+        for (char **item = items; *item && g_hash_table_size(preflights->permission) < MOST_PERMISSIONS; item++)
+            g_hash_table_add(preflights->permission, permission_name(endpoint, header->name, *item));
     }
 }
 
 static void add_entry(Preflights *preflights, const Entry *entry)
 {
-    g_autofree char *name = url_origin(entry->url);
-    g_hash_table_add(preflights->permission, permission_name(entry->url, CALLED, entry->method));
+    g_autofree char *name = url_origin(entry->url), *endpoint = endpoint_of(entry->url);
+    g_hash_table_add(preflights->permission, permission_name(endpoint, CALLED, entry->method));
     if (!name || !entry->status)
         return;
     Origin *origin = g_hash_table_lookup(preflights->origins, name);
@@ -73,7 +92,7 @@ static void add_entry(Preflights *preflights, const Entry *entry)
     if (!origin->preflight)
         origin->preflight = entry;
     samples_add(origin->preflights_ms, entry->server_ms);
-    add_permissions(preflights, entry);
+    add_permissions(preflights, entry, endpoint);
 }
 
 static void settle_time(G_GNUC_UNUSED void *name, void *data, G_GNUC_UNUSED void *context)
@@ -86,8 +105,8 @@ static void settle_time(G_GNUC_UNUSED void *name, void *data, G_GNUC_UNUSED void
 Preflights *preflights_new(const Archive *archive)
 {
     Preflights *preflights = g_new(Preflights, 1);
-    preflights->origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, origin_free);
-    preflights->permission = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    preflights->origins = g_hash_table_new_full(text_hash, g_str_equal, g_free, origin_free);
+    preflights->permission = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; archive && i < archive->entries->len; i++)
         add_entry(preflights, archive->entries->pdata[i]);
     g_hash_table_foreach(preflights->origins, settle_time, NULL);
@@ -151,17 +170,17 @@ static bool is_as_chrome_asks(const char *list)
 }
 
 /* Adds to the list `field` each item of `asked` that the server would allow. Returns whether there was one. */
-static bool widen(const Preflights *preflights, const char *url, SiteResponse *response, const char *field,
+static bool widen(const Preflights *preflights, const char *endpoint, SiteResponse *response, const char *field,
                   const char *asked, bool echoes)
 {
     g_autoptr(GString) list = list_of(response, field);
-    g_auto(GStrv) allowed = items_of(list->str);
+    g_autoptr(GHashTable) allowed = set_of(list->str);
     g_auto(GStrv) items = g_strsplit_set(asked ? asked : "", ", \t", -1);
     size_t recorded_length = list->len;
     for (char **item = items; *item; item++) {
         g_autofree char *lower = g_ascii_strdown(*item, -1);
-        g_autofree char *name = permission_name(url, field, lower);
-        if (*lower && !g_strv_contains((const char *const *)allowed, lower) &&
+        g_autofree char *name = permission_name(endpoint, field, lower);
+        if (*lower && !g_hash_table_contains(allowed, lower) &&
             (echoes || g_hash_table_contains(preflights->permission, name)))
             g_string_append_printf(list, "%s%s", list->len ? "," : "", *item);
     }
@@ -173,20 +192,20 @@ static bool widen(const Preflights *preflights, const char *url, SiteResponse *r
 static bool allows(const SiteResponse *response, const char *field, const char *asked)
 {
     g_autoptr(GString) list = list_of(response, field);
-    g_auto(GStrv) allowed = items_of(list->str);
+    g_autoptr(GHashTable) allowed = set_of(list->str);
     g_auto(GStrv) items = items_of(asked);
     for (char **item = items; *item; item++)
-        if (**item && !g_strv_contains((const char *const *)allowed, *item))
+        if (**item && !g_hash_table_contains(allowed, *item))
             return strchr(list->str, '*');
     return true;
 }
 
 /* Whether `response` would stop a call that is a miss, which then nobody would hear of. */
-static bool hides_miss(const Preflights *preflights, const char *url, const SiteRequest *request,
+static bool hides_miss(const Preflights *preflights, const char *endpoint, const SiteRequest *request,
                        const SiteResponse *response)
 {
     const char *method = request->preflight_method;
-    g_autofree char *call = permission_name(url, CALLED, method);
+    g_autofree char *call = permission_name(endpoint, CALLED, method);
     bool is_simple = g_strv_contains((const char *const[]){"GET", "HEAD", "POST", NULL}, method);
     return !g_hash_table_contains(preflights->permission, call) &&
            !((is_simple || allows(response, ALLOW_METHODS, method)) &&
@@ -197,17 +216,17 @@ void preflights_widen(const Preflights *preflights, const SiteRequest *request, 
 {
     if (response->status / 100 != 2 || !response_header(response, "access-control-allow-origin"))
         return;
-    g_autofree char *url = site_request_url(request);
+    g_autofree char *url = site_request_url(request), *endpoint = endpoint_of(url);
     g_autoptr(GString) vary = list_of(response, "vary"), headers = list_of(response, ALLOW_HEADERS);
-    widen(preflights, url, response, ALLOW_METHODS, request->preflight_method,
+    widen(preflights, endpoint, response, ALLOW_METHODS, request->preflight_method,
           strcasestr(vary->str, "access-control-request-method"));
-    widen(preflights, url, response, ALLOW_HEADERS, request->preflight_headers,
+    widen(preflights, endpoint, response, ALLOW_HEADERS, request->preflight_headers,
           strcasestr(vary->str, "access-control-request-headers"));
     /* The form alone is less than proof, so the report is told. */
     if (is_as_chrome_asks(headers->str) &&
-        widen(preflights, url, response, ALLOW_HEADERS, request->preflight_headers, true))
+        widen(preflights, endpoint, response, ALLOW_HEADERS, request->preflight_headers, true))
         response->source = SOURCE_SYNTHESISED;
-    if (hides_miss(preflights, url, request, response)) {
+    if (hides_miss(preflights, endpoint, request, response)) {
         site_response_clear(response);
         preflights_synthesise(preflights, request, response);
     }

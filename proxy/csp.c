@@ -1,6 +1,36 @@
 #include "proxy/csp.h"
 
+#include "base/budget.h"
+
 #include <string.h>
+
+enum {
+    MOST_HASH_BYTES = 100, /* SHA-512 takes 95 */
+    MOST_PAIRS = 100000,   /* of a directive and a hash */
+};
+
+typedef enum { CODE_SCRIPT, CODE_STYLE, CODE_COUNT } Code;
+static const char *const tags[CODE_COUNT] = {"script", "style"}, *const directives[CODE_COUNT] = {"script-src",
+                                                                                                  "style-src"};
+
+struct Csp {
+    const Html *html;
+    GPtrArray *warnings;
+    GPtrArray *hashes[CODE_COUNT]; /* char *; made on first need */
+    guint pairs;
+};
+
+Csp *csp_new(const Html *html, GPtrArray *warnings)
+{
+    return g_memdup2(&(Csp){.html = html, .warnings = warnings}, sizeof(Csp));
+}
+
+void csp_free(Csp *csp)
+{
+    for (Code code = 0; code < CODE_COUNT; code++)
+        g_clear_pointer(&csp->hashes[code], g_ptr_array_unref);
+    g_free(csp);
+}
 
 /* A browser hashes the text as parsed, in which every line ends in a line feed. */
 static char *hash_inline(const Html *html, const HtmlNode *node)
@@ -20,19 +50,43 @@ static char *hash_inline(const Html *html, const HtmlNode *node)
     return g_strconcat("sha256-", encoded, NULL);
 }
 
-static void append_hashes(GString *policy, const char *directive, const Html *html, const char *tag)
+static GPtrArray *find_hashes(const Html *html, const char *tag)
 {
-    for (guint i = 0; i < html->nodes->len; i++) {
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GRegex) form = g_regex_new("^sha\\d+-[\\w+/=-]+\\z", G_REGEX_RAW, 0, NULL);
+    for (guint i = 0; html && i < html->nodes->len; i++) {
         const HtmlNode *node = html->nodes->pdata[i];
         if (!html_is(node, tag))
             continue;
         g_autofree char *hashes =
             html_is_inline(node) ? hash_inline(html, node) : g_strdup(html_value(node, "integrity"));
-        g_auto(GStrv) list = g_strsplit(hashes ? hashes : "", " ", -1);
-        for (char **hash = list; *hash; hash++)
-            if (g_regex_match_simple("^sha\\d+-[\\w+/=-]+\\z", *hash, G_REGEX_RAW, 0) && !strstr(directive, *hash))
-                g_string_append_printf(policy, " '%s'", *hash);
+        for (char *rest = hashes, *hash; (hash = strsep(&rest, " "));)
+            if (*hash && strlen(hash) <= MOST_HASH_BYTES && g_regex_match(form, hash, 0, NULL))
+                g_ptr_array_add(found, g_strdup(hash));
     }
+    return found;
+}
+
+static void append_hashes(Csp *csp, GString *policy, const char *directive, Code code)
+{
+    if (csp->pairs > MOST_PAIRS)
+        return;
+    if (!csp->hashes[code])
+        csp->hashes[code] = find_hashes(csp->html, tags[code]);
+    const GPtrArray *hashes = csp->hashes[code];
+    csp->pairs += hashes->len;
+    if (csp->pairs > MOST_PAIRS) {
+        g_ptr_array_add(csp->warnings, g_strdup("the page's Content-Security-Policy would need too many hashes, so it "
+                                                "may block the dist's inline code"));
+        return;
+    }
+    g_autoptr(GHashTable) allowed = g_hash_table_new(text_hash, g_str_equal);
+    g_autofree char *words = g_strdup(directive);
+    for (char *rest = words; rest;)
+        g_hash_table_add(allowed, strsep(&rest, "'"));
+    for (guint i = 0; i < hashes->len; i++)
+        if (g_hash_table_add(allowed, hashes->pdata[i]))
+            g_string_append_printf(policy, " '%s'", (char *)hashes->pdata[i]);
 }
 
 static bool governs(const char *directive, const char *name)
@@ -42,7 +96,7 @@ static bool governs(const char *directive, const char *name)
            g_ascii_strncasecmp(directive, "default-src", strlen("default-src")) == 0;
 }
 
-char *csp_allow_hashes(const char *policy, const Html *html)
+char *csp_allow_hashes(Csp *csp, const char *policy)
 {
     GString *result = g_string_new(NULL);
     while (*policy) {
@@ -50,12 +104,9 @@ char *csp_allow_hashes(const char *policy, const Html *html)
         g_autofree char *directive = g_strndup(policy, length);
         g_string_append(result, directive);
         /* Anywhere else, a first hash would switch 'unsafe-inline' off. */
-        if (strcasestr(directive, "'sha")) {
-            if (governs(directive, "script-src"))
-                append_hashes(result, directive, html, "script");
-            if (governs(directive, "style-src"))
-                append_hashes(result, directive, html, "style");
-        }
+        for (Code code = 0; code < CODE_COUNT; code++)
+            if (governs(directive, directives[code]) && strcasestr(directive, "'sha"))
+                append_hashes(csp, result, directive, code);
         policy += length;
         if (*policy)
             g_string_append_c(result, *policy++);

@@ -4,8 +4,10 @@
 #include "base/url.h"
 #include "proxy/mounting.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 char *dist_unhashed(const char *path)
 {
@@ -76,6 +78,7 @@ static void add_file(Dist *dist, const char *folder, const char *path)
     file->index = dist->files->len;
     file->location = g_build_filename(folder, path, NULL);
     file->path = file->location + strlen(file->location) - strlen(path);
+    file->root = dist->root;
     file->stem = dist_unhashed(path);
     file->mime = mime_of_path(path);
     struct stat status;
@@ -137,7 +140,8 @@ void dist_mount(Dist *dist, const char *url, const char *folder)
 
 Dist *dist_open(const char *folder, const Archive *archive, GError **error)
 {
-    g_autoptr(GPtrArray) paths = files_list(folder, error);
+    g_autofree char *root = realpath(folder, NULL);
+    g_autoptr(GPtrArray) paths = files_list(root ? root : folder, error);
     if (!paths)
         return NULL;
     if (paths->len == 0) {
@@ -145,6 +149,7 @@ Dist *dist_open(const char *folder, const Archive *archive, GError **error)
         return NULL;
     }
     Dist *dist = g_new0(Dist, 1);
+    dist->root = g_strdup(root ? root : folder);
     dist->files = g_ptr_array_new_with_free_func(file_free);
     dist->mounts = g_ptr_array_new_with_free_func(mount_free);
     dist->by_path = g_hash_table_new(g_str_hash, g_str_equal);
@@ -166,6 +171,7 @@ void dist_free(Dist *dist)
     g_hash_table_unref(dist->by_path);
     g_ptr_array_unref(dist->mounts);
     g_ptr_array_unref(dist->files);
+    g_free(dist->root);
     g_free(dist);
 }
 
@@ -234,11 +240,49 @@ const DistFile *dist_file(const Dist *dist, const char *path)
     return g_hash_table_lookup(dist->by_path, path);
 }
 
+int dist_open_file(const DistFile *file, uint64_t *size_bytes, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    int fd = files_open_inside(file->root, file->path, &cause);
+    if (fd < 0) {
+        error_set(error, "cannot read %s: %s; leave the dist as it is while it is served", file->location,
+                  cause->message);
+        return -1;
+    }
+    struct stat status;
+    if (fstat(fd, &status) == 0 && status.st_size <= DIST_MAX_FILE_BYTES) {
+        *size_bytes = (uint64_t)status.st_size;
+        return fd;
+    }
+    error_set(error, "%s is not a file of at most 1 GB; take it out of the dist", file->location);
+    close(fd);
+    return -1;
+}
+
+bool dist_read_part(const DistFile *file, int fd, uint8_t *data, size_t size, GError **error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = read(fd, data + done, size - done);
+        if (got <= 0)
+            return error_set(error, "%s changed while it was read; let the build finish, then run again",
+                             file->location);
+        done += (size_t)got;
+    }
+    return true;
+}
+
 GBytes *dist_read(const DistFile *file, GError **error)
 {
-    char *text;
-    size_t size;
-    return g_file_get_contents(file->location, &text, &size, error) ? g_bytes_new_take(text, size) : NULL;
+    uint64_t size_bytes;
+    int fd = dist_open_file(file, &size_bytes, error);
+    if (fd < 0)
+        return NULL;
+    g_autofree uint8_t *data = g_try_malloc(size_bytes + 1);
+    if (!data)
+        error_set(error, "%s does not fit in memory; take it out of the dist", file->location);
+    bool is_whole = data && dist_read_part(file, fd, data, size_bytes, error);
+    close(fd);
+    return is_whole ? g_bytes_new_take(g_steal_pointer(&data), size_bytes) : NULL;
 }
 
 const DistFile *dist_html(const Dist *dist, const char *path)

@@ -5,10 +5,13 @@
 #include "archives/archive.h"
 #include "proxy/mime.h"
 
+enum { DIST_MAX_FILE_BYTES = 1 << 30 };
+
 typedef struct {
     guint index;      /* in Dist.files */
     char *location;   /* on disk */
     const char *path; /* within the dist */
+    const char *root; /* Dist.root */
     char *stem;       /* dist_unhashed(path) */
     const Mime *mime;
     uint64_t size_bytes;
@@ -24,6 +27,7 @@ typedef struct {
 } Mount;
 
 typedef struct {
+    char *root;        /* the real path of the folder when it was listed */
     GPtrArray *files;  /* DistFile *, by path */
     GPtrArray *mounts; /* Mount *, the longest prefix first */
     GHashTable *by_path;
@@ -55,6 +59,13 @@ const DistFile *dist_file(const Dist *dist, const char *path);
 
 /* The HTML file PATH, PATH.html or PATH/index.html, or NULL. */
 const DistFile *dist_html(const Dist *dist, const char *path);
+
+/* The only way to a file's bytes: it fails if the file has become a link out of the folder, or anything but a regular
+ * file. The caller closes the result, which is -1 on failure. */
+int dist_open_file(const DistFile *file, uint64_t *size_bytes, GError **error);
+
+/* Fills `data` from that descriptor. */
+bool dist_read_part(const DistFile *file, int fd, uint8_t *data, size_t size, GError **error);
 
 /* The caller owns the result. */
 GBytes *dist_read(const DistFile *file, GError **error);

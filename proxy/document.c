@@ -1,5 +1,6 @@
 #include "proxy/document.h"
 
+#include "base/url.h"
 #include "proxy/csp.h"
 #include "proxy/graft.h"
 #include "proxy/links.h"
@@ -21,6 +22,8 @@ typedef struct {
     Html *local;  /* NULL if the dist's HTML is not used */
     Html *result; /* of the document's HTML so far */
     Bundles *bundles;
+    const Bundles *plain_bundles;
+    Deadline deadline;
     GPtrArray *doubts; /* char * */
 } Draft;
 
@@ -47,9 +50,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 /* Takes `bytes`, which is NULL after a failure. */
 static Html *parse(GBytes *bytes, const char *name, GError **error)
 {
-    Html *html = bytes ? html_parse(bytes) : NULL;
-    if (bytes && !html)
-        error_set(error, "%s is over %d MB, too large to merge; use --document recorded", name, HTML_MAX_BYTES >> 20);
+    g_autoptr(GError) cause = NULL;
+    Html *html = bytes ? html_parse(bytes, &cause) : NULL;
+    g_autofree char *shown = url_for_message(name);
+    if (cause)
+        error_set(error, "%s %s; use --document recorded", shown, cause->message);
     g_bytes_unref(bytes);
     return html;
 }
@@ -163,7 +168,7 @@ static bool use_local(Draft *draft, const DistFile *source, GError **error)
         if (!built)
             return false;
     }
-    draft->bundles = bundles_new(draft->archive, draft->dist, draft->local, entry->url);
+    draft->bundles = bundles_with_html(draft->plain_bundles, draft->local, entry->url);
     MergeInput input = {draft->deployed, is_untouched ? draft->deployed : built,
                         draft->local,    draft->bundles,
                         entry->url,      draft->doubts};
@@ -181,8 +186,9 @@ static bool use_local(Draft *draft, const DistFile *source, GError **error)
     map_pauses(draft->document, entry->pauses, draft->deployed, splice);
     if (is_bare)
         return true;
-    g_autoptr(Splice) names = swap_plan(
-        &(SwapInput){draft->result, draft->local, draft->bundles, draft->dist, entry, true, draft->doubts}, error);
+    g_autoptr(Splice) names = swap_plan(&(SwapInput){draft->result, draft->local, draft->bundles, draft->dist, entry,
+                                                     true, draft->doubts, draft->deadline},
+                                        error);
     return names && edit(draft, names, error);
 }
 
@@ -194,7 +200,7 @@ static bool use_deployed(Draft *draft, GError **error)
                          "the dist has no index.html and no other HTML for %s; name the folder that has it, or drop "
                          "--document local",
                          entry->url);
-    draft->bundles = bundles_new(draft->archive, draft->dist, NULL, NULL);
+    draft->bundles = bundles_with_html(draft->plain_bundles, NULL, NULL);
     draft->document->html = g_bytes_ref(draft->deployed->bytes);
     draft->result = g_steal_pointer(&draft->deployed);
     g_array_append_vals(draft->document->pauses, entry->pauses->data, entry->pauses->len);
@@ -203,8 +209,9 @@ static bool use_deployed(Draft *draft, GError **error)
         !(mounting_check_html(draft->dist, draft->bundles, draft->result, entry->url, draft->doubts, error) &&
           mounting_check_recording(draft->dist, draft->bundles, draft->archive, error)))
         return false;
-    g_autoptr(Splice) splice =
-        swap_plan(&(SwapInput){draft->result, NULL, draft->bundles, draft->dist, entry, renames, draft->doubts}, error);
+    g_autoptr(Splice) splice = swap_plan(
+        &(SwapInput){draft->result, NULL, draft->bundles, draft->dist, entry, renames, draft->doubts, draft->deadline},
+        error);
     return splice && edit(draft, splice, error);
 }
 
@@ -212,11 +219,12 @@ static bool use_deployed(Draft *draft, GError **error)
 static bool fit_policy_tags(Draft *draft, GError **error)
 {
     g_autoptr(Splice) splice = splice_new();
+    g_autoptr(Csp) csp = csp_new(draft->result, draft->doubts);
     const GPtrArray *nodes = draft->result->head->children;
     for (guint i = 0; i < nodes->len; i++) {
         const char *name = html_value(nodes->pdata[i], "http-equiv"), *policy = html_value(nodes->pdata[i], "content");
         if (name && policy && g_ascii_strcasecmp(name, "content-security-policy") == 0) {
-            g_autofree char *fitted = csp_allow_hashes(policy, draft->result);
+            g_autofree char *fitted = csp_allow_hashes(csp, policy);
             graft_set_value(splice, nodes->pdata[i], "content", fitted);
         }
     }
@@ -226,9 +234,6 @@ static bool fit_policy_tags(Draft *draft, GError **error)
 static bool make_html(Draft *draft, GError **error)
 {
     const Entry *entry = draft->entry;
-    draft->deployed = parse(read_recorded(draft->archive, entry->body, error), entry->url, error);
-    if (!draft->deployed)
-        return false;
     const DistFile *source =
         draft->mode == DOCUMENT_RECORDED ? NULL : document_source_of(draft->archive, entry, draft->dist);
     if (!source)
@@ -259,7 +264,7 @@ static GHashTable *find_loads(const Html *html, const char *url, const Dist *dis
 }
 
 /* NULL to leave the header out. */
-static char *fit_header(const Draft *draft, const Header *header, const LinkContext *links, const char *place)
+static char *fit_header(const Draft *draft, const Header *header, const LinkContext *links, Csp *csp, const char *place)
 {
     if (g_str_equal(header->name, "link") && draft->mode != DOCUMENT_RECORDED)
         return links_fit(header->value, links, place);
@@ -268,51 +273,74 @@ static char *fit_header(const Draft *draft, const Header *header, const LinkCont
     /* The bare file has no nonce, so none of its scripts would run. */
     if (draft->mode == DOCUMENT_LOCAL && strcasestr(header->value, "'nonce-"))
         return NULL;
-    return csp_allow_hashes(header->value, draft->result);
+    return csp_allow_hashes(csp, header->value);
 }
 
 static void fit_headers(const Draft *draft, const GArray *recorded, GArray *fitted, const char *place)
 {
     g_autoptr(GHashTable) urls = find_loads(draft->result, draft->entry->url, draft->dist, NULL);
-    LinkContext links = {draft->bundles, draft->entry->url, urls, draft->doubts};
+    g_autofree char *page_url = html_base_url(NULL, draft->entry->url);
+    LinkContext links = {draft->bundles, page_url, urls, draft->doubts};
+    g_autoptr(Csp) csp = csp_new(draft->result, draft->doubts);
     for (guint i = 0; i < recorded->len; i++) {
         const Header *header = &g_array_index(recorded, Header, i);
-        char *value = fit_header(draft, header, &links, place);
+        char *value = fit_header(draft, header, &links, csp, place);
         if (value)
             g_array_append_vals(fitted, &(Header){g_strdup(header->name), value}, 1);
     }
 }
 
-static bool keep_body(Draft *draft, GError **error)
+static void keep_body(Draft *draft)
 {
     const Entry *entry = draft->entry;
-    draft->bundles = bundles_new(draft->archive, draft->dist, NULL, NULL);
+    draft->bundles = bundles_with_html(draft->plain_bundles, NULL, NULL);
     g_array_append_vals(draft->document->pauses, entry->pauses->data, entry->pauses->len);
-    draft->document->html = read_recorded(draft->archive, entry->body, error);
-    return draft->document->html != NULL;
+    draft->document->html = entry->body ? NULL : g_bytes_new_static("", 0);
 }
 
-Document *document_new(const Archive *archive, const Entry *entry, const Dist *dist, DocumentMode mode,
-                       GPtrArray *warnings, GError **error)
+static bool make_body(Draft *draft, GError **error)
+{
+    const Entry *entry = draft->entry;
+    /* As recorded, HTML that cannot be parsed only keeps its integrity hashes. */
+    bool may_keep = draft->mode == DOCUMENT_RECORDED;
+    if (document_has_html(entry) && (!may_keep || entry->body_bytes <= HTML_MAX_BYTES)) {
+        GBytes *bytes = read_recorded(draft->archive, entry->body, error);
+        if (!bytes)
+            return false;
+        draft->deployed = parse(bytes, entry->url, may_keep ? NULL : error);
+        if (draft->deployed || !may_keep)
+            return draft->deployed && make_html(draft, error);
+    }
+    keep_body(draft);
+    return true;
+}
+
+Document *document_new(const DocumentContext *context, const Entry *entry, GError **error)
 {
     g_autoptr(Document) document = g_new0(Document, 1);
     document->headers = headers_new();
     document->hints = headers_new();
     document->pauses = g_array_new(false, false, sizeof(Pause));
-    g_auto(Draft) draft = {archive, entry, dist, mode, document, .doubts = g_ptr_array_new_with_free_func(g_free)};
-    bool is_parsed = document_has_html(entry) && (mode != DOCUMENT_RECORDED || entry->body_bytes <= HTML_MAX_BYTES);
-    if (!(is_parsed ? make_html(&draft, error) : keep_body(&draft, error)))
+    g_auto(Draft) draft = {context->archive,
+                           entry,
+                           context->dist,
+                           context->mode,
+                           document,
+                           .plain_bundles = context->bundles,
+                           .deadline = context->deadline,
+                           .doubts = g_ptr_array_new_with_free_func(g_free)};
+    if (!make_body(&draft, error))
         return NULL;
     fit_headers(&draft, entry->hints, document->hints, "103 Early Hints response");
     fit_headers(&draft, entry->headers, document->headers, "link header");
-    pass_on(draft.doubts, warnings);
+    pass_on(draft.doubts, context->warnings);
     return g_steal_pointer(&document);
 }
 
 GPtrArray *document_files(GBytes *html, const char *url, const Dist *dist)
 {
     GPtrArray *files = g_ptr_array_new();
-    g_autoptr(Html) parsed = html_parse(html);
+    g_autoptr(Html) parsed = html_parse(html, NULL);
     g_hash_table_unref(find_loads(parsed, url, dist, files));
     return files;
 }

@@ -1,14 +1,19 @@
 #include "proxy/graft.h"
 
+#include "base/budget.h"
 #include "proxy/csp.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+/* Each local tag gets a copy. */
+enum { MAX_NONCE_BYTES = 4096 };
+
 struct Graft {
     const MergeInput *input;
     char *deployed_base, *local_base;
     GHashTable *build_tags;
+    Csp *csp;
     GHashTable *known; /* tag_key of what the built and the local HTML load and run */
     char *built_prefix, *deployed_prefix;
 };
@@ -46,8 +51,9 @@ Graft *graft_new(const MergeInput *input)
     graft->input = input;
     graft->deployed_base = html_base_url(input->deployed, input->page_url);
     graft->local_base = html_base_url(input->local, graft->deployed_base);
+    graft->csp = csp_new(input->local, input->warnings);
     graft->build_tags = g_hash_table_new(NULL, NULL);
-    graft->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    graft->known = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     add_known(graft, input->built, graft->deployed_base);
     add_known(graft, input->local, graft->local_base);
     for (guint i = 0; i < input->deployed->nodes->len; i++) {
@@ -63,6 +69,7 @@ void graft_free(Graft *graft)
 {
     g_free(graft->deployed_base);
     g_free(graft->local_base);
+    csp_free(graft->csp);
     g_hash_table_unref(graft->build_tags);
     g_hash_table_unref(graft->known);
     g_free(graft->built_prefix);
@@ -141,7 +148,7 @@ static void fit_deployed_tag(Graft *graft, Splice *splice, const HtmlNode *node)
 {
     const char *equivalent = html_value(node, "http-equiv"), *content = html_value(node, "content");
     if (equivalent && content && g_ascii_strcasecmp(equivalent, "content-security-policy") == 0) {
-        g_autofree char *policy = csp_allow_hashes(content, graft->input->local);
+        g_autofree char *policy = csp_allow_hashes(graft->csp, content);
         graft_set_value(splice, node, "content", policy);
     }
     if (!g_hash_table_contains(graft->build_tags, node))
@@ -234,7 +241,7 @@ void graft_edit_local(const Graft *graft, Splice *splice)
     const GPtrArray *deployed = graft->input->deployed->nodes, *local = graft->input->local->nodes;
     for (guint i = 0; i < deployed->len; i++) {
         const char *nonce = html_value(deployed->pdata[i], "nonce");
-        if (nonce && *nonce && !nonces[takes_style_nonce(deployed->pdata[i])])
+        if (nonce && *nonce && strlen(nonce) <= MAX_NONCE_BYTES && !nonces[takes_style_nonce(deployed->pdata[i])])
             nonces[takes_style_nonce(deployed->pdata[i])] = nonce;
     }
     for (guint i = 0; i < local->len; i++) {

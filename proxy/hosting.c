@@ -1,5 +1,6 @@
 #include "proxy/hosting.h"
 
+#include "base/budget.h"
 #include "base/samples.h"
 #include "base/url.h"
 
@@ -114,7 +115,8 @@ static void add_samples(Recipe *recipe, const GArray *all, guint kinds, uint64_t
         const Evidence *evidence = &g_array_index(all, Evidence, i);
         const Entry *entry = evidence->entry;
         if (!(kinds & 1U << evidence->kind) || evidence->encoding != recipe->encoding || !entry->encoded_bytes ||
-            entry->body_bytes < least_bytes || (total_bytes && total_bytes + entry->body_bytes > SAMPLES_BYTES))
+            entry->body_bytes < least_bytes || entry->body_bytes > RECIPE_MAX_SAMPLE_BYTES ||
+            (total_bytes && total_bytes + entry->body_bytes > SAMPLES_BYTES))
             continue;
         recipe->samples[recipe->sample_count++] = entry;
         total_bytes += entry->body_bytes;
@@ -153,7 +155,7 @@ static void learn_compression(Hosting *hosting, GArray *all)
 /* The value that most of `entries` have, if at least `least_count` do. */
 static const char *commonest_value(const GPtrArray *entries, const char *name, guint least_count)
 {
-    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(text_hash, g_str_equal, NULL, g_free);
     const char *commonest = NULL;
     for (guint i = 0; i < entries->len; i++) {
         const char *value = entry_header(entries->pdata[i], name);

@@ -1,9 +1,13 @@
 #include "proxy/html.h"
 
-#include <gumbo.h>
+#include "proxy/html_engine.h"
+
 #include <string.h>
 
-enum { MAX_DEPTH = 512 }; /* Chrome's; what lies deeper is left as bytes */
+enum {
+    MAX_DEPTH = 512,       /* Chrome's; what lies deeper is left as bytes */
+    MAX_BASE_BYTES = 4096, /* every reference repeats it, and no path of a dist is longer */
+};
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
@@ -130,6 +134,9 @@ static HtmlNode *build(const Builder *builder, const GumboNode *source, size_t p
     HtmlNode *node = add_node(builder->html, tag, is_written ? offset_of(builder, open.data) : position,
                               is_written ? offset_of(builder, open.data + open.length) : position);
     add_attributes(builder, node, &element->attributes);
+    /* In SVG these may nest, and each would have the text of the innermost read again. */
+    if (html_is(node, "script") || html_is(node, "style"))
+        depth = MAX(depth, MAX_DEPTH - 1);
     for (unsigned i = 0; i < element->children.length && depth < MAX_DEPTH; i++) {
         HtmlNode *child = build(builder, element->children.data[i], node->end, depth + 1);
         if (!child)
@@ -151,7 +158,9 @@ static HtmlNode *build(const Builder *builder, const GumboNode *source, size_t p
  * parses as if scripts were off, when an image in a <noscript> ends the head; <noframes> is raw text either way. */
 static char *copy_for_gumbo(const Html *html)
 {
-    char *copy = g_malloc0(html->size + 1);
+    char *copy = g_try_malloc0(html->size + 1);
+    if (!copy)
+        return NULL;
     memcpy(copy, html->source, html->size);
     if (g_str_has_prefix(copy, BYTE_ORDER_MARK))
         memset(copy, ' ', strlen(BYTE_ORDER_MARK));
@@ -188,26 +197,30 @@ static int earlier_first(const void *left, const void *right)
     return (a->start > b->start) - (a->start < b->start);
 }
 
-Html *html_parse(GBytes *bytes)
+Html *html_parse(GBytes *bytes, GError **error)
 {
-    if (g_bytes_get_size(bytes) > HTML_MAX_BYTES)
+    if (g_bytes_get_size(bytes) > HTML_MAX_BYTES) {
+        error_set(error, "is over %d MB, too large to merge", HTML_MAX_BYTES >> 20);
         return NULL;
-    Html *html = g_new0(Html, 1);
+    }
+    g_autoptr(Html) html = g_new0(Html, 1);
     html->bytes = g_bytes_ref(bytes);
     html->size = g_bytes_get_size(bytes);
     html->source = html->size ? g_bytes_get_data(bytes, NULL) : "";
     html->nodes = g_ptr_array_new_with_free_func(node_free);
 
     g_autofree char *parsed = copy_for_gumbo(html);
-    GumboOptions options = kGumboDefaultOptions;
-    options.max_errors = 0;
-    GumboOutput *output = gumbo_parse_with_options(&options, parsed, html->size);
+    g_autoptr(HtmlEngine) engine = html_engine_new();
+    if (!parsed)
+        error_set(error, "does not fit in memory");
+    const GumboOutput *output = parsed ? html_engine_parse(engine, parsed, html->size, error) : NULL;
+    if (!output)
+        return NULL;
     html->root = build(&(Builder){html, parsed}, output->root, prologue_end(html, parsed, output->document), 0);
-    gumbo_destroy_output(&options, output);
     html->head = section(html, "head");
     html->body = section(html, "body");
     g_ptr_array_sort(html->nodes, earlier_first);
-    return html;
+    return g_steal_pointer(&html);
 }
 
 void html_free(Html *html)
@@ -260,9 +273,9 @@ bool html_is_inline(const HtmlNode *node)
     return html_is(node, "style") || (html_is(node, "script") && !html_load(node));
 }
 
-char *html_base_url(const Html *html, const char *url)
+static char *find_base(const Html *html, const char *url)
 {
-    for (guint i = 0; i < html->head->children->len; i++) {
+    for (guint i = 0; html && i < html->head->children->len; i++) {
         const HtmlNode *node = html->head->children->pdata[i];
         const char *href = html_is(node, "base") ? html_value(node, "href") : NULL;
         char *base =
@@ -271,4 +284,11 @@ char *html_base_url(const Html *html, const char *url)
             return base;
     }
     return g_strdup(url);
+}
+
+char *html_base_url(const Html *html, const char *url)
+{
+    g_autofree char *page = g_strndup(url, MIN(strcspn(url, "?#"), MAX_BASE_BYTES));
+    g_autofree char *base = find_base(html, page);
+    return g_strndup(base, MIN(strlen(base), MAX_BASE_BYTES));
 }

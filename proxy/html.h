@@ -10,6 +10,8 @@
 
 #include "base/error.h"
 
+#include "base/error.h"
+
 #include <stdint.h>
 
 enum { HTML_MAX_BYTES = 16 << 20 };
@@ -37,8 +39,9 @@ typedef struct {
     GPtrArray *nodes;             /* HtmlNode *: all, by start */
 } Html;
 
-/* NULL past HTML_MAX_BYTES. */
-Html *html_parse(GBytes *bytes);
+/* Fails past HTML_MAX_BYTES, and on markup that is too much for the parser. The error is only the cause, to follow the
+ * document's name. */
+Html *html_parse(GBytes *bytes, GError **error);
 void html_free(Html *html);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Html, html_free)
 
@@ -57,5 +60,5 @@ bool html_must_load(const HtmlNode *node);
 /* A style, or a script with no src. */
 bool html_is_inline(const HtmlNode *node);
 
-/* What the URLs of a document served at `url` are relative to. The caller frees it. */
+/* What the URLs of a document served at `url` are relative to; for NULL, those of its headers. The caller frees it. */
 char *html_base_url(const Html *html, const char *url);

@@ -43,11 +43,13 @@ static void append_link(GString *links, const char *link, const LinkContext *con
                                                            place, url));
         return;
     }
-    g_autoptr(GRegex) integrity =
-        g_regex_new(";\\s*integrity=(\"[^\"]*\"|[^;]*)", G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    static GRegex *integrity;
+    if (g_once_init_enter(&integrity))
+        g_once_init_leave(&integrity,
+                          g_regex_new(";\\s*integrity=(\"[^\"]*\"|[^;]*)", G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
     g_autofree char *parameters = g_regex_replace_literal(integrity, close, -1, 0, "", 0, NULL);
     g_string_append_printf(links, "%s<%s%s", separator, g_str_equal(successor, url) ? reference : successor,
-                           parameters);
+                           parameters ? parameters : close);
 }
 
 char *links_fit(const char *value, const LinkContext *context, const char *place)

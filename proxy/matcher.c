@@ -1,6 +1,7 @@
 #include "proxy/matcher.h"
 
 #include "archives/request.h"
+#include "base/budget.h"
 #include "proxy/callback.h"
 #include "proxy/likeness.h"
 #include "proxy/match_rules.h"
@@ -8,6 +9,9 @@
 #include "proxy/site_request.h"
 
 #include <string.h>
+
+/* No request that the server takes has a longer one, and its parameters would be costly to take apart. */
+enum { MOST_URL_BYTES = 256 << 10 };
 
 /* One URL may be the page, a frame and a fetch, each with its own answer. */
 typedef enum { USE_ANY, USE_TOP, USE_FRAME, USE_RESOURCE } Use;
@@ -150,7 +154,7 @@ static void add_entry(Matcher *matcher, const Address *address, Use use, guint i
 /* The request keys of the responses from which byte ranges can be cut. */
 static GHashTable *find_cuttable(const Archive *archive)
 {
-    GHashTable *keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *keys = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < archive->entries->len; i++) {
         const Entry *entry = archive->entries->pdata[i];
         bool is_part = entry->status == 206 && range_given(entry_header(entry, "content-range"), &(Range){0});
@@ -182,15 +186,15 @@ Matcher *matcher_new(const Archive *archive)
     Archive *literal = &matcher->literal;
     *literal = *archive;
     literal->volatile_params = literal->volatile_fields = literal->ignored_params = g_ptr_array_new();
-    matcher->groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    matcher->lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, line_free);
+    matcher->groups = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
+    matcher->lines = g_hash_table_new_full(text_hash, g_str_equal, g_free, line_free);
     matcher->used = g_new0(bool, archive->entries->len + 1);
     /* The documents up to the page are the redirects that led to it. */
     Use document_use = archive_page(archive) ? USE_TOP : USE_FRAME;
     g_autoptr(GHashTable) cuttable = NULL;
     for (guint i = 0; i < archive->entries->len; i++) {
         const Entry *entry = archive->entries->pdata[i];
-        if (is_needless_refusal(archive, entry, &cuttable))
+        if (strlen(entry->url) > MOST_URL_BYTES || is_needless_refusal(archive, entry, &cuttable))
             continue;
         bool is_document = entry->is_page || g_strcmp0(entry->type, "Document") == 0;
         g_autoptr(RequestParts) parts = request_parts_new(archive, entry->url);

@@ -1,5 +1,6 @@
 #include "proxy/merge.h"
 
+#include "base/budget.h"
 #include "proxy/graft.h"
 #include "proxy/pairing.h"
 
@@ -240,7 +241,7 @@ Splice *merge_plan(const MergeInput *input)
 {
     const Html *deployed = input->deployed, *built = input->built, *local = input->local;
     g_autoptr(Graft) graft = graft_new(input);
-    g_autoptr(GHashTable) local_ids = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) local_ids = g_hash_table_new(text_hash, g_str_equal);
     for (guint i = 0; i < local->nodes->len; i++) {
         const char *id = html_value(local->nodes->pdata[i], "id");
         if (id)

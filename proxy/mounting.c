@@ -130,7 +130,7 @@ static bool follow(Dist *dist, const Mount *mount, const char *url)
 void mounting_follow_html(Dist *dist, const DistFile *source, const char *url)
 {
     g_autoptr(GBytes) bytes = source && source->size_bytes <= HTML_MAX_BYTES ? dist_read(source, NULL) : NULL;
-    g_autoptr(Html) html = bytes ? html_parse(bytes) : NULL;
+    g_autoptr(Html) html = bytes ? html_parse(bytes, NULL) : NULL;
     g_autoptr(GPtrArray) urls = html ? needed_urls(html, url) : g_ptr_array_new();
     g_autofree char *page_origin = url_origin(url);
     for (guint i = 0, followed = 0; i < urls->len && followed < MAX_FOLLOWED; i++) {

@@ -4,15 +4,20 @@
 #include "proxy/mounting.h"
 #include "proxy/reply.h"
 
-enum { MAX_DOCUMENTS = 200 };
+enum {
+    MAX_FRAMES = 200,
+    MAX_FRAMES_MB = 64, /* their HTML stays in memory */
+    MAX_FITTING_S = 30, /* of processor time, for all documents */
+};
 
 struct Overlay {
     const Archive *archive;
     BodyStore *store;
     Dist *dist;
     Hosting *hosting;
+    Bundles *bundles;  /* with an archive */
     Content *contents; /* by file */
-    Reply **replies;   /* by file, then by mount; made on first use */
+    Reply ***replies;  /* by file, then by mount; each level is made on first use */
 
     /* With a recorded page. */
     const Entry *page;
@@ -60,34 +65,50 @@ static void warn_of_derived_images(const Overlay *overlay, GPtrArray *warnings)
 static void find_replaced(Overlay *overlay)
 {
     const GPtrArray *entries = overlay->archive->entries;
-    g_autoptr(Bundles) bundles = bundles_new(overlay->archive, overlay->dist, NULL, NULL);
+    overlay->bundles = bundles_new(overlay->archive, overlay->dist);
     overlay->replaced = g_new0(bool, entries->len);
     for (guint i = 0; i < entries->len; i++)
-        overlay->replaced[i] = bundles_replaces(bundles, entries->pdata[i]);
+        overlay->replaced[i] = bundles_replaces(overlay->bundles, entries->pdata[i]);
+}
+
+static bool add_document(Overlay *overlay, const DocumentContext *context, guint index, Playback *playback,
+                         GError **error)
+{
+    const Entry *entry = overlay->archive->entries->pdata[index];
+    Document *document = document_new(context, entry, error);
+    if (!document)
+        return false;
+    g_ptr_array_add(overlay->documents, document);
+    if (entry == overlay->page)
+        overlay->page_document = document;
+    overlay->replaced[index] = false;
+    uint64_t size_bytes = document->html ? g_bytes_get_size(document->html) : entry->body_bytes;
+    playback_replace(playback, index, document, hosting_page_recipe(overlay->hosting, entry, size_bytes));
+    return true;
 }
 
 static bool add_documents(Overlay *overlay, DocumentMode mode, Playback *playback, GPtrArray *warnings, GError **error)
 {
-    for (guint i = 0, others = 0; i < overlay->archive->entries->len; i++) {
+    DocumentContext context = {overlay->archive,           overlay->dist, overlay->bundles, mode,
+                               deadline_in(MAX_FITTING_S), warnings};
+    uint64_t frames = 0, frames_bytes = 0;
+    bool is_full = false;
+    for (guint i = 0; i < overlay->archive->entries->len; i++) {
         const Entry *entry = overlay->archive->entries->pdata[i];
-        if (!document_is_needed(overlay->dist, entry, mode))
+        bool is_frame = entry != overlay->page;
+        if ((is_frame && is_full) || !document_is_needed(overlay->dist, entry, mode))
             continue;
-        if (!entry->is_page && others++ >= MAX_DOCUMENTS) {
-            if (others == MAX_DOCUMENTS + 1)
-                g_ptr_array_add(warnings, g_strdup_printf("the recording has over %d frames; the later ones are not "
-                                                          "fitted to the dist",
-                                                          MAX_DOCUMENTS));
-            continue;
-        }
-        Document *document = document_new(overlay->archive, entry, overlay->dist, mode, warnings, error);
-        if (!document)
+        frames += is_frame;
+        frames_bytes += is_frame && document_has_html(entry) ? entry->body_bytes : 0;
+        is_full = frames > MAX_FRAMES || frames_bytes > MAX_FRAMES_MB * 1000000ULL;
+        if (is_frame && is_full)
+            g_ptr_array_add(
+                warnings,
+                g_strdup_printf(
+                    "the recording has over %d frames, or %d MB of them; the later ones are not fitted to the dist",
+                    MAX_FRAMES, MAX_FRAMES_MB));
+        else if (!add_document(overlay, &context, i, playback, error))
             return false;
-        g_ptr_array_add(overlay->documents, document);
-        if (entry->is_page)
-            overlay->page_document = document;
-        overlay->replaced[i] = false;
-        playback_replace(playback, i, document,
-                         hosting_page_recipe(overlay->hosting, entry, g_bytes_get_size(document->html)));
     }
     return true;
 }
@@ -118,10 +139,10 @@ Overlay *overlay_new(const SiteOptions *options, Playback *playback, GPtrArray *
     }
     overlay->hosting = hosting_learn(overlay->archive, dist);
     overlay->contents = g_new0(Content, dist->files->len);
-    overlay->replies = g_new0(Reply *, (size_t)dist->files->len * dist->mounts->len);
+    overlay->replies = g_new0(Reply **, dist->files->len);
     for (guint i = 0; i < dist->files->len; i++) {
         const DistFile *file = dist->files->pdata[i];
-        overlay->contents[i] = (Content){.file = file->location, .recipe = hosting_recipe(overlay->hosting, file)};
+        overlay->contents[i] = (Content){.file = file, .recipe = hosting_recipe(overlay->hosting, file)};
     }
     if (overlay->page && !lay_over_page(overlay, options->document, playback, warnings, error))
         g_clear_pointer(&overlay, overlay_free);
@@ -130,8 +151,12 @@ Overlay *overlay_new(const SiteOptions *options, Playback *playback, GPtrArray *
 
 void overlay_free(Overlay *overlay)
 {
-    for (size_t i = 0; i < (size_t)overlay->dist->files->len * overlay->dist->mounts->len; i++)
-        reply_free(overlay->replies[i]);
+    for (guint i = 0; i < overlay->dist->files->len; i++) {
+        for (guint k = 0; overlay->replies[i] && k < overlay->dist->mounts->len; k++)
+            reply_free(overlay->replies[i][k]);
+        g_free(overlay->replies[i]);
+    }
+    g_clear_pointer(&overlay->bundles, bundles_free);
     g_free(overlay->replies);
     g_free(overlay->contents);
     g_free(overlay->replaced);
@@ -171,7 +196,9 @@ bool overlay_answer(Overlay *overlay, const Place *place, uint64_t seed, const S
                     SiteResponse *response, GError **error)
 {
     const DistFile *file = place->file;
-    Reply **reply = &overlay->replies[(size_t)file->index * overlay->dist->mounts->len + place->mount->index];
+    if (!overlay->replies[file->index])
+        overlay->replies[file->index] = g_new0(Reply *, overlay->dist->mounts->len);
+    Reply **reply = &overlay->replies[file->index][place->mount->index];
     if (!*reply) {
         const MountHeaders *learned = &overlay->hosting->mounts[place->mount->index];
         *reply = reply_new(&(ReplyPlan){
@@ -193,9 +220,10 @@ bool overlay_answer(Overlay *overlay, const Place *place, uint64_t seed, const S
 void overlay_queue_first(Overlay *overlay, GPtrArray *queue)
 {
     const DistFile *index = overlay->page ? NULL : dist_html(overlay->dist, "");
-    g_autoptr(GBytes) html = overlay->page_document ? g_bytes_ref(overlay->page_document->html)
-                             : index                ? dist_read(index, NULL)
-                                                    : NULL;
+    g_autoptr(GBytes) html = overlay->page_document && overlay->page_document->html
+                                 ? g_bytes_ref(overlay->page_document->html)
+                             : index ? dist_read(index, NULL)
+                                     : NULL;
     if (index)
         g_ptr_array_add(queue, &overlay->contents[index->index]);
     if (!html)

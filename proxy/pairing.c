@@ -1,5 +1,6 @@
 #include "proxy/pairing.h"
 
+#include "base/budget.h"
 #include "proxy/dist.h"
 
 #include <inttypes.h>
@@ -68,7 +69,7 @@ static char *key_of(const Html *html, const HtmlNode *node, Likeness likeness, b
 /* From each key to a GQueue of the nodes that have it and are not taken. */
 static GHashTable *queue_up(Siblings side, GHashTable *taken, Likeness likeness, bool is_revision)
 {
-    GHashTable *queues = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+    GHashTable *queues = g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
     for (guint i = 0; i < side.nodes->len; i++) {
         HtmlNode *node = side.nodes->pdata[i];
         if (!node || g_hash_table_contains(taken, node))

@@ -1,7 +1,9 @@
 #include "proxy/parts.h"
 
 #include "archives/request.h"
+#include "base/budget.h"
 #include "proxy/amend.h"
+#include "proxy/heap.h"
 #include "proxy/range.h"
 #include "proxy/reply.h"
 
@@ -110,9 +112,9 @@ static void add_relative(Parts *parts, GHashTable *by_url, guint index)
 Parts *parts_new(const Archive *archive, Content *contents)
 {
     Parts *parts = g_new(Parts, 1);
-    *parts = (Parts){archive, contents, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, resource_free),
+    *parts = (Parts){archive, contents, g_hash_table_new_full(text_hash, g_str_equal, g_free, resource_free),
                      g_new0(Resource *, archive->entries->len)};
-    g_autoptr(GHashTable) by_url = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_url = g_hash_table_new(text_hash, g_str_equal);
     for (guint i = 0; i < archive->entries->len; i++) {
         const Entry *entry = archive->entries->pdata[i];
         Range range;
@@ -179,14 +181,18 @@ static GBytes *read_run(const Parts *parts, const Piece *run, guint count, Range
 {
     if (count == 1)
         return read_piece(parts, run, range, store, job, error);
-    g_autoptr(GString) joined = g_string_sized_new(MIN(run[count - 1].end, range.last + 1) - range.first);
+    uint64_t size_bytes = MIN(run[count - 1].end, range.last + 1) - range.first;
+    /* GLib rounds the size up to a power of two. */
+    if (!heap_check(size_bytes, 2, error))
+        return NULL;
+    g_autoptr(GString) joined = g_string_sized_new(size_bytes);
     for (guint i = 0; i < count; i++) {
         g_autoptr(GBytes) bytes = read_piece(parts, &run[i], range, store, job, error);
         if (!bytes)
             return NULL;
         g_string_append_len(joined, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
     }
-    return g_string_free_to_bytes(g_steal_pointer(&joined));
+    return heap_count(g_string_free_to_bytes(g_steal_pointer(&joined)));
 }
 
 static bool miss(SiteResponse *response)
@@ -233,7 +239,7 @@ bool parts_answer(const Parts *parts, guint index, const SiteRequest *request, B
             return miss(response);
         range.last = held_last;
     }
-    if (held_last - range.first >= BODY_MAX_BYTES)
+    if (held_last - range.first >= HEAP_MAX_BYTES)
         return miss(response);
     Job job = {0};
     g_autoptr(GBytes) body = read_run(parts, run, count, range, store, &job, error);

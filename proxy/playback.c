@@ -2,10 +2,14 @@
 
 #include "archives/echo.h"
 #include "proxy/amend.h"
+#include "proxy/heap.h"
 #include "proxy/jsonp.h"
 #include "proxy/matcher.h"
 #include "proxy/parts.h"
 #include "proxy/reply.h"
+
+/* With the ids, with the callback and encoded, each in a buffer that doubles as it grows. */
+enum { PERSONAL_COPIES = 6 };
 
 struct Playback {
     const Archive *archive;
@@ -26,7 +30,7 @@ Playback *playback_new(const Archive *archive, BodyStore *store)
         archive, store, NULL, g_new0(Content, count), g_new0(Reply *, count), g_new0(const Document *, count)};
     for (guint i = 0; i < count; i++) {
         const Entry *entry = archive->entries->pdata[i];
-        playback->contents[i] = (Content){.recorded_hash = entry->body,
+        playback->contents[i] = (Content){.recorded = entry,
                                           .recipe = recipe_of_entry(entry),
                                           .pauses = entry->pauses,
                                           .stays_open = entry->stays_open};
@@ -120,8 +124,12 @@ static bool fill_personal(Playback *playback, guint index, const SiteRequest *re
     plain.accept_encoding = NULL;
     if (!fill(playback, index, &plain, response, error))
         return false;
-    if (response->body)
-        personalise(playback->archive, entry, request, recorded, asked, response);
+    if (!response->body)
+        return true;
+    if (!heap_check(g_bytes_get_size(response->body), PERSONAL_COPIES, error))
+        return false;
+    personalise(playback->archive, entry, request, recorded, asked, response);
+    response->body = heap_count(response->body);
     return true;
 }
 

@@ -31,14 +31,30 @@ static void *prepare(void *data)
     return NULL;
 }
 
+static void keep_within_budget(GPtrArray *contents)
+{
+    uint64_t left_bytes = PREPARER_MAX_MB * 1000000ULL;
+    guint kept = 0;
+    for (guint i = 0; i < contents->len; i++) {
+        Content *content = contents->pdata[i];
+        if (content_size_bytes(content) <= left_bytes) {
+            left_bytes -= content_size_bytes(content);
+            contents->pdata[kept++] = content;
+        }
+    }
+    g_ptr_array_set_size(contents, (gint)kept);
+}
+
 Preparer *preparer_start(GPtrArray *contents, BodyStore *store, const Archive *archive)
 {
+    keep_within_budget(contents);
     Preparer *preparer = g_new(Preparer, 1);
     *preparer = (Preparer){.contents = contents, .store = store, .archive = archive};
-    int failure = pthread_create(&preparer->thread, NULL, prepare, preparer);
-    if (failure)
-        g_error("cannot start a thread: %s", g_strerror(failure));
-    return preparer;
+    if (pthread_create(&preparer->thread, NULL, prepare, preparer) == 0)
+        return preparer;
+    g_ptr_array_unref(contents);
+    g_free(preparer);
+    return NULL;
 }
 
 void preparer_stop(Preparer *preparer)

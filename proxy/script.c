@@ -1,6 +1,7 @@
 #include "proxy/script.h"
 
 #include "proxy/deflate.h"
+#include "proxy/heap.h"
 
 /* What deflate can refer back to. A shorter message gains from those before it, and is compressed when it is sent. */
 enum { WINDOW_BYTES = 32768 };
@@ -20,7 +21,8 @@ static void pack_tail(Line *line)
 Script *script_new(const Archive *archive, const Socket *socket, GError **error)
 {
     g_autoptr(GBytes) body = socket->body ? archive_read_body(archive, socket->body, error) : g_bytes_new(NULL, 0);
-    if (!body)
+    /* What is compressed of it grows in a buffer that doubles. */
+    if (!body || (socket->compressed && !heap_check(socket->body_bytes, 2, error)))
         return NULL;
     Script *script = g_new(Script, 1);
     *script = (Script){archive, socket, g_new0(Line, socket->server_messages->len),

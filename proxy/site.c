@@ -4,6 +4,7 @@
 #include "archives/request.h"
 #include "proxy/aliases.h"
 #include "proxy/amend.h"
+#include "proxy/capacity.h"
 #include "proxy/cors.h"
 #include "proxy/matcher.h"
 #include "proxy/overlay.h"
@@ -42,6 +43,8 @@ Site *site_new(const SiteOptions *options, GError **error)
         error_set(error, "there is nothing to serve; give --archive, --dist or both");
         return NULL;
     }
+    if (options->archive && !capacity_check(options->archive, error))
+        return NULL;
     g_autoptr(Site) site = g_new0(Site, 1);
     site->archive = options->archive;
     site->store = options->store;

@@ -1,5 +1,6 @@
 #include "proxy/swap.h"
 
+#include "base/budget.h"
 #include "base/json.h"
 #include "proxy/graft.h"
 #include "proxy/mounting.h"
@@ -116,6 +117,8 @@ static void rename_all(Swap *swap, Splice *splice, const char *text, size_t size
         g_autofree char *written = g_strndup(text + start, end - start);
         void *renamed;
         if (!g_hash_table_lookup_extended(swap->renamed, written, NULL, &renamed)) {
+            if (deadline_has_passed(swap->input->deadline))
+                return;
             renamed = rename_reference(swap, written);
             g_hash_table_insert(swap->renamed, g_steal_pointer(&written), renamed);
         }
@@ -248,7 +251,7 @@ Splice *swap_plan(const SwapInput *input, GError **error)
     const Html *html = input->html;
     g_autoptr(Splice) splice = splice_new();
     g_autofree char *base_url = html_base_url(html, input->entry->url);
-    g_autoptr(GHashTable) renamed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) renamed = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) hashes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Swap swap = {input, splice, base_url, renamed, hashes, false, NULL};
     if (input->local)
@@ -256,12 +259,19 @@ Splice *swap_plan(const SwapInput *input, GError **error)
     /* Whole nodes go first, as an edit within a replaced range is dropped. A merge has seen to the tags itself. */
     for (guint i = 0; i < html->nodes->len; i++) {
         const HtmlNode *node = html->nodes->pdata[i];
+        if ((html_is(node, "script") || html_load(node)) && deadline_has_passed(input->deadline))
+            break;
         if (html_is(node, "script") && g_strcmp0(html_value(node, "type"), "importmap") == 0)
             fit_import_map(&swap, node);
         else if (html_load(node) && !input->local && !fit_tag(&swap, node, error))
             return NULL;
     }
     rename_all(&swap, splice, html->source, html->size);
+    if (deadline_has_passed(input->deadline)) {
+        error_set(error, "the recorded HTML names too many files to fit to the dist in time; drop the largest frames "
+                         "with `reprise edit`, or serve it with no dist");
+        return NULL;
+    }
     report(&swap);
     return g_steal_pointer(&splice);
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/budget.h"
 #include "proxy/bundles.h"
 #include "proxy/splice.h"
 
@@ -18,7 +19,9 @@ typedef struct {
     const Entry *entry;
     bool renames;        /* if not, only the integrity hashes change */
     GPtrArray *warnings; /* char *; appended to */
+    Deadline deadline;
 } SwapInput;
 
-/* Edits to the HTML, which the caller owns. Fails if the page needs a bundle whose successor cannot be told. */
+/* Edits to the HTML, which the caller owns. Fails if the page needs a bundle whose successor cannot be told, and past
+ * the deadline. */
 Splice *swap_plan(const SwapInput *input, GError **error);

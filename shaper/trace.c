@@ -66,11 +66,13 @@ LinkTrace *link_trace_parse(const char *text, size_t length, GError **error)
 LinkTrace *link_trace_read(const char *path, GError **error)
 {
     FILE *file = fopen(path, "re");
-    g_autofree char *text = g_malloc(TRACE_MAX_FILE_BYTES + 1);
-    size_t length = file ? fread(text, 1, TRACE_MAX_FILE_BYTES + 1, file) : 0;
+    g_autofree char *text = g_try_malloc(TRACE_MAX_FILE_BYTES + 1);
+    size_t length = file && text ? fread(text, 1, TRACE_MAX_FILE_BYTES + 1, file) : 0;
     LinkTrace *trace = NULL;
     if (!file || ferror(file))
         error_set(error, "%s; check the path", g_strerror(errno));
+    else if (!text)
+        error_set(error, "there is no memory to read it; raise ulimit -v");
     else if (length > TRACE_MAX_FILE_BYTES)
         error_set(error, "it is over %d MB; cut it short, since it loops", TRACE_MAX_FILE_BYTES >> 20);
     else

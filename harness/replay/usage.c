@@ -30,12 +30,8 @@ static const DistFile *namesake(const Usage *usage, const char *url)
 
 static bool document_names_code(const Usage *usage, const DistFile *document)
 {
-    char *text;
-    size_t size;
-    if (!document || !g_file_get_contents(document->location, &text, &size, NULL))
-        return false;
-    g_autoptr(GBytes) bytes = g_bytes_new_take(text, size);
-    g_autoptr(Html) html = html_parse(bytes);
+    g_autoptr(GBytes) bytes = document ? dist_read(document, NULL) : NULL;
+    g_autoptr(Html) html = bytes ? html_parse(bytes, NULL) : NULL;
     size_t unread_until = 0;
     for (guint i = 0; html && i < html->nodes->len; i++) {
         const HtmlNode *node = html->nodes->pdata[i];

@@ -1,0 +1,196 @@
+/* Recordings, pages and folders that would take a server outside its dist, or take all its memory or time. */
+#include "archives/socket.h"
+#include "base/files.h"
+#include "check.h"
+#include "proxy/capacity.h"
+#include "proxy/csp.h"
+#include "proxy/heap.h"
+#include "proxy/jsonp.h"
+#include "scene.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *repeat(const char *start, const char *format, int count)
+{
+    GString *text = g_string_new(start);
+    for (int i = 0; i < count; i++)
+        g_string_append_printf(text, format, i);
+    return g_string_free(text, false);
+}
+
+static void assert_fails(Scene *scene, const char *url, const char *cause)
+{
+    assert_string_equal(scene_get(scene, url), "");
+    assert_int_equal(scene->response.status, 500);
+    assert_contains(scene->response.problem, cause);
+}
+
+/* With a link to `target`, or a FIFO if that is NULL. */
+static void replace(const Scene *scene, const char *path, const char *target)
+{
+    g_autofree char *location = g_build_filename(scene->dist, path, NULL);
+    assert_true(files_remove_tree(location));
+    assert_int_equal(target ? symlink(target, location) : mkfifo(location, 0600), 0);
+}
+
+static void a_file_that_is_swapped_after_listing_leads_nowhere(void **state)
+{
+    Scene *scene = *state;
+    const char *paths[] = {"../dist-other/a.txt", "file.txt", "folder/a.txt", "pipe.txt", "inner.txt", "index.html"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        scene_write(scene, paths[i], paths[i]);
+    scene_open(scene, DOCUMENT_MERGED);
+    g_autofree char *inside = g_build_filename(scene->dist, "index.html", NULL);
+    replace(scene, "file.txt", "../dist-other/a.txt");
+    replace(scene, "folder", "../dist-other");
+    replace(scene, "pipe.txt", NULL);
+    replace(scene, "inner.txt", inside);
+    assert_fails(scene, PAGE_URL "file.txt", "leads out of the folder");
+    assert_fails(scene, PAGE_URL "folder/a.txt", "leads out of the folder");
+    assert_fails(scene, PAGE_URL "pipe.txt", "not a regular file");
+    assert_string_equal(scene_get(scene, PAGE_URL "inner.txt"), "index.html");
+
+    /* This reads the HTML by another way than a request does. */
+    replace(scene, "index.html", NULL);
+    site_prepare_in_background(scene->site);
+}
+
+static void assert_refused(Scene *scene, DocumentMode mode, const char *cause)
+{
+    g_autoptr(GError) error = NULL;
+    assert_false(scene_try_open(scene, mode, &error));
+    assert_contains(error->message, cause);
+}
+
+static void totals_are_refused_before_a_body_is_read(void **state)
+{
+    Scene *scene = *state;
+    Archive *archive = scene->archive;
+    Entry *page = scene_record_page(scene, PAGE_URL, "<p>");
+    scene_open(scene, DOCUMENT_MERGED);
+    g_clear_pointer(&scene->site, site_free);
+
+    for (int i = 0; i <= CAPACITY_IGNORED_PARAMS; i++)
+        g_ptr_array_add(archive->ignored_params, g_strdup("a"));
+    assert_refused(scene, DOCUMENT_MERGED, "ignored parameters");
+    for (int i = 0; i <= CAPACITY_MOUNTS; i++)
+        g_ptr_array_add(archive->mounts, g_strdup(PAGE_URL));
+    assert_refused(scene, DOCUMENT_MERGED, "mounts");
+    g_autofree char *value = g_strnfill(CAPACITY_HEADERS_KB * 1000, 'a');
+    entry_add_header(page, "link", value);
+    assert_refused(scene, DOCUMENT_MERGED, "kB of headers");
+    for (int i = 0; i < 2; i++)
+        archive_add_socket(archive)->body_bytes = ARCHIVE_MAX_BODY_BYTES;
+    assert_refused(scene, DOCUMENT_MERGED, "WebSocket messages");
+    for (int i = 0; i < 32; i++) {
+        Entry *entry = scene_record(scene, "GET", PAGE_URL "zeros", NULL);
+        entry->body = g_strdup_printf("%064d", i);
+        entry->body_bytes = ARCHIVE_MAX_BODY_BYTES;
+    }
+    assert_refused(scene, DOCUMENT_MERGED, "MB of bodies");
+}
+
+static void html_that_the_parser_cannot_take_is_served_only_as_recorded(void **state)
+{
+    Scene *scene = *state;
+    const char *html = "<table><svg><title><![CDATA[x]]>x";
+    scene_record_page(scene, PAGE_URL, html);
+    scene_write(scene, "index.html", "<p>new");
+    assert_refused(scene, DOCUMENT_MERGED, "cannot take; use --document recorded");
+    scene_open(scene, DOCUMENT_RECORDED);
+    assert_string_equal(scene_get(scene, PAGE_URL), html);
+}
+
+static Html *parse(const char *text, GError **error)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(text, strlen(text));
+    return html_parse(bytes, error);
+}
+
+/* Each <div> has the parser look through all that are open: ten billion steps. */
+static void quadratic_html_is_given_up(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *text = repeat("", "<div>", 150000);
+    g_autoptr(GError) error = NULL;
+    assert_null(parse(text, &error));
+    assert_contains(error->message, "takes too long");
+}
+
+static void a_policy_does_not_multiply_with_the_scripts(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *text = repeat("", "<script>%d</script>", 1000),
+                    *policy = repeat("", "script-src 'sha256-%d',", 1000);
+    g_autoptr(Html) html = parse(text, NULL);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Csp) csp = csp_new(html, warnings);
+    g_autofree char *fitted = csp_allow_hashes(csp, policy);
+    assert_in_range(strlen(fitted), 5000000, 6000000);
+    assert_int_equal(warnings->len, 1);
+}
+
+static void every_page_but_the_first_counts_as_a_frame(void **state)
+{
+    Scene *scene = *state;
+    for (int i = 0; i < 202; i++)
+        scene_record_page(scene, PAGE_URL, NULL);
+    scene_write(scene, "index.html", "<p>new");
+    scene_open(scene, DOCUMENT_MERGED);
+    assert_true(scene_warns(scene, "over 200 frames"));
+}
+
+static void a_callback_does_not_multiply_a_reply(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *text = repeat("", "f ", 10000), *asked = g_strnfill(200, 'g');
+    g_autoptr(GBytes) reply = g_bytes_new_static(text, strlen(text));
+    g_autoptr(GBytes) renamed = jsonp_rename(reply, "f", asked, NULL);
+    assert_int_equal(g_bytes_get_size(renamed), strlen(text) + 100 * 199);
+}
+
+static void answers_that_nobody_reads_hold_bounded_memory(void **state)
+{
+    Scene *scene = *state;
+    scene_record(scene, "GET", PAGE_URL "jsonp?callback=one", "one()");
+    g_autofree char *text = g_strnfill(100000, 'a');
+    scene_record(scene, "GET", PAGE_URL "plain", text);
+    scene_open(scene, DOCUMENT_MERGED);
+
+    /* Only its size is ever looked at. */
+    GBytes *unread = heap_count(g_bytes_new_static("", HEAP_MAX_BYTES));
+    assert_string_equal(scene_get(scene, PAGE_URL "plain"), text);
+    assert_int_equal(heap_held_bytes(), HEAP_MAX_BYTES);
+    assert_fails(scene, PAGE_URL "jsonp?callback=two", "does not fit in memory");
+    g_bytes_unref(unread);
+    assert_string_equal(scene_get(scene, PAGE_URL "jsonp?callback=two"), "two()");
+}
+
+static void a_reflected_value_adds_no_header(void **state)
+{
+    Scene *scene = *state;
+    scene_record_page(scene, PAGE_URL, "<p>");
+    scene_open(scene, DOCUMENT_MERGED);
+    const char *value = "a\r\nset-cookie: b=c";
+    scene_ask(
+        scene, PAGE_URL "api",
+        (SiteRequest){.method = "OPTIONS", .origin = value, .preflight_method = value, .preflight_headers = value});
+    assert_int_equal(scene->response.status, 204);
+    for (size_t i = 0; i < scene->response.header_count; i++)
+        assert_null(strstr(scene->response.headers[i].value, "set-cookie"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scene_test(a_file_that_is_swapped_after_listing_leads_nowhere),
+        scene_test(totals_are_refused_before_a_body_is_read),
+        scene_test(html_that_the_parser_cannot_take_is_served_only_as_recorded),
+        cmocka_unit_test(quadratic_html_is_given_up),
+        cmocka_unit_test(a_policy_does_not_multiply_with_the_scripts),
+        scene_test(every_page_but_the_first_counts_as_a_frame),
+        cmocka_unit_test(a_callback_does_not_multiply_a_reply),
+        scene_test(answers_that_nobody_reads_hold_bounded_memory),
+        scene_test(a_reflected_value_adds_no_header),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
