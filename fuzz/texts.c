@@ -4,6 +4,10 @@
 #include "base/outline.h"
 #include "base/shell.h"
 #include "base/url.h"
+#include "browser/frames.h"
+#include "browser/requests.h"
+#include "browser/settle.h"
+#include "browser/wire.h"
 #include "harness/config/config.h"
 #include "harness/config/cookie.h"
 #include "harness/config/storage_state.h"
@@ -140,11 +144,50 @@ static void check_shape(FuzzInput *input)
     REQUIRE(strlen(value) == length);
 }
 
+static void check_netlog(FuzzInput *input)
+{
+    g_autofree char *text = fuzz_take_text(input);
+    g_autoptr(json_t) events = json_parse_from_script(text, 0, NULL);
+    g_autoptr(FrameLog) frames = frame_log_new();
+    frame_log_add(frames, events);
+    frame_log_find(frames, "key");
+    WireReader *reader = wire_reader_new();
+    wire_reader_add(reader, events);
+    g_autoptr(WireLog) log = wire_reader_finish(reader);
+    for (guint i = 0; i < log->requests->len; i++) {
+        const WireRequest *request = log->requests->pdata[i];
+        REQUIRE(!request->connection || g_ptr_array_find(log->connections, request->connection, NULL));
+    }
+}
+
+/* Each section is a message. */
+static void check_devtools(FuzzInput *input)
+{
+    g_autoptr(Load) load = load_new();
+    g_autoptr(Requests) requests = requests_new(load, "main", true);
+    g_autoptr(Settle) settle = settle_new("main", 100, "/gate");
+    for (int now_ms = 0; input->size; now_ms += 10) {
+        g_autofree char *text = fuzz_take_text(input);
+        g_autoptr(json_t) message = json_parse_from_script(text, 0, NULL);
+        DevtoolsEvent event = {"session", json_text_at(message, "method"), json_object_get(message, "params")};
+        if (!event.method)
+            continue;
+        requests_note_event(requests, &event);
+        settle_note_event(settle, &event, now_ms);
+    }
+    requests_finish(requests);
+    for (guint i = 0; i < load->requests->len; i++) {
+        const LoadRequest *request = load->requests->pdata[i];
+        REQUIRE(request->method && request->url);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static void (*const checks[128])(FuzzInput *) = {
-        ['c'] = check_config, ['j'] = check_script_json, ['l'] = check_storage_state, ['o'] = check_outline,
-        ['p'] = check_output, ['s'] = check_shape,       ['t'] = check_trace,         ['u'] = check_url,
+        ['c'] = check_config,        ['d'] = check_devtools, ['n'] = check_netlog, ['j'] = check_script_json,
+        ['l'] = check_storage_state, ['o'] = check_outline,  ['p'] = check_output, ['s'] = check_shape,
+        ['t'] = check_trace,         ['u'] = check_url,
     };
     FuzzInput input = {data, size};
     void (*check)(FuzzInput *) = checks[fuzz_take_byte(&input) % G_N_ELEMENTS(checks)];
