@@ -29,6 +29,8 @@ static const struct {
     [ASKED_SOCKET_KEY] = NAME("sec-websocket-key"),
     [ASKED_SOCKET_PROTOCOLS] = NAME("sec-websocket-protocol"),
     [ASKED_SOCKET_EXTENSIONS] = NAME("sec-websocket-extensions"),
+    [ASKED_REFERRER] = NAME("referer"),
+    [ASKED_PURPOSE] = NAME("sec-purpose"),
 };
 
 Asked asked_by_name(const char *name, size_t length)
@@ -37,6 +39,11 @@ Asked asked_by_name(const char *name, size_t length)
     while (known < ASKED_COUNT && (length != names[known].length || memcmp(name, names[known].text, length) != 0))
         known++;
     return known;
+}
+
+Prompt asked_prompt(const char *const values[ASKED_COUNT])
+{
+    return values[ASKED_PURPOSE] ? PROMPT_SPECULATION : values[ASKED_REFERRER] ? PROMPT_PAGE : PROMPT_USER;
 }
 
 bool asked_request(const char *const values[ASKED_COUNT], GBytes *body, SiteRequest *request)

@@ -2,7 +2,7 @@
 
 #include "proxy/http1.h"
 #include "proxy/http2.h"
-#include "proxy/opening.h"
+#include "proxy/limits.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -10,12 +10,11 @@
 
 enum {
     READ_BYTES = 16384,
-    TLS_HANDSHAKE = 0x16,
-    OWN_GREETING_SEGMENTS = 1,       /* our settings, with the answer to the client's */
-    MOST_TRAVELLING_BYTES = 4 << 20, /* past it the socket is not read */
-    MOST_DUE_BYTES = 128 << 10,      /* past it nothing more is produced for a client that does not read */
-    MOST_ROUNDS = 8,                 /* of producing and writing, before other connections get their turn */
-    MOST_SILENT_S = 10,              /* with nothing sent or heard, once the client has ended its input */
+    OWN_GREETING_SEGMENTS = 1,  /* our settings, with the answer to the client's */
+    MOST_DUE_BYTES = 128 << 10, /* past it nothing more is produced for a client that does not read */
+    MOST_ROUNDS = 8,            /* of producing and writing, before other connections get their turn */
+    MOST_SILENT_S = 10,         /* with nothing sent or heard, once the client has ended its input */
+    ALARM_BYTES = 64,           /* about what the link keeps for one */
 };
 
 /* Where a record ends: on the link, which also counts padding, and in the bytes that there really are. */
@@ -23,28 +22,6 @@ typedef struct {
     uint64_t link_end;
     size_t length;
 } Mark;
-
-typedef struct {
-    GList place, stirred_place;
-    Connections *all;
-    int socket;
-    struct event *readable, *writable, *silent;
-    struct evbuffer *travelling, *arrived, *sealed, *due;
-    GQueue marks;          /* Mark *, of what is in `sealed` */
-    size_t marked_bytes;   /* how much of `sealed` they cover */
-    uint64_t arrived_upto; /* the flow's count of what has left `travelling` */
-    Tls *tls;              /* NULL for plain HTTP */
-    Opening *opening;      /* of plain HTTP, until it has named its host */
-    Protocol *protocol;    /* NULL until the handshake is done */
-    Route route;
-    int64_t accepted_ns;
-    uint64_t hello_bytes;
-    guint alarm_count; /* of those that are still to come */
-    bool routed, greeted, stirred, reading, starved;
-    bool input_ended, is_browser;
-    bool finished; /* it is over once all that it has said is with the client */
-    bool over;
-} Connection;
 
 /* Whether bytes cross the link at present, rather than pass at once. */
 static bool is_shaped(const Connection *connection)
@@ -125,7 +102,7 @@ static void produce(void *owner)
     Flow *flow = connection->route.flow;
     uint8_t record[RECORD_MOST_BYTES];
     while (protocol && !connection->over && (!flow || flow_has_room(flow))) {
-        connection->starved = evbuffer_get_length(connection->due) >= (flow ? MOST_TRAVELLING_BYTES : MOST_DUE_BYTES);
+        connection->starved = evbuffer_get_length(connection->due) >= (flow ? LIMIT_UNREAD_BYTES : MOST_DUE_BYTES);
         if (connection->starved)
             return;
         size_t capacity = !flow ? sizeof record : connection->tls ? flow_record_bytes(flow) : PLAIN_RECORD_BYTES;
@@ -149,7 +126,8 @@ static void answer(void *owner, const SiteRequest *request, SiteResponse *respon
 {
     Connection *connection = owner;
     connection->is_browser = request->fetch_dest;
-    connection->all->answer(connection->all->server, request, response);
+    Approach approach = {connection->prompt, entrance_is_bare(connection->entrance)};
+    connection->all->answer(connection->all->server, request, &approach, response);
 }
 
 static Conversation *converse(void *owner, const SiteRequest *request)
@@ -179,6 +157,8 @@ static bool start_protocol(Connection *connection, bool is_http2)
     ProtocolOptions options = {.order = route->order,
                                .max_streams = route->max_streams,
                                .scheme = connection->tls ? "https" : "http",
+                               .authority = entrance_tunnel(connection->entrance),
+                               .prompt = &connection->prompt,
                                .closes = route->closes,
                                .converse = converse,
                                .answer = answer,
@@ -225,9 +205,12 @@ static void consume(Connection *connection)
         produce(connection);
 }
 
+/* Like the next, it may come from a route that the connection has left. */
 static void on_delivered_up(void *owner)
 {
     Connection *connection = owner;
+    if (!connection->route.flow)
+        return;
     uint64_t delivered = flow_delivered_bytes(connection->route.flow, UP);
     if (delivered < connection->arrived_upto || connection->over)
         return;
@@ -235,14 +218,13 @@ static void on_delivered_up(void *owner)
     connection->arrived_upto = delivered;
     restart_silence(connection);
     consume(connection);
-    if (!connection->reading)
-        stir(connection);
+    stir(connection);
 }
 
 static void on_delivered_down(void *owner)
 {
     Connection *connection = owner;
-    uint64_t delivered = flow_delivered_bytes(connection->route.flow, DOWN);
+    uint64_t delivered = connection->route.flow ? flow_delivered_bytes(connection->route.flow, DOWN) : 0;
     for (Mark *mark; (mark = g_queue_peek_head(&connection->marks)) && mark->link_end <= delivered;) {
         evbuffer_remove_buffer(connection->sealed, connection->due, mark->length);
         connection->marked_bytes -= mark->length;
@@ -253,42 +235,43 @@ static void on_delivered_down(void *owner)
 
 static const FlowEvents flow_events = {on_delivered_down, on_delivered_up, produce, on_alarm};
 
-static TlsStep read_call(Connection *connection, const uint8_t *bytes, size_t length, Call *call)
+/* Whether all that was asked has been answered and has crossed the link. */
+static bool is_at_rest(const Connection *connection)
 {
-    if (!connection->hello_bytes && bytes[0] != TLS_HANDSHAKE)
-        connection->opening = opening_new();
-    else if (!connection->hello_bytes)
-        connection->tls = tls_new(connection->all->tls, connection->arrived, connection->sealed);
-    connection->hello_bytes += length;
-    if (connection->opening)
-        return opening_read(connection->opening, bytes, length, call) ? TLS_DONE : TLS_WAITING;
-    TlsStep step = connection->tls ? tls_read_hello(connection->tls, &call->host) : TLS_FAILED;
-    call->is_socket = step == TLS_DONE && !tls_offers_http2(connection->tls);
-    return step;
+    return connection->protocol && connection->protocol->backlog(connection->protocol).is_at_rest &&
+           !connection->marks.length && !evbuffer_get_length(connection->travelling);
+}
+
+/* A client that sends whole URLs uses one connection for any host, so each of its requests is routed anew. */
+static void leave_route(Connection *connection)
+{
+    connection->protocol->free(connection->protocol);
+    connection->protocol = NULL;
+    entrance_reopen(connection->entrance, &connection->route);
+    connection->route = (Route){0};
+    connection->routed = false;
 }
 
 /* The ClientHello or the first request is read at once, for the host that decides the route, and is then charged to
  * that route. */
 static void find_route(Connection *connection, const uint8_t *bytes, size_t length, int64_t now_ns)
 {
-    Call call = {.since_ns = connection->accepted_ns};
-    TlsStep step = read_call(connection, bytes, length, &call);
+    TlsStep step = entrance_read(connection->entrance, bytes, length, now_ns);
     if (step == TLS_FAILED)
         end(connection);
     if (step != TLS_DONE)
         return;
-    /* A handshake cannot begin before its hello, but a plain connection may have been made ahead of need. */
-    if (connection->tls)
-        call.since_ns = now_ns;
-    connection->route = routes_open(connection->all->routes, &call, now_ns, &flow_events, connection);
+    connection->tls = entrance_tls(connection->entrance);
+    connection->route = entrance_route(connection->entrance, connection->all->routes, now_ns, &flow_events, connection);
     connection->routed = true;
-    g_clear_pointer(&connection->opening, opening_free);
     if (!connection->tls)
         start_protocol(connection, false);
-    if (is_shaped(connection))
-        flow_write(connection->route.flow, UP, connection->arrived_upto = connection->hello_bytes);
-    else
+    if (!is_shaped(connection)) {
         consume(connection);
+        return;
+    }
+    flow_write(connection->route.flow, UP, entrance_hello_bytes(connection->entrance));
+    connection->arrived_upto = flow_written_bytes(connection->route.flow, UP);
 }
 
 /* A free handshake ends in the middle of a read: what follows it has to cross the link. */
@@ -315,6 +298,9 @@ static void receive(Connection *connection, int64_t now_ns)
     }
     if (length <= 0)
         return;
+    connection->was_active = true;
+    if (entrance_is_shared(connection->entrance) && is_at_rest(connection))
+        leave_route(connection);
     evbuffer_add(is_shaped(connection) ? connection->travelling : connection->arrived, bytes, (size_t)length);
     if (!connection->routed)
         find_route(connection, bytes, (size_t)length, now_ns);
@@ -324,8 +310,7 @@ static void receive(Connection *connection, int64_t now_ns)
         finish_free_handshake(connection);
     else
         consume(connection);
-    if (evbuffer_get_length(connection->travelling) >= MOST_TRAVELLING_BYTES)
-        stir(connection);
+    stir(connection);
 }
 
 static void on_socket(G_GNUC_UNUSED int socket, short what, void *data)
@@ -342,16 +327,12 @@ static void on_socket(G_GNUC_UNUSED int socket, short what, void *data)
     all->end_turn(all->server);
 }
 
-static void free_connection(Connection *connection)
+void connection_free(Connection *connection)
 {
-    if (connection->stirred)
-        g_queue_unlink(&connection->all->stirred, &connection->stirred_place);
-    g_queue_unlink(&connection->all->open, &connection->place);
     g_clear_pointer(&connection->route.flow, flow_close);
     if (connection->protocol)
         connection->protocol->free(connection->protocol);
-    g_clear_pointer(&connection->opening, opening_free);
-    tls_free(connection->tls);
+    entrance_free(connection->entrance);
     g_queue_clear_full(&connection->marks, g_free);
     evbuffer_free(connection->travelling);
     evbuffer_free(connection->arrived);
@@ -375,7 +356,9 @@ static bool was_refused(const Connection *connection)
 static void write_due(Connection *connection)
 {
     for (int round = 0; round < MOST_ROUNDS && evbuffer_get_length(connection->due); round++) {
-        if (evbuffer_write(connection->due, connection->socket) < 0)
+        int written = evbuffer_write(connection->due, connection->socket);
+        connection->was_active |= written > 0;
+        if (written < 0)
             connection->over |= errno != EAGAIN && errno != EINTR;
         else if (connection->input_ended)
             connection->over |= was_refused(connection);
@@ -391,7 +374,7 @@ static void write_due(Connection *connection)
 
 static void update_reading(Connection *connection)
 {
-    bool wanted = !connection->input_ended && evbuffer_get_length(connection->travelling) < MOST_TRAVELLING_BYTES;
+    bool wanted = !connection->input_ended && evbuffer_get_length(connection->travelling) < LIMIT_UNREAD_BYTES;
     if (wanted && !connection->reading)
         event_add(connection->readable, NULL);
     else if (!wanted && connection->reading)
@@ -399,24 +382,31 @@ static void update_reading(Connection *connection)
     connection->reading = wanted;
 }
 
-bool connections_flush(Connections *connections)
+bool connection_flush(Connection *connection)
 {
-    bool any_due = false;
-    while (connections->stirred.head) {
-        Connection *connection = connections->stirred.head->data;
-        any_due |= evbuffer_get_length(connection->due) > 0;
-        write_due(connection);
-        update_reading(connection);
-        g_queue_unlink(&connections->stirred, &connection->stirred_place);
-        connection->stirred = false;
-        if (connection->over || (!connection->protocol && has_heard_all(connection)) ||
-            (connection->finished && !connection->marks.length && !evbuffer_get_length(connection->due)))
-            free_connection(connection);
-    }
-    return any_due;
+    write_due(connection);
+    update_reading(connection);
+    return !(connection->over || (!connection->protocol && has_heard_all(connection)) ||
+             (connection->finished && !connection->marks.length && !evbuffer_get_length(connection->due)));
 }
 
-void connections_accept(Connections *connections, int socket, int64_t now_ns)
+size_t connection_held_bytes(const Connection *connection)
+{
+    const Protocol *protocol = connection->protocol;
+    return evbuffer_get_length(connection->travelling) + evbuffer_get_length(connection->arrived) +
+           evbuffer_get_length(connection->sealed) + evbuffer_get_length(connection->due) +
+           (size_t)connection->alarm_count * ALARM_BYTES + (protocol ? protocol->backlog(protocol).held_bytes : 0);
+}
+
+bool connection_awaits_client(const Connection *connection)
+{
+    const Flow *flow = connection->route.flow;
+    bool is_on_link =
+        connection->marks.length || (flow && flow_delivered_bytes(flow, UP) < flow_written_bytes(flow, UP));
+    return !is_on_link && (!connection->protocol || connection->protocol->backlog(connection->protocol).is_midway);
+}
+
+Connection *connection_new(Connections *connections, int socket, int64_t now_ns)
 {
     Connection *connection = g_new(Connection, 1);
     *connection = (Connection){
@@ -424,7 +414,7 @@ void connections_accept(Connections *connections, int socket, int64_t now_ns)
         .stirred_place.data = connection,
         .all = connections,
         .socket = socket,
-        .accepted_ns = now_ns,
+        .active_ns = now_ns,
         .readable = event_new(connections->events, socket, EV_READ | EV_PERSIST, on_socket, connection),
         .writable = event_new(connections->events, socket, EV_WRITE, on_socket, connection),
         .silent = evtimer_new(connections->events, on_socket, connection),
@@ -433,12 +423,8 @@ void connections_accept(Connections *connections, int socket, int64_t now_ns)
         .sealed = evbuffer_new(),
         .due = evbuffer_new(),
     };
-    g_queue_push_tail_link(&connections->open, &connection->place);
+    connection->entrance =
+        entrance_new(connections->tls, connection->arrived, connection->sealed, connection->due, now_ns);
     update_reading(connection);
-}
-
-void connections_close_all(Connections *connections)
-{
-    while (connections->open.head)
-        free_connection(connections->open.head->data);
+    return connection;
 }

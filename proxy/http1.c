@@ -2,21 +2,19 @@
 
 #include "proxy/delivery.h"
 #include "proxy/http1_reader.h"
+#include "proxy/limits.h"
 #include "proxy/websocket.h"
 
 #include <string.h>
 
-enum {
-    SWITCHING = 101,
-    CHUNK_FRAMING_BYTES = 16,
-    MOST_WAITING_BYTES = 1 << 20, /* of requests sent ahead of their turn */
-};
+enum { SWITCHING = 101, CHUNK_FRAMING_BYTES = 16 };
 
 typedef struct {
     Protocol protocol;
     ProtocolOptions options;
     Http1Reader *reader;
-    GByteArray *waiting; /* received, and not yet read */
+    GByteArray *waiting; /* received, and from `read_bytes` on not yet read */
+    guint read_bytes;
     bool closing, failed;
 
     /* The request being answered. */
@@ -123,11 +121,17 @@ static void answer(Http1 *http1)
 {
     const Http1Request *read = http1_reader_request(http1->reader);
     g_autoptr(GBytes) body = read->body ? g_bytes_new_static(read->body->data, read->body->len) : NULL;
+    const char *values[ASKED_COUNT];
+    memcpy(values, read->values, sizeof values);
+    if (!values[ASKED_HOST])
+        values[ASKED_HOST] = http1->options.authority;
     SiteRequest request;
-    if (!asked_request((const char *const *)read->values, body, &request)) {
+    if (!asked_request(values, body, &request)) {
         refuse(http1, 400);
         return;
     }
+    if (http1->options.prompt)
+        *http1->options.prompt = asked_prompt(values);
     SiteResponse *response = &http1->delivery.response;
     if (!read->values[ASKED_SOCKET_KEY]) {
         http1->options.answer(http1->options.owner, &request, response);
@@ -137,22 +141,34 @@ static void answer(Http1 *http1)
     } else {
         response->status = 404;
     }
+    http1_reader_drop_body(http1->reader);
     http1->busy = true;
     await_step(http1);
 }
 
+static guint unread_bytes(const Http1 *http1)
+{
+    return http1->waiting->len - http1->read_bytes;
+}
+
 static void read_waiting(Http1 *http1)
 {
-    while (http1->waiting->len && !http1->busy && !http1->closing) {
+    while (unread_bytes(http1) && !http1->busy && !http1->closing) {
         size_t used = 0;
-        Http1Event event = http1_reader_read(http1->reader, http1->waiting->data, http1->waiting->len, &used);
-        g_byte_array_remove_range(http1->waiting, 0, (guint)used);
+        Http1Event event =
+            http1_reader_read(http1->reader, http1->waiting->data + http1->read_bytes, unread_bytes(http1), &used);
+        http1->read_bytes += (guint)used;
         if (event == HTTP1_REQUEST)
             answer(http1);
         else if (event == HTTP1_HEAD && http1_reader_request(http1->reader)->values[ASKED_EXPECT])
             g_string_append(http1->text, "HTTP/1.1 100 Continue\r\n\r\n");
         else if (event == HTTP1_MALFORMED || event == HTTP1_TOO_LARGE)
             refuse(http1, event == HTTP1_MALFORMED ? 400 : 413);
+    }
+    /* Moving the rest up after each of many pipelined requests would take quadratic time. */
+    if (http1->read_bytes && http1->read_bytes >= unread_bytes(http1)) {
+        g_byte_array_remove_range(http1->waiting, 0, http1->read_bytes);
+        http1->read_bytes = 0;
     }
 }
 
@@ -163,7 +179,7 @@ static bool receive(Protocol *protocol, const uint8_t *plain, size_t length)
         return http1->socket->receive(http1->socket, plain, length);
     g_byte_array_append(http1->waiting, plain, http1->closing ? 0 : (guint)length);
     read_waiting(http1);
-    http1->failed |= http1->waiting->len > MOST_WAITING_BYTES;
+    http1->failed |= unread_bytes(http1) > LIMIT_PIPELINED_BYTES;
     return !http1->failed;
 }
 
@@ -195,8 +211,9 @@ static void end_response(Http1 *http1)
     http1->busy = http1->chunked = false;
     if (!http1->socket)
         read_waiting(http1);
-    else if (http1->waiting->len)
-        http1->failed |= !http1->socket->receive(http1->socket, http1->waiting->data, http1->waiting->len);
+    else if (unread_bytes(http1))
+        http1->failed |=
+            !http1->socket->receive(http1->socket, http1->waiting->data + http1->read_bytes, unread_bytes(http1));
 }
 
 static size_t put_text(Http1 *http1, uint8_t *record, size_t room)
@@ -253,6 +270,16 @@ static bool is_over(const Protocol *protocol)
     return http1->socket ? http1->socket->is_over(http1->socket) : http1->closing && !http1->busy;
 }
 
+static Backlog backlog(const Protocol *protocol)
+{
+    const Http1 *http1 = (const Http1 *)protocol;
+    Backlog all = http1->socket ? http1->socket->backlog(http1->socket) : (Backlog){0};
+    all.held_bytes += http1->waiting->len + http1_reader_held_bytes(http1->reader);
+    all.is_midway = http1_reader_is_midway(http1->reader);
+    all.is_at_rest = !all.is_midway && !http1->socket && !http1->busy && !http1->closing && !http1->text->len;
+    return all;
+}
+
 static void free_http1(Protocol *protocol)
 {
     Http1 *http1 = (Http1 *)protocol;
@@ -269,7 +296,7 @@ static void free_http1(Protocol *protocol)
 Protocol *http1_new(const ProtocolOptions *options)
 {
     Http1 *http1 = g_new(Http1, 1);
-    *http1 = (Http1){.protocol = {receive, wake, fill, NULL, is_over, free_http1},
+    *http1 = (Http1){.protocol = {receive, wake, fill, NULL, is_over, backlog, free_http1},
                      .options = *options,
                      .reader = http1_reader_new(options->scheme),
                      .waiting = g_byte_array_new(),

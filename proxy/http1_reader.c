@@ -1,17 +1,19 @@
 #include "proxy/http1_reader.h"
 
+#include "proxy/limits.h"
 #include "proxy/protocol.h"
 
 #include <http_parser.h>
 #include <string.h>
 
-enum { MOST_HEAD_BYTES = 256 << 10 /* as much as Chrome would send */, MOST_METHOD_BYTES = 64 };
+enum { MOST_METHOD_BYTES = 64 };
 
 struct Http1Reader {
     http_parser parser;
     const char *scheme;
     Http1Request request;
     GString *method, *target, *name, *value;
+    size_t head_bytes;
     bool has_method, in_value;
     Http1Event event;
 };
@@ -20,8 +22,9 @@ static void forget_request(Http1Reader *reader)
 {
     for (Asked name = 0; name < ASKED_COUNT; name++)
         g_clear_pointer(&reader->request.values[name], g_free);
-    g_clear_pointer(&reader->request.body, g_byte_array_unref);
+    http1_reader_drop_body(reader);
     g_string_truncate(reader->target, 0);
+    reader->head_bytes = 0;
 }
 
 static int on_begin(http_parser *parser)
@@ -30,9 +33,16 @@ static int on_begin(http_parser *parser)
     return 0;
 }
 
+static void keep(Http1Reader *reader, GString *part, const char *text, size_t length)
+{
+    g_string_append_len(part, text, (gssize)length);
+    reader->head_bytes += length;
+}
+
 static int on_target(http_parser *parser, const char *text, size_t length)
 {
-    g_string_append_len(((Http1Reader *)parser->data)->target, text, (gssize)length);
+    Http1Reader *reader = parser->data;
+    keep(reader, reader->target, text, length);
     return 0;
 }
 
@@ -52,7 +62,7 @@ static int on_name(http_parser *parser, const char *text, size_t length)
     Http1Reader *reader = parser->data;
     if (reader->in_value)
         end_header(reader);
-    g_string_append_len(reader->name, text, (gssize)length);
+    keep(reader, reader->name, text, length);
     return 0;
 }
 
@@ -60,7 +70,7 @@ static int on_value(http_parser *parser, const char *text, size_t length)
 {
     Http1Reader *reader = parser->data;
     reader->in_value = true;
-    g_string_append_len(reader->value, text, (gssize)length);
+    keep(reader, reader->value, text, length);
     return 0;
 }
 
@@ -71,14 +81,42 @@ static int stop_at(http_parser *parser, Http1Event event)
     return 0;
 }
 
+static const char *scheme_of_url(const char *url)
+{
+    static const char *const schemes[][2] = {
+        {"http://", "http"}, {"https://", "https"}, {"ws://", "http"}, {"wss://", "https"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(schemes); i++)
+        if (g_ascii_strncasecmp(url, schemes[i][0], strlen(schemes[i][0])) == 0)
+            return schemes[i][1];
+    return NULL;
+}
+
+/* A whole URL wins over the Host header. Its path stays byte for byte, as it does in any other request. */
+static void take_target(Http1Reader *reader)
+{
+    Http1Request *request = &reader->request;
+    const char *target = reader->target->str, *scheme = *target == '/' ? NULL : scheme_of_url(target);
+    request->is_absolute = scheme;
+    request->values[ASKED_SCHEME] = g_strdup(scheme ? scheme : reader->scheme);
+    if (!scheme) {
+        request->values[ASKED_PATH] = g_strdup(target);
+        return;
+    }
+    const char *authority = strchr(target, ':') + strlen("://"), *path = authority + strcspn(authority, "/?#");
+    const char *sign = memrchr(authority, '@', (size_t)(path - authority));
+    authority = sign ? sign + 1 : authority;
+    g_free(request->values[ASKED_AUTHORITY]);
+    request->values[ASKED_AUTHORITY] = g_ascii_strdown(authority, path - authority);
+    request->values[ASKED_PATH] = g_strdup_printf("%s%.*s", *path == '/' ? "" : "/", (int)strcspn(path, "#"), path);
+}
+
 static int on_head(http_parser *parser)
 {
     Http1Reader *reader = parser->data;
     Http1Request *request = &reader->request;
     end_header(reader);
     request->values[ASKED_METHOD] = g_strdup(reader->method->str);
-    request->values[ASKED_SCHEME] = g_strdup(reader->scheme);
-    request->values[ASKED_PATH] = g_strdup(reader->target->str);
+    take_target(reader);
     request->keeps_alive = http_should_keep_alive(parser);
     request->is_old = parser->http_major == 1 && parser->http_minor == 0;
     /* An upgrade to anything but a WebSocket, such as h2c, is declined by answering as usual. */
@@ -111,7 +149,7 @@ static int on_end(http_parser *parser)
 
 static void *raise_head_limit(void *unused)
 {
-    http_parser_set_max_header_size(MOST_HEAD_BYTES);
+    http_parser_set_max_header_size(LIMIT_HEAD_BYTES);
     return unused;
 }
 
@@ -197,6 +235,21 @@ Http1Event http1_reader_read(Http1Reader *reader, const uint8_t *bytes, size_t l
 const Http1Request *http1_reader_request(const Http1Reader *reader)
 {
     return &reader->request;
+}
+
+bool http1_reader_is_midway(const Http1Reader *reader)
+{
+    return reader->method->len;
+}
+
+size_t http1_reader_held_bytes(const Http1Reader *reader)
+{
+    return reader->head_bytes + (reader->request.body ? reader->request.body->len : 0);
+}
+
+void http1_reader_drop_body(Http1Reader *reader)
+{
+    g_clear_pointer(&reader->request.body, g_byte_array_unref);
 }
 
 const char *http1_reason(int status)

@@ -2,23 +2,25 @@
 
 #include "proxy/asked.h"
 #include "proxy/delivery.h"
+#include "proxy/limits.h"
 #include "proxy/pool.h"
 #include "shaper/link.h"
 
 #include <nghttp2/nghttp2.h>
 #include <string.h>
 
-enum { UPLOAD_WINDOW_BYTES = 16 << 20, LEAST_FRAME_BYTES = 64 };
+enum { UPLOAD_WINDOW_BYTES = 16 << 20, LEAST_FRAME_BYTES = 64, FIELD_OVERHEAD_BYTES = 32 /* RFC 9113, 6.5.2 */ };
 
 typedef struct {
     GList place; /* in Http2.streams */
     Turn turn;
     nghttp2_rcbuf *fields[ASKED_COUNT];
     GByteArray *request_body;
+    size_t head_bytes, field_bytes; /* of all its headers, and of those in `fields` */
     Delivery delivery;
 
     int32_t id;
-    bool has_turn, refused;
+    bool has_turn, refused, is_whole;
     bool deferred; /* nghttp2 will not ask for its data until told */
 } Stream;
 
@@ -30,7 +32,10 @@ typedef struct {
     Stream *latest; /* looked up last, or NULL */
     Scheduler scheduler;
     GQueue streams;
-    size_t request_bytes;
+    size_t request_bytes, field_bytes;
+    guint partial_count; /* of the streams whose request is not whole */
+    guint continuations; /* in a row */
+    guint resets; /* since a record was last taken. nghttp2's own limit ends in a GOAWAY, which may never be read */
     bool failed;
 
     /* The record being filled. */
@@ -67,6 +72,8 @@ static void free_stream(Http2 *http2, Stream *stream)
     g_queue_unlink(&http2->streams, &stream->place);
     for (Asked name = 0; name < ASKED_COUNT; name++)
         nghttp2_rcbuf_decref(stream->fields[name]);
+    http2->field_bytes -= stream->field_bytes;
+    http2->partial_count -= !stream->is_whole;
     drop_request_body(http2, stream);
     delivery_clear(&stream->delivery);
     http2->latest = NULL;
@@ -172,6 +179,10 @@ static void answer(Http2 *http2, Stream *stream)
     const char *values[ASKED_COUNT];
     for (Asked name = 0; name < ASKED_COUNT; name++)
         values[name] = field(stream, name);
+    http2->partial_count--;
+    stream->is_whole = true;
+    if (http2->options.prompt)
+        *http2->options.prompt = asked_prompt(values);
     SiteRequest request;
     if (asked_request(values, body, &request))
         http2->options.answer(http2->options.owner, &request, &stream->delivery.response);
@@ -205,6 +216,15 @@ static void take_turn(Http2 *http2, Stream *stream, const nghttp2_headers *frame
     stream->has_turn = true;
 }
 
+static int on_begin_frame(G_GNUC_UNUSED nghttp2_session *session, const nghttp2_frame_hd *header, void *data)
+{
+    Http2 *http2 = data;
+    http2->continuations = header->type == NGHTTP2_CONTINUATION ? http2->continuations + 1 : 0;
+    http2->resets += header->type == NGHTTP2_RST_STREAM;
+    bool is_flood = http2->continuations > LIMIT_CONTINUATIONS || http2->resets > LIMIT_QUEUED_FRAMES;
+    return is_flood ? NGHTTP2_ERR_CALLBACK_FAILURE : 0;
+}
+
 static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame, void *data)
 {
     Http2 *http2 = data;
@@ -214,6 +234,7 @@ static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame
     if (!stream)
         return NGHTTP2_ERR_CALLBACK_FAILURE;
     *stream = (Stream){.id = frame->hd.stream_id, .place.data = stream};
+    http2->partial_count++;
     g_queue_push_tail_link(&http2->streams, &stream->place);
     return nghttp2_session_set_stream_user_data(session, stream->id, stream);
 }
@@ -221,11 +242,23 @@ static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame
 static int on_header(G_GNUC_UNUSED nghttp2_session *session, const nghttp2_frame *frame, nghttp2_rcbuf *name,
                      nghttp2_rcbuf *value, G_GNUC_UNUSED uint8_t flags, void *data)
 {
+    Http2 *http2 = data;
+    Stream *stream = stream_of(http2, frame->hd.stream_id);
+    if (!stream)
+        return 0;
     nghttp2_vec text = nghttp2_rcbuf_get_buf(name);
+    size_t value_bytes = nghttp2_rcbuf_get_buf(value).len;
+    stream->head_bytes += text.len + value_bytes + FIELD_OVERHEAD_BYTES;
+    if (stream->head_bytes > LIMIT_HEAD_BYTES) {
+        stream->refused = true;
+        return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE; /* which resets the stream */
+    }
     Asked known = asked_by_name((const char *)text.base, text.len);
-    Stream *stream = known == ASKED_COUNT ? NULL : stream_of(data, frame->hd.stream_id);
-    if (stream && !stream->fields[known])
+    if (known != ASKED_COUNT && !stream->fields[known]) {
         nghttp2_rcbuf_incref(stream->fields[known] = value);
+        stream->field_bytes += value_bytes;
+        http2->field_bytes += value_bytes;
+    }
     return 0;
 }
 
@@ -265,7 +298,8 @@ static int on_frame(G_GNUC_UNUSED nghttp2_session *session, const nghttp2_frame 
                          parent_turn(http2, &frame->priority.pri_spec));
     if (type == NGHTTP2_HEADERS && !stream->has_turn)
         take_turn(http2, stream, &frame->headers);
-    if ((type == NGHTTP2_HEADERS || type == NGHTTP2_DATA) && frame->hd.flags & NGHTTP2_FLAG_END_STREAM)
+    if ((type == NGHTTP2_HEADERS || type == NGHTTP2_DATA) && frame->hd.flags & NGHTTP2_FLAG_END_STREAM &&
+        !stream->is_whole)
         answer(http2, stream);
     return 0;
 }
@@ -297,6 +331,7 @@ static bool open_session(Http2 *http2)
     nghttp2_session_callbacks *callbacks = NULL;
     nghttp2_option *option = NULL;
     if (nghttp2_session_callbacks_new(&callbacks) == 0 && nghttp2_option_new(&option) == 0) {
+        nghttp2_session_callbacks_set_on_begin_frame_callback(callbacks, on_begin_frame);
         nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks, on_begin_headers);
         nghttp2_session_callbacks_set_on_header_callback2(callbacks, on_header);
         nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, on_request_data);
@@ -331,7 +366,8 @@ static void free_http2(Protocol *protocol)
 static bool receive(Protocol *protocol, const uint8_t *plain, size_t length)
 {
     Http2 *http2 = (Http2 *)protocol;
-    http2->failed |= nghttp2_session_mem_recv(http2->session, plain, length) < 0;
+    http2->failed |= nghttp2_session_mem_recv(http2->session, plain, length) < 0 ||
+                     nghttp2_session_get_outbound_queue_size(http2->session) > LIMIT_QUEUED_FRAMES;
     return !http2->failed;
 }
 
@@ -365,6 +401,7 @@ static Filled fill(Protocol *protocol, uint8_t *record, size_t capacity)
 {
     Http2 *http2 = (Http2 *)protocol;
     http2->record = record;
+    http2->resets = 0;
     http2->room_bytes = capacity;
     http2->padding_bytes = http2->bulk_bytes = 0;
     while (http2->room_bytes >= LEAST_FRAME_BYTES && !http2->failed && put_frame(http2))
@@ -385,10 +422,17 @@ static bool is_over(const Protocol *protocol)
                              !nghttp2_session_want_write(http2->session));
 }
 
+static Backlog backlog(const Protocol *protocol)
+{
+    const Http2 *http2 = (const Http2 *)protocol;
+    return (Backlog){.held_bytes = http2->request_bytes + http2->field_bytes + http2->streams.length * sizeof(Stream),
+                     .is_midway = http2->partial_count && http2->partial_count == http2->streams.length};
+}
+
 Protocol *http2_new(const ProtocolOptions *options)
 {
     Http2 *http2 = g_new(Http2, 1);
-    *http2 = (Http2){.protocol = {receive, wake, fill, rest, is_over, free_http2},
+    *http2 = (Http2){.protocol = {receive, wake, fill, rest, is_over, backlog, free_http2},
                      .options = *options,
                      .scheduler.order = options->order};
     if (open_session(http2))

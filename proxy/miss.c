@@ -150,7 +150,11 @@ static char *describe(const Difference *difference, const Address *asked, const 
 
 void miss_explain(Miss *miss, Site *site, const SiteRequest *request)
 {
-    const Archive *archive = site_archive(site);
+    miss_explain_from(miss, site_archive(site), request);
+}
+
+void miss_explain_from(Miss *miss, const Archive *archive, const SiteRequest *request)
+{
     if (!archive || miss->nearest_url)
         return;
     g_autofree char *url = request_scrub_url(archive, miss->url);

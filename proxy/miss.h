@@ -19,3 +19,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Miss, miss_free)
 /* Adds the nearest recorded request: one to the same endpoint, or else one with a like URL. The difference names
  * parameters and fields, never their values. It may be slow, so it is not for the middle of a timed load. */
 void miss_explain(Miss *miss, Site *site, const SiteRequest *request);
+
+/* The same for any thread, as it only reads `archive`, which may be NULL. */
+void miss_explain_from(Miss *miss, const Archive *archive, const SiteRequest *request);

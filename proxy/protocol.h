@@ -2,7 +2,7 @@
  * time. What fills a record is decided only when the record is asked for. */
 #pragma once
 
-#include "proxy/site.h"
+#include "proxy/asked.h"
 #include "shaper/scheduler.h"
 
 enum { PROTOCOL_MOST_REQUEST_BYTES = 64 << 20 /* of bodies at once on a connection; past it a request fails */ };
@@ -12,6 +12,12 @@ typedef struct {
     size_t padding_bytes; /* what the real server's bytes in it took beyond ours */
     bool is_bulk;         /* it holds only the middle of a long body */
 } Filled;
+
+typedef struct {
+    size_t held_bytes; /* of requests */
+    bool is_midway;    /* the client has begun a request and not ended it */
+    bool is_at_rest;   /* HTTP/1.1 between requests: a new protocol could take its place */
+} Backlog;
 
 typedef struct Conversation Conversation;
 
@@ -32,14 +38,18 @@ struct Protocol {
     /* Whether it has failed, or has said all that it will. */
     bool (*is_over)(const Protocol *protocol);
 
+    Backlog (*backlog)(const Protocol *protocol);
+
     void (*free)(Protocol *protocol);
 };
 
 typedef struct {
     Order order;
     uint32_t max_streams;
-    const char *scheme;                                                 /* of the connection */
-    bool closes;                                                        /* after each HTTP/1.1 response */
+    const char *scheme;    /* of the connection */
+    const char *authority; /* of an HTTP/1.0 request that names none; may be NULL */
+    Prompt *prompt;        /* unless NULL, it is set before each call of `answer` */
+    bool closes;           /* after each HTTP/1.1 response */
     Conversation *(*converse)(void *owner, const SiteRequest *request); /* NULL for a miss */
     void (*answer)(void *owner, const SiteRequest *request, SiteResponse *response);
     /* Asks for a wake after a delay. If NULL, nothing waits: server times and pauses are skipped. */

@@ -1,6 +1,6 @@
 #include "proxy/route.h"
 
-enum { MOST_HOSTS = 10000 };
+#include "proxy/limits.h"
 
 struct Routes {
     const Network *network;
@@ -70,7 +70,7 @@ static Visits *visit(Routes *routes, const char *host, int64_t resolved_ns)
 {
     Visits *visits = g_hash_table_lookup(routes->hosts, host);
     if (!visits) {
-        if (g_hash_table_size(routes->hosts) == MOST_HOSTS)
+        if (g_hash_table_size(routes->hosts) == LIMIT_HOSTS)
             g_hash_table_remove_all(routes->hosts);
         visits = g_memdup2(&(Visits){resolved_ns, 0}, sizeof(Visits));
         g_hash_table_insert(routes->hosts, g_strdup(host), visits);
@@ -100,6 +100,13 @@ static int64_t connect_ns(const Routes *routes, const Call *call, const HostGrou
     return MAX(rtt_ns + ns_of_ms(group->handshake_ms.value), 0) + link_queue_delay_ns(routes->link);
 }
 
+/* A handshake that does not cross the link: its round trips, and the time that its certificates take. */
+static int64_t omitted_tls_ns(const Routes *routes, const HostGroup *group, int64_t rtt_ns)
+{
+    double sending_ms = group->handshake_bytes.value * 8 / (routes->conditions->bandwidth_mbps * 1000);
+    return (group->tls_version.value < 1.25 ? 2 : 1) * rtt_ns + ns_of_ms(sending_ms);
+}
+
 Route routes_open(Routes *routes, const Call *call, int64_t now_ns, const FlowEvents *events, void *owner)
 {
     const HostGroup *group = group_of(routes, call->host);
@@ -119,6 +126,8 @@ Route routes_open(Routes *routes, const Call *call, int64_t now_ns, const FlowEv
     double lookup_ms = route.free_handshake ? 0 : group->dns_ms.value;
     const Visits *visits = visit(routes, call->host, call->since_ns + ns_of_ms(lookup_ms));
     int64_t ready_ns = MAX(visits->resolved_ns, call->since_ns) + connect_ns(routes, call, group, peer.rtt_ns);
+    if (call->omits_tls)
+        ready_ns += omitted_tls_ns(routes, group, peer.rtt_ns);
     route.flow = flow_open(routes->link, &peer, route.free_handshake ? 0 : MAX(ready_ns - now_ns, 0),
                            (uint64_t)g_str_hash(call->host) << 16 | visits->connections, events, owner);
     return route;

@@ -29,6 +29,7 @@ typedef struct {
     int64_t since_ns; /* when the browser connected, which may be long before it says to whom */
     bool is_plain;    /* without TLS */
     bool is_socket;   /* for a WebSocket, which never finds a connection open */
+    bool omits_tls;   /* the client leaves the handshake to its proxy, so the route has to charge for one */
 } Call;
 
 /* Opens a connection. The first one to each host pays for the lookup of its name. */

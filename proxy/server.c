@@ -1,21 +1,22 @@
 #include "proxy/server.h"
 
 #include "proxy/aliases.h"
-#include "proxy/connection.h"
+#include "proxy/connections.h"
 #include "proxy/conversation.h"
+#include "proxy/navigations.h"
+#include "proxy/rebinding.h"
+#include "proxy/reply.h"
 #include "proxy/site_request.h"
 #include "proxy/tally.h"
 
 #include <errno.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_CONNECTIONS = 4096 };
+enum { CHORES_US = 250 * 1000 };
 
 /* The link keeps its own exact time, so waking less often than it has events delays only the hand-over to the socket.
  */
@@ -25,7 +26,7 @@ struct Server {
     ServerOptions options;
     Network *guesses;
     int listener, port, stop_fd;
-    struct event *acceptable, *stoppable, *timer;
+    struct event *acceptable, *stoppable, *timer, *chores;
     Connections connections;
 
     /* Between start and stop. */
@@ -33,9 +34,11 @@ struct Server {
     Site *site;
     uint64_t seed;
     ServerLog *log;
-    Tally *tally;
+    Tally *tally;             /* NULL with a journal */
+    Navigations *navigations; /* NULL if call order never starts again */
     Conversations *conversations;
-    int64_t timer_ns, last_timer_ns;
+    int64_t turn_ns, timer_ns, last_timer_ns;
+    bool saw_dist; /* in this turn */
 };
 
 static int64_t clock_ns(void)
@@ -45,16 +48,53 @@ static int64_t clock_ns(void)
     return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-static void answer(void *data, const SiteRequest *request, SiteResponse *response)
+static void take_up_rebuild(Server *server)
+{
+    server->site = live_site_current(server->options.live);
+    site_begin_load(server->site, server->seed);
+    if (server->conversations)
+        conversations_heed_aliases(server->conversations, site_aliases(server->site));
+}
+
+static void note(Server *server, const SiteRequest *request, const SiteResponse *response)
+{
+    if (server->options.journal)
+        journal_add(server->options.journal, request, response);
+    else
+        tally_add(server->tally, request, response);
+}
+
+static void refuse_rebound(Server *server, const SiteRequest *request, SiteResponse *response)
+{
+    reply_bare(response, SOURCE_MISS, 403);
+    response->problem = "refused, as any web page could point a public name at this port; use the printed flags, the "
+                        "proxy, or localhost";
+    note(server, request, response);
+}
+
+static void answer(void *data, const SiteRequest *request, const Approach *approach, SiteResponse *response)
 {
     Server *server = data;
-    if (server->options.restarts_with_page && site_is_opened_anew(server->site, request)) {
+    LiveSite *live = server->options.live;
+    if (approach->is_bare && !site_archive(server->site) && rebinding_is_possible(request, server->port)) {
+        refuse_rebound(server, request, response);
+        return;
+    }
+    /* All the requests of a turn were sent before its first is answered, so one look at the dist serves for them. */
+    if (live && !server->saw_dist && live_site_refresh(live))
+        take_up_rebuild(server);
+    server->saw_dist = true;
+    if (server->navigations && navigations_begin(server->navigations, request, approach->prompt)) {
         site_begin_load(server->site, server->seed);
         if (server->conversations)
             conversations_rewind(server->conversations);
     }
     site_answer(server->site, request, response);
-    tally_add(server->tally, request, response);
+    if (server->navigations)
+        navigations_end(server->navigations, response);
+    if (live)
+        live_site_hold(live, response);
+    note(server, request, response);
 }
 
 static Conversation *open_conversation(const Server *server, const SiteRequest *request)
@@ -70,8 +110,12 @@ static Conversation *converse(void *data, const SiteRequest *request)
     Conversation *conversation = masked ? open_conversation(server, masked) : NULL;
     if (!conversation)
         conversation = open_conversation(server, request);
-    tally_add(server->tally, request,
-              &(SiteResponse){.source = conversation ? SOURCE_RECORDED : SOURCE_MISS, .masked = masked});
+    SiteResponse response = {.source = SOURCE_MISS, .status = 404};
+    if (conversation)
+        conversation_handshake(conversation, NULL, &response);
+    response.masked = masked;
+    note(server, request, &response);
+    site_response_clear(&response);
     g_clear_pointer(&masked, site_request_free);
     return conversation;
 }
@@ -79,7 +123,8 @@ static Conversation *converse(void *data, const SiteRequest *request)
 static int64_t begin_turn(void *data)
 {
     Server *server = data;
-    int64_t now_ns = clock_ns();
+    int64_t now_ns = server->turn_ns = clock_ns();
+    server->saw_dist = false;
     Link *link = routes_link(server->connections.routes);
     if (link)
         link_advance(link, now_ns);
@@ -102,7 +147,7 @@ static void set_timer(Server *server)
 static void end_turn(void *data)
 {
     Server *server = data;
-    if (connections_flush(&server->connections) && server->timer_ns != TIME_NEVER) {
+    if (connections_flush(&server->connections, server->turn_ns) && server->timer_ns != TIME_NEVER) {
         int64_t late_us = (clock_ns() - server->timer_ns) / NS_PER_US;
         server->log->timers += late_us >= 0;
         server->log->late_timers += late_us > SERVER_LATE_US;
@@ -128,12 +173,20 @@ static void on_acceptable(int listener, G_GNUC_UNUSED short what, void *data)
 {
     Server *server = data;
     int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (socket >= 0 && server->connections.open.length < MOST_CONNECTIONS)
+    if (socket >= 0)
         connections_accept(&server->connections, socket, clock_ns());
-    else if (socket >= 0)
-        close(socket);
-    else if (errno == EMFILE || errno == ENFILE)
-        g_usleep(1000); /* the listener stays readable until a connection closes */
+    else if ((errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS) &&
+             !connections_evict(&server->connections))
+        event_del(server->acceptable); /* it stays readable, so it rests until the next chores */
+}
+
+static void on_chores(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
+{
+    Server *server = data;
+    event_add(server->acceptable, NULL);
+    connections_close_stalled(&server->connections, clock_ns());
+    if (server->options.live && live_site_refresh_if_settled(server->options.live))
+        take_up_rebuild(server);
 }
 
 static void on_stop(int fd, G_GNUC_UNUSED short what, void *data)
@@ -141,37 +194,6 @@ static void on_stop(int fd, G_GNUC_UNUSED short what, void *data)
     eventfd_t count;
     eventfd_read(fd, &count);
     event_base_loopbreak(data);
-}
-
-/* Connections inherit these. The real socket must add no delay of its own, as Nagle's rule or the pacing of a system
- * that defaults to BBR would, and a small buffer stays in the processor's cache. */
-static void tune(int listener)
-{
-    const int on = 1, buffer_bytes = 128 << 10;
-    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    setsockopt(listener, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof buffer_bytes);
-    setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    setsockopt(listener, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof "reno");
-}
-
-static bool listen_on_loopback(Server *server, GError **error)
-{
-    struct sockaddr_in address = {AF_INET, htons((uint16_t)server->options.port), {htonl(INADDR_LOOPBACK)}, {0}};
-    socklen_t size = sizeof address;
-    server->listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (server->listener >= 0)
-        tune(server->listener);
-    if (server->listener < 0 || bind(server->listener, (struct sockaddr *)&address, size) ||
-        listen(server->listener, SOMAXCONN) || getsockname(server->listener, (struct sockaddr *)&address, &size))
-        return errno == EADDRINUSE
-                   ? error_set(error, "port %d is in use; stop what listens there, or choose another --port",
-                               server->options.port)
-                   : error_set(error,
-                               "cannot listen on port %d of 127.0.0.1: %s; choose another --port, or bring the "
-                               "loopback interface up",
-                               server->options.port, g_strerror(errno));
-    server->port = ntohs(address.sin_port);
-    return true;
 }
 
 static bool make_events(Server *server, GError **error)
@@ -187,8 +209,10 @@ static bool make_events(Server *server, GError **error)
     server->acceptable = event_new(events, server->listener, EV_READ | EV_PERSIST, on_acceptable, server);
     server->stoppable = event_new(events, server->stop_fd, EV_READ | EV_PERSIST, on_stop, events);
     server->timer = evtimer_new(events, on_timer, server);
+    server->chores = event_new(events, -1, EV_PERSIST, on_chores, server);
     event_add(server->acceptable, NULL);
     event_add(server->stoppable, NULL);
+    event_add(server->chores, &(struct timeval){0, CHORES_US});
     return true;
 }
 
@@ -205,7 +229,9 @@ Server *server_new(const ServerOptions *options, GError **error)
     if (!options->network)
         server->options.network = server->guesses;
     server->options.conditions = conditions_resolve(&options->conditions, server->options.network);
-    if (!listen_on_loopback(server, error) || !make_events(server, error))
+    server->connections.most_open = connections_most_possible();
+    server->listener = listener_open(&options->address, &server->port, error);
+    if (server->listener < 0 || !make_events(server, error))
         return NULL;
     server->connections.tls = tls_server_new(server->options.network, error);
     return server->connections.tls ? g_steal_pointer(&server) : NULL;
@@ -220,6 +246,7 @@ void server_free(Server *server)
     g_clear_pointer(&server->acceptable, event_free);
     g_clear_pointer(&server->stoppable, event_free);
     g_clear_pointer(&server->timer, event_free);
+    g_clear_pointer(&server->chores, event_free);
     g_clear_pointer(&server->connections.events, event_base_free);
     if (server->listener >= 0)
         close(server->listener);
@@ -237,6 +264,11 @@ int server_port(const Server *server)
 const char *server_spki(const Server *server)
 {
     return tls_server_spki(server->connections.tls);
+}
+
+char *server_add_authority(Server *server, GError **error)
+{
+    return tls_server_add_authority(server->connections.tls, error);
 }
 
 static void *serve(void *data)
@@ -263,7 +295,9 @@ void server_start(Server *server, Site *site, uint64_t seed)
     server->seed = seed;
     server->connections.routes = routes_new(server->options.network, &server->options.conditions, seed);
     server->log = server_log_new();
-    server->tally = tally_new(site, server->log, server->options.on_miss);
+    server->tally = server->options.journal ? NULL : tally_new(site, server->log);
+    if (server->options.restarts_with_page && site_archive(site))
+        server->navigations = navigations_new(site_archive(site));
     g_autoptr(GError) unreadable = NULL;
     server->conversations = conversations_new(site_archive(site), &unreadable);
     if (server->conversations)
@@ -282,7 +316,8 @@ ServerLog *server_stop(Server *server)
     event_del(server->timer);
     connections_close_all(&server->connections);
     g_clear_pointer(&server->connections.routes, routes_free);
-    if (server->conversations)
+    g_clear_pointer(&server->navigations, navigations_free);
+    if (server->conversations && server->tally)
         tally_add_misses(server->tally, conversations_misses(server->conversations));
     g_clear_pointer(&server->conversations, conversations_free);
     g_clear_pointer(&server->tally, tally_finish);

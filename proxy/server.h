@@ -1,18 +1,24 @@
-/* One loopback listener that answers for every host, behind the link model. It never opens a connection. */
+/* One listener that answers for every host, directly or as a proxy, behind the link model. It never opens a connection.
+ */
 #pragma once
 
 #include "proxy/conditions.h"
+#include "proxy/journal.h"
+#include "proxy/listener.h"
+#include "proxy/live_site.h"
 #include "proxy/miss.h"
 
 typedef struct Server Server;
 
 typedef struct {
-    int port;               /* 0: any */
+    ListenAddress address;  /* all zeros: any port of 127.0.0.1 */
     const Network *network; /* must outlive the server; NULL: network_new's guesses */
     Conditions conditions;
-    bool restarts_with_page; /* call order starts again whenever a client opens the page anew */
-    /* Called, if set, on the server's thread for each miss and each problem. */
-    void (*on_miss)(const Miss *miss, const char *problem);
+    bool restarts_with_page; /* call order starts again with each navigation */
+
+    /* For a server that runs long. Either may be NULL, and must outlive the server. */
+    Journal *journal; /* gets each answer, in place of the ServerLog */
+    LiveSite *live;   /* replaces the site once its dist is rebuilt; needs a journal */
 } ServerOptions;
 
 /* What happened between server_start and server_stop. It owns all that it points to. */
@@ -39,6 +45,10 @@ int server_port(const Server *server);
 
 /* The base64 SHA-256 of the key of all its certificates. The server owns it. */
 const char *server_spki(const Server *server);
+
+/* Has a new authority sign its certificates, and returns that one's as PEM, which the caller frees. At most once, and
+ * before the server is started. */
+char *server_add_authority(Server *server, GError **error);
 
 /* Serves `site` on a thread of its own, from a cold, idle network. The site is the server's until it stops. */
 void server_start(Server *server, Site *site, uint64_t seed);

@@ -13,18 +13,16 @@ typedef struct {
 struct Tally {
     Site *site;
     ServerLog *log;
-    void (*on_miss)(const Miss *miss, const char *problem);
     GHashTable *listed;
     GArray *unexplained;
     size_t kept_bytes;
 };
 
-Tally *tally_new(Site *site, ServerLog *log, void (*on_miss)(const Miss *miss, const char *problem))
+Tally *tally_new(Site *site, ServerLog *log)
 {
     Tally *tally = g_new(Tally, 1);
     *tally = (Tally){.site = site,
                      .log = log,
-                     .on_miss = on_miss,
                      .listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                      .unexplained = g_array_new(FALSE, FALSE, sizeof(Unexplained))};
     return tally;
@@ -53,14 +51,6 @@ static Miss *list_once(Tally *tally, GPtrArray *list, const SiteRequest *request
     return g_steal_pointer(&miss);
 }
 
-static void tell(const Tally *tally, const SiteRequest *request, const char *problem)
-{
-    g_autoptr(Miss) miss = miss_new(request);
-    if (!problem)
-        miss_explain(miss, tally->site, request);
-    tally->on_miss(miss, problem);
-}
-
 void tally_add(Tally *tally, const SiteRequest *request, const SiteResponse *response)
 {
     ServerLog *log = tally->log;
@@ -73,12 +63,10 @@ void tally_add(Tally *tally, const SiteRequest *request, const SiteResponse *res
     request = response->masked ? response->masked : request;
     if (response->problem && !log->problem)
         log->problem = g_strdup(response->problem);
-    if (tally->on_miss && (source == SOURCE_MISS || response->problem))
-        tell(tally, request, response->problem);
     if (source == SOURCE_STUB || source == SOURCE_SYNTHESISED)
         list_once(tally, source == SOURCE_STUB ? log->stubbed : log->synthesised, request, source);
     Miss *miss = source == SOURCE_MISS && !response->problem ? list_once(tally, log->misses, request, source) : NULL;
-    if (miss && !tally->on_miss)
+    if (miss)
         keep_request(tally, miss, request);
 }
 

@@ -1,13 +1,13 @@
 /* Keeps a ServerLog's account of what was answered. Finding what a miss was nearest to can be slow, so that waits until
- * the load is over, unless someone is told of each miss as it comes. */
+ * the load is over. */
 #pragma once
 
 #include "proxy/server.h"
 
 typedef struct Tally Tally;
 
-/* `site` and `log` must outlive it. `on_miss` is as in ServerOptions. */
-Tally *tally_new(Site *site, ServerLog *log, void (*on_miss)(const Miss *miss, const char *problem));
+/* `site` and `log` must outlive it. */
+Tally *tally_new(Site *site, ServerLog *log);
 
 void tally_add(Tally *tally, const SiteRequest *request, const SiteResponse *response);
 

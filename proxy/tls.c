@@ -1,12 +1,13 @@
 #include "proxy/tls.h"
 
 #include "certs/certs.h"
+#include "proxy/limits.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <string.h>
 
-enum { MOST_CERTIFICATES = 4096, SERVER_NAME_HEADER_BYTES = 5, LIST_LENGTH_BYTES = 2 };
+enum { SERVER_NAME_HEADER_BYTES = 5, LIST_LENGTH_BYTES = 2 };
 
 struct TlsServer {
     const Network *network;
@@ -20,6 +21,7 @@ struct Tls {
     TlsServer *server;
     SSL *ssl;
     struct evbuffer *in, *out;
+    const char *unnamed_host;
     char *host; /* NULL until the ClientHello is read */
     bool offers_http2;
 };
@@ -46,13 +48,13 @@ static long control_buffer(G_GNUC_UNUSED BIO *bio, int command, G_GNUC_UNUSED lo
     return command == BIO_CTRL_FLUSH;
 }
 
-static char *requested_host(SSL *ssl)
+static char *requested_host(SSL *ssl, const char *otherwise)
 {
     const unsigned char *extension = NULL;
     size_t length = 0;
     if (!SSL_client_hello_get0_ext(ssl, TLSEXT_TYPE_server_name, &extension, &length) ||
-        length < SERVER_NAME_HEADER_BYTES)
-        return g_strdup("");
+        length < SERVER_NAME_HEADER_BYTES || length > SERVER_NAME_HEADER_BYTES + LIMIT_HOST_BYTES)
+        return g_strdup(otherwise);
     g_autofree char *name =
         g_strndup((const char *)extension + SERVER_NAME_HEADER_BYTES, length - SERVER_NAME_HEADER_BYTES);
     return g_ascii_strdown(name, -1);
@@ -85,7 +87,7 @@ static X509 *certificate_for(TlsServer *server, const char *host, const HostGrou
     const char *alone = *host ? host : "127.0.0.1";
     certificate = group ? certs_issue(server->certs, (const char *const *)group->hosts->pdata, group->hosts->len)
                         : certs_issue(server->certs, &alone, 1);
-    if (g_hash_table_size(server->certificates) == MOST_CERTIFICATES)
+    if (g_hash_table_size(server->certificates) == LIMIT_CERTIFICATES)
         g_hash_table_remove_all(server->certificates);
     g_hash_table_insert(server->certificates, g_strdup(host), certificate);
     return certificate;
@@ -96,7 +98,7 @@ static int on_hello(SSL *ssl, int *alert, G_GNUC_UNUSED void *data)
 {
     Tls *tls = SSL_get_app_data(ssl);
     if (!tls->host) {
-        tls->host = requested_host(ssl);
+        tls->host = requested_host(ssl, tls->unnamed_host);
         tls->offers_http2 = hello_offers_http2(ssl);
         return SSL_CLIENT_HELLO_RETRY;
     }
@@ -172,10 +174,15 @@ const char *tls_server_spki(const TlsServer *server)
     return certs_spki(server->certs);
 }
 
-Tls *tls_new(TlsServer *server, struct evbuffer *in, struct evbuffer *out)
+char *tls_server_add_authority(TlsServer *server, GError **error)
+{
+    return certs_add_authority(server->certs, error);
+}
+
+Tls *tls_new(TlsServer *server, struct evbuffer *in, struct evbuffer *out, const char *unnamed_host)
 {
     Tls *tls = g_new(Tls, 1);
-    *tls = (Tls){server, SSL_new(server->context), in, out, NULL, false};
+    *tls = (Tls){server, SSL_new(server->context), in, out, unnamed_host, NULL, false};
     BIO *bio = tls->ssl ? BIO_new(server->buffers) : NULL;
     if (!bio) {
         tls_free(tls);

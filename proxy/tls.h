@@ -15,14 +15,17 @@ TlsServer *tls_server_new(const Network *network, GError **error);
 void tls_server_free(TlsServer *server);
 const char *tls_server_spki(const TlsServer *server);
 
-/* Reads ciphertext from `in` and appends it to `out`; both must outlive it. NULL if OpenSSL fails. */
-Tls *tls_new(TlsServer *server, struct evbuffer *in, struct evbuffer *out);
+/* As certs_add_authority. For before the first handshake. */
+char *tls_server_add_authority(TlsServer *server, GError **error);
+
+/* Reads ciphertext from `in` and appends it to `out`. `unnamed_host` stands in if the client asks for no name, as for
+ * an address; it may be "". All three must outlive it. NULL if OpenSSL fails. */
+Tls *tls_new(TlsServer *server, struct evbuffer *in, struct evbuffer *out, const char *unnamed_host);
 void tls_free(Tls *tls);
 
 typedef enum { TLS_FAILED = -1, TLS_WAITING, TLS_DONE } TlsStep;
 
-/* Reads the ClientHello and answers nothing yet. When done, `*host` is the name asked for, which `tls` owns; "" for
- * an address, which has none. */
+/* Reads the ClientHello and answers nothing yet. When done, `*host` is the name asked for, which `tls` owns. */
 TlsStep tls_read_hello(Tls *tls, const char **host);
 
 /* After tls_read_hello: whether the client offered HTTP/2. Chrome does, except for a WebSocket. */

@@ -1,9 +1,12 @@
 #include "proxy/websocket.h"
 
 #include "proxy/deflate.h"
+#include "proxy/limits.h"
 
 #include <string.h>
 #include <wslay/wslay.h>
+
+enum { FRAME_KEEPING_BYTES = 64 };
 
 typedef struct {
     Protocol protocol;
@@ -11,6 +14,7 @@ typedef struct {
     Deflate *deflate; /* NULL without compression */
     wslay_event_context_ptr frames;
     bool failed, dropped;
+    size_t partial_bytes; /* of the message that is being received */
     size_t padding_bytes; /* of the message that is being sent */
 
     /* For the length of a call to wslay. */
@@ -52,11 +56,21 @@ static ssize_t take_output(wslay_event_context_ptr frames, const uint8_t *bytes,
     return (ssize_t)length;
 }
 
+static void on_frame_start(G_GNUC_UNUSED wslay_event_context_ptr frames,
+                           const struct wslay_event_on_frame_recv_start_arg *frame, void *data)
+{
+    /* wslay sets aside the whole frame at once, and keeps a message's frames apart until it is whole. */
+    if (!wslay_is_ctrl_frame(frame->opcode))
+        ((WebSocket *)data)->partial_bytes +=
+            MIN(frame->payload_length, PROTOCOL_MOST_REQUEST_BYTES) + FRAME_KEEPING_BYTES;
+}
+
 static void on_message(wslay_event_context_ptr frames, const struct wslay_event_on_msg_recv_arg *message, void *data)
 {
     WebSocket *socket = data;
     if (wslay_is_ctrl_frame(message->opcode))
         return;
+    socket->partial_bytes = 0;
     g_autoptr(GBytes) payload =
         message->rsv & WSLAY_RSV1_BIT
             ? deflate_unpack(socket->deflate, message->msg, message->msg_length, PROTOCOL_MOST_REQUEST_BYTES)
@@ -74,7 +88,8 @@ static bool receive(Protocol *protocol, const uint8_t *plain, size_t length)
     WebSocket *socket = (WebSocket *)protocol;
     socket->input = plain;
     socket->input_bytes = length;
-    socket->failed |= wslay_event_recv(socket->frames) != 0;
+    socket->failed |=
+        wslay_event_recv(socket->frames) != 0 || wslay_event_get_queued_msg_count(socket->frames) > LIMIT_QUEUED_FRAMES;
     return !socket->failed;
 }
 
@@ -142,6 +157,12 @@ static bool is_over(const Protocol *protocol)
            (wslay_event_get_close_sent(socket->frames) && !wslay_event_want_read(socket->frames));
 }
 
+static Backlog backlog(const Protocol *protocol)
+{
+    const WebSocket *socket = (const WebSocket *)protocol;
+    return (Backlog){.held_bytes = socket->partial_bytes + wslay_event_get_queued_msg_length(socket->frames)};
+}
+
 static void free_socket(Protocol *protocol)
 {
     WebSocket *socket = (WebSocket *)protocol;
@@ -153,11 +174,13 @@ static void free_socket(Protocol *protocol)
 
 Protocol *websocket_new(const ProtocolOptions *options, Conversation *conversation)
 {
-    static const struct wslay_event_callbacks callbacks = {
-        .recv_callback = give_input, .send_callback = take_output, .on_msg_recv_callback = on_message};
+    static const struct wslay_event_callbacks callbacks = {.recv_callback = give_input,
+                                                           .send_callback = take_output,
+                                                           .on_frame_recv_start_callback = on_frame_start,
+                                                           .on_msg_recv_callback = on_message};
     WebSocket *socket = g_new0(WebSocket, 1);
-    socket->protocol =
-        (Protocol){.receive = receive, .wake = wake, .fill = fill, .is_over = is_over, .free = free_socket};
+    socket->protocol = (Protocol){
+        .receive = receive, .wake = wake, .fill = fill, .is_over = is_over, .backlog = backlog, .free = free_socket};
     socket->conversation = conversation;
     if (wslay_event_context_server_init(&socket->frames, &callbacks, socket) != 0)
         g_error("wslay is out of memory");

@@ -4,6 +4,9 @@
 #include "harness/cli/settings.h"
 #include "harness/report/report.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static bool check_sources(const Arguments *arguments, DocumentMode document, GError **error)
 {
     bool has_archive = arguments_has(arguments, FLAG_ARCHIVE), has_dist = arguments_has(arguments, FLAG_DIST);
@@ -17,6 +20,31 @@ static bool check_sources(const Arguments *arguments, DocumentMode document, GEr
     if (arguments_has(arguments, amendment) && !has_archive)
         return error_set(error, "%s needs a recording; add --archive DIR, or drop it", flags[amendment].name);
     return true;
+}
+
+static bool read_address(const Arguments *arguments, ListenAddress *address, GError **error)
+{
+    const char *text = arguments_text(arguments, FLAG_LISTEN);
+    if (text && !listener_parse(text, address, error))
+        return false;
+    int port = (int)arguments_number(arguments, FLAG_PORT, address->port);
+    if (address->port && port != address->port)
+        return error_set(error, "--listen says port %d and --port says %d; drop one of them", address->port, port);
+    address->port = port;
+    return true;
+}
+
+/* The dist by the path that was typed, as a deploy may point a link on that path at the next build. */
+static char *path_to_watch(const char *typed, const char *folder)
+{
+    const char *equals = strchr(typed, '='), *readings[] = {typed, equals ? equals + 1 : typed};
+    g_autofree char *here = g_get_current_dir();
+    for (size_t i = 0; i < G_N_ELEMENTS(readings); i++) {
+        g_autofree char *real = realpath(readings[i], NULL);
+        if (g_strcmp0(real, folder) == 0)
+            return g_build_filename(g_path_is_absolute(readings[i]) ? "" : here, readings[i], NULL);
+    }
+    return g_strdup(folder);
 }
 
 static bool print_serving(const Arguments *arguments, const Serving *serving, const ServingOptions *options,
@@ -36,12 +64,13 @@ static Status run_serve(const Arguments *arguments, GError **error)
     ServingOptions options = {
         .document = (DocumentMode)arguments_number(arguments, FLAG_DOCUMENT, DOCUMENT_MERGED),
         .rating = arguments_text(arguments, FLAG_ECT),
-        .port = (int)arguments_number(arguments, FLAG_PORT, 0),
+        .ca_cert = arguments_text(arguments, FLAG_CA_CERT),
+        .is_quiet = arguments_has(arguments, FLAG_QUIET),
         .seed = (uint32_t)arguments_number(arguments, FLAG_SEED, REPLAY_SEED),
     };
     g_autoptr(LinkTrace) trace = NULL;
     if (!settings_conditions(arguments, &options.conditions, &trace, error) ||
-        !check_sources(arguments, options.document, error))
+        !check_sources(arguments, options.document, error) || !read_address(arguments, &options.address, error))
         return STATUS_ERROR;
     g_autoptr(GArray) dists = settings_dists(arguments_texts(arguments, FLAG_DIST), error);
     g_autoptr(GArray) stubs = dists ? settings_stubs(arguments_texts(arguments, FLAG_STUB), error) : NULL;
@@ -49,7 +78,10 @@ static Status run_serve(const Arguments *arguments, GError **error)
         return STATUS_ERROR;
     options.stubs = (const Stub *)stubs->data;
     options.stub_count = stubs->len;
-    options.dist = dists->len ? g_array_index(dists, NamedDist, 0).folder : NULL;
+    g_autofree char *dist =
+        dists->len ? path_to_watch(arguments_text(arguments, FLAG_DIST), g_array_index(dists, NamedDist, 0).folder)
+                   : NULL;
+    options.dist = dist;
 
     bool has_archive = arguments_has(arguments, FLAG_ARCHIVE);
     g_autoptr(Archive) archive = has_archive ? amend_open_archive(arguments, error) : NULL;
@@ -70,16 +102,19 @@ static Status run_serve(const Arguments *arguments, GError **error)
 
 const Command serve_command = {
     .name = "serve",
-    .summary = "run the replay server alone, for a browser of your own",
+    .summary = "run the replay server alone, for a browser or any other client",
     .usage = "[--archive DIR] [--dist DIST] [--port N] [FLAG...]",
     .about =
         (const char *const[]){
             "Serves a recording, a build, or a build over a recording, for every host, until Ctrl-C. It prints",
-            "the flags that send a Chrome to it. A build alone is not throttled unless a flag describes a link.", NULL},
+            "what sends Chrome, Lighthouse, Playwright or curl to it, and is an HTTP proxy that never forwards.",
+            "It logs each request and picks up a rebuilt dist. A build alone is not throttled unless a flag",
+            "describes a link.", NULL},
     .examples = (const char *const[]){"reprise serve --archive /tmp/example --dist ./dist",
-                                      "reprise serve --dist ./dist --network 4g --port 8443", NULL},
-    .flags =
-        (const FlagId[]){FLAG_ARCHIVE, FLAG_DIST, FLAG_PORT, FLAG_MOUNT, FLAG_IGNORE_PARAM, FLAG_STUB, FLAG_DOCUMENT,
-                         FLAG_SEED, LINK_FLAGS, FLAG_NO_THROTTLE, FLAG_ECT, FLAG_JSON, FLAG_HELP, FLAG_NONE},
+                                      "reprise serve --dist ./dist --network 4g --port 8443",
+                                      "reprise serve --archive /tmp/example --ca-cert ca.pem --quiet", NULL},
+    .flags = (const FlagId[]){FLAG_ARCHIVE, FLAG_DIST, FLAG_PORT, FLAG_LISTEN, FLAG_CA_CERT, FLAG_QUIET, FLAG_MOUNT,
+                              FLAG_IGNORE_PARAM, FLAG_STUB, FLAG_DOCUMENT, FLAG_SEED, LINK_FLAGS, FLAG_NO_THROTTLE,
+                              FLAG_ECT, FLAG_JSON, FLAG_HELP, FLAG_NONE},
     .run = run_serve,
 };

@@ -87,12 +87,6 @@ static void order_starts_again_with_the_page_only_if_asked(void **state)
             assert_reply(server, "/live", UPGRADE, is_fresh ? " 401 " : " 403 ");
         }
     }
-    SiteRequest request = {.method = "GET", .scheme = "http", .authority = "app.test", .path = "/"};
-    const char *purposes[] = {"document", "iframe", "empty"};
-    for (size_t i = 0; i < G_N_ELEMENTS(purposes); i++) {
-        request.fetch_dest = purposes[i];
-        assert_int_equal(site_is_opened_anew(scene->site, &request), i == 0);
-    }
 }
 
 static void a_socket_is_found_and_reported_by_its_placeholder(void **state)

@@ -1,0 +1,24 @@
+#include "proxy/rebinding.h"
+
+#include "base/url.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool can_be_bought(const char *host)
+{
+    static const char *const reserved[] = {".localhost", ".test", ".example", ".invalid", ".internal", ".local", NULL};
+    const char *ending = strrchr(host, '.');
+    return ending && !g_hostname_is_ip_address(host) && !g_strv_contains(reserved, ending);
+}
+
+bool rebinding_is_possible(const SiteRequest *request, int own_port)
+{
+    /* A page cannot take accept-encoding away. */
+    const char *colon = request->accept_encoding ? strrchr(request->authority, ':') : NULL;
+    if (!colon || strtol(colon + 1, NULL, 10) != own_port)
+        return false;
+    g_autofree char *origin = g_strconcat("http://", request->authority, NULL);
+    g_autofree char *host = url_host(origin);
+    return !host || can_be_bought(host);
+}
