@@ -37,6 +37,7 @@ struct Server {
     Tally *tally;             /* NULL with a journal */
     Navigations *navigations; /* NULL if call order never starts again */
     Conversations *conversations;
+    guint noted_messages; /* of their misses, in the journal */
     int64_t turn_ns, timer_ns, last_timer_ns;
     bool saw_dist; /* in this turn */
 };
@@ -180,10 +181,25 @@ static void on_acceptable(int listener, G_GNUC_UNUSED short what, void *data)
         event_del(server->acceptable); /* it stays readable, so it rests until the next chores */
 }
 
+/* A conversation only lists the messages that it has no answer for. */
+static void note_unknown_messages(Server *server)
+{
+    if (!server->options.journal || !server->conversations)
+        return;
+    const GPtrArray *misses = conversations_misses(server->conversations);
+    for (; server->noted_messages < misses->len; server->noted_messages++) {
+        const Miss *miss = misses->pdata[server->noted_messages];
+        g_autofree char *operation = miss->operation ? g_strdup_printf(" (%s)", miss->operation) : g_strdup("");
+        journal_say(server->options.journal, "%s %s%s: a message that is not in the recording", miss->method, miss->url,
+                    operation);
+    }
+}
+
 static void on_chores(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
 {
     Server *server = data;
     event_add(server->acceptable, NULL);
+    note_unknown_messages(server);
     connections_close_stalled(&server->connections, clock_ns());
     if (server->options.live && live_site_refresh_if_settled(server->options.live))
         take_up_rebuild(server);
@@ -316,6 +332,8 @@ ServerLog *server_stop(Server *server)
     event_del(server->timer);
     connections_close_all(&server->connections);
     g_clear_pointer(&server->connections.routes, routes_free);
+    note_unknown_messages(server);
+    server->noted_messages = 0;
     g_clear_pointer(&server->navigations, navigations_free);
     if (server->conversations && server->tally)
         tally_add_misses(server->tally, conversations_misses(server->conversations));

@@ -65,7 +65,9 @@ test('Playwright, Lighthouse and curl load a recorded site, and nothing reaches 
     const [, socket] = await once(http.request({ host: '127.0.0.1', port, method: 'CONNECT', path: new URL(local).host }).end(), 'connect');
     const live = new WebSocket(local.replace('http', 'ws'), { createConnection: () => socket });
     assert.equal(String((await once(live, 'message'))[0]), 'hello');
-    live.terminate();
+    live.send('news');
+    live.close();
+    await once(live, 'close');
   });
 
   await t.test('Playwright', async () => {
@@ -94,5 +96,7 @@ test('Playwright, Lighthouse and curl load a recorded site, and nothing reaches 
   });
 
   assert.equal(strays, 0);
-  assert.match(await stop(), /^101 GET https:\/\/h1\.site\.test\/live \(recorded/m);
+  const log = await stop();
+  assert.match(log, /^SEND .*127\.0\.0\.1.*: a message that is not in the recording$/m);
+  assert.match(log, /^101 GET https:\/\/h1\.site\.test\/live \(recorded/m);
 });

@@ -101,6 +101,9 @@ test('with few descriptors, the longest idle give way and files can still be rea
   await server.stop();
 });
 
+const PREFACE = Buffer.from('PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n');
+const [DATA, HEADERS, RESET, SETTINGS, PING, WINDOW, CONTINUATION] = [0, 1, 3, 4, 6, 8, 9];
+
 function frame(type, flags, stream, payload = []) {
   const head = Buffer.from([0, 0, 0, type, flags, 0, 0, 0, 0]);
   head.writeUIntBE(payload.length, 0, 3);
@@ -109,7 +112,6 @@ function frame(type, flags, stream, payload = []) {
 }
 
 test('HTTP/2 floods from a client that does not read end its connection, and no other', async (t) => {
-  const [HEADERS, RESET, SETTINGS, PING, WINDOW, CONTINUATION] = [1, 3, 4, 6, 8, 9];
   const server = await listen(t, ['--dist', dist, '--quiet']);
   // GET https, /large.bin at a.test.
   const request = (id) => frame(HEADERS, 5, id, [0x82, 0x87, 4, 10, ...Buffer.from('/large.bin'), 1, 6, ...Buffer.from('a.test')]);
@@ -123,7 +125,7 @@ test('HTTP/2 floods from a client that does not read end its connection, and no 
   for (const [name, next] of Object.entries(floods)) {
     const socket = secure(await dial(server.port));
     await once(socket, 'secureConnect');
-    socket.pause().write(Buffer.concat([Buffer.from('PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n'),
+    socket.pause().write(Buffer.concat([PREFACE,
       frame(SETTINGS, 0, 0, [0, 4, 127, 0, 0, 0]), frame(WINDOW, 0, 0, [127, 0, 0, 0]), request(1)]));
     for (let id = 1; !socket.destroyed;) {
       assert.ok(id < 4e6, `the flood of ${name} goes on`);
@@ -131,5 +133,20 @@ test('HTTP/2 floods from a client that does not read end its connection, and no 
     }
     await assertAnswers(server);
   }
+  await server.stop();
+});
+
+test('headers that unpack past the limit cost their stream alone', async (t) => {
+  const server = await listen(t, ['--dist', dist]);
+  const socket = secure(await dial(server.port));
+  const home = [0x82, 0x87, 0x85, 1, 6, ...Buffer.from('a.test')];
+  // A header of 127 bytes goes into the table, and each further byte repeats it.
+  const repeated = [0x40, 1, 0x78, 126, ...Buffer.alloc(126, 'x'), ...Buffer.alloc(2000, 0xbe)];
+  socket.write(Buffer.concat([PREFACE, frame(SETTINGS, 0, 0), frame(HEADERS, 5, 1, [...home, ...repeated]), frame(HEADERS, 5, 3, home)]));
+  let heard = Buffer.alloc(0);
+  socket.on('data', (bytes) => (heard = Buffer.concat([heard, bytes])));
+  await eventually('the second request is answered', () => heard.includes(frame(DATA, 1, 3, Buffer.from('home'))));
+  assert.ok(heard.includes(frame(RESET, 0, 1, [0, 0, 0, http2.constants.NGHTTP2_INTERNAL_ERROR])));
+  socket.destroy();
   await server.stop();
 });
