@@ -1,6 +1,7 @@
 /* An archive in memory. */
 #include "archives/archive.h"
 
+#include "archives/pack/pack.h"
 #include "archives/socket.h"
 
 #include <math.h>
@@ -127,10 +128,11 @@ void archive_free(Archive *archive)
 {
     if (!archive)
         return;
-    char *texts[] = {archive->folder,       archive->tool_version,   archive->chrome_version, archive->salt,
-                     archive->url,          archive->final_url,      archive->gate,           archive->ignore_lcp,
-                     archive->build_folder, archive->build_document, archive->rating,         archive->time_zone,
-                     archive->languages,    archive->variant,        archive->pack_file,      archive->identity};
+    char *texts[] = {archive->folder,        archive->tool_version,   archive->chrome_version, archive->salt,
+                     archive->url,           archive->final_url,      archive->gate,           archive->ignore_lcp,
+                     archive->build_folder,  archive->build_document, archive->rating,         archive->time_zone,
+                     archive->languages,     archive->variant,        archive->pack_file,      archive->identity,
+                     archive->build_listing, archive->build_digest};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     GPtrArray *lists[] = {archive->block,           archive->cookie_names,   archive->mounts,  archive->entries,
@@ -139,6 +141,7 @@ void archive_free(Archive *archive)
                           archive->given_headers,   archive->given_mounts};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
+    pack_free(archive->pack);
     network_free(archive->network);
     site_state_free(archive->stand_ins);
     g_array_unref(archive->static_server_ms);

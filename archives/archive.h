@@ -5,6 +5,9 @@
  *   timing.json    the runs
  *   HANDOFF.txt    what to run next
  *   bodies/        one zstd file for each body, named by the SHA-256 of its decoded bytes
+ *   build/         the recorded build, if it is carried
+ *
+ * These are in a folder, or in a pack: one .tar.zst.
  *
  * An Archive owns all that it points to. No array in it is NULL. Times that were not measured are NAN.
  */
@@ -129,6 +132,8 @@ typedef struct {
     GArray *requests;  /* RunRequest, by start; the array clears its elements */
 } Run;
 
+typedef struct Pack Pack;
+
 typedef struct {
     char *folder;    /* absolute; NULL if it was opened from a pack. Show users archive_location */
     char *pack_file; /* absolute; NULL unless it was opened from a pack */
@@ -161,7 +166,9 @@ typedef struct {
     GPtrArray *given_mounts;                  /* char *: those of `mounts` that were not learned */
 
     /* The deployed build, if it was named. */
-    char *build_folder;   /* NULL if not */
+    char *build_folder; /* NULL if not. It may name any folder of this machine: see archive_local_build */
+    char *build_listing, *build_digest; /* see archives/build_files.h; NULL if unknown */
+    bool carries_build;
     char *build_document; /* hash of the build's own HTML for the page, a stored body; NULL if it has none */
     GPtrArray *mounts;    /* char *: URL prefixes, each ending in '/', at which a dist's files are found */
 
@@ -182,11 +189,13 @@ typedef struct {
 
     GHashTable *body_sizes; /* private: hash to decoded size, which bounds archive_read_body */
     char *identity;         /* private: tells it from another that takes its folder later */
+    Pack *pack;             /* private: the files of pack_file */
 } Archive;
 
 /* An empty archive with a fresh salt, recorded now by this version. */
 Archive *archive_new(void);
-void archive_free(Archive *archive);
+/* Hidden, or libarchive would call it in place of its own function of that name. */
+G_GNUC_INTERNAL void archive_free(Archive *archive);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_free)
 
 /* Appends an empty entry, which the archive owns. */
@@ -222,13 +231,16 @@ Run *run_new(void);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-/* `folder` may also be the path of its archive.json. */
-Archive *archive_open(const char *folder, GError **error);
+/* `path` is a folder, its archive.json, or a pack. */
+Archive *archive_open(const char *path, GError **error);
+
+/* The same, but faster and with `runs` left empty: for serving, and never for writing again. */
+Archive *archive_open_without_runs(const char *path, GError **error);
 
 /* Where it is, for users: its pack, else its folder. The archive owns the text. */
 const char *archive_location(const Archive *archive);
 
-/* Reads every body, and fails on the first that is damaged, or on Ctrl-C. */
+/* Reads every body and any carried build, and fails on the first that is damaged, or on Ctrl-C. */
 bool archive_check_bodies(const Archive *archive, GError **error);
 
 /* The decoded bytes of a body, checked against its hash. Any thread may call it. */
@@ -237,6 +249,15 @@ GBytes *archive_read_body(const Archive *archive, const char *hash, GError **err
 /* Lines (char *) on what makes this archive's results less sure: age, no build, no rating, the network, the notes. */
 GPtrArray *archive_warnings(const Archive *archive, int64_t now_s);
 
-/* The commands to run next, quoted for a shell, for an archive where it now is. The caller frees them. */
+/* The folder of this machine that has the recorded build, as far as its listing shows; NULL if there is none. The
+ * caller frees it. */
+char *archive_local_build(const Archive *archive);
+
+/* `text` as one word for a shell; `otherwise` if it is NULL, or has a character that would make the line look like
+ * another command. The caller frees it. */
+char *archive_command_word(const char *text, const char *otherwise);
+
+/* The commands to run next, quoted for a shell, for an archive where it now is. The caller frees them. `base` is the
+ * recorded build if the user has named it; else NULL. */
 char *archive_calibrate_command(const Archive *archive);
-char *archive_compare_command(const Archive *archive);
+char *archive_compare_command(const Archive *archive, const char *base);

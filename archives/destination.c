@@ -55,8 +55,7 @@ char *archive_variant_folder(const char *url, const char *variant, GError **erro
     return g_build_filename(parent, whole, NULL);
 }
 
-/* realpath, for a path whose last parts may not be there yet. */
-static char *resolve(const char *folder, GError **error)
+char *destination_real_path(const char *folder, GError **error)
 {
     g_autofree char *existing = g_strdup(folder);
     g_autoptr(GString) rest = g_string_new(".");
@@ -78,18 +77,25 @@ static char *resolve(const char *folder, GError **error)
     }
 }
 
-static bool check_outside_git(const char *path, GError **error)
+char *destination_git_tree(const char *path)
 {
     g_autofree char *folder = g_strdup(path);
     for (char *end = folder + strlen(folder); end; end = strrchr(folder, '/')) {
         *end = '\0';
         g_autofree char *git = g_strconcat(folder, "/.git", NULL);
         if (g_file_test(git, G_FILE_TEST_EXISTS))
-            return error_set(
-                error, "%s is in the git work tree %s/, and an archive holds private data; give an --out outside it",
-                path, folder);
+            return g_steal_pointer(&folder);
     }
-    return true;
+    return NULL;
+}
+
+static bool check_outside_git(const char *path, GError **error)
+{
+    g_autofree char *tree = destination_git_tree(path);
+    return !tree ||
+           error_set(error,
+                     "%s is in the git work tree %s/, and an archive holds private data; give an --out outside it",
+                     path, tree);
 }
 
 /* The folder itself is exchanged. That cannot be done to a mount point, and would strand a shell that stands in it. */
@@ -108,7 +114,7 @@ static bool check_exchangeable(const char *path, GError **error)
 
 char *destination_resolve(const char *folder, GError **error)
 {
-    g_autofree char *path = resolve(folder, error);
+    g_autofree char *path = destination_real_path(folder, error);
     if (path && check_outside_git(path, error) && destination_check_replaceable(path, error) &&
         check_exchangeable(path, error))
         return g_steal_pointer(&path);
@@ -116,9 +122,11 @@ char *destination_resolve(const char *folder, GError **error)
 }
 
 /* A damaged archive is known by its HANDOFF.txt, so that "record again" works on it. */
-static bool is_archive(const char *path)
+static bool is_archive(const char *path, bool *carries_build)
 {
-    g_autoptr(json_t) json = reader_load_json(path, FORMAT_ARCHIVE_FILE, NULL);
+    g_autoptr(GBytes) file = NULL;
+    g_autoptr(json_t) json = reader_load_json(path, FORMAT_ARCHIVE_FILE, &file, NULL);
+    *carries_build = json_is_true(json_object_get(json_object_get(json, "build"), "carried"));
     if (json)
         return g_strcmp0(json_text_at(json_object_get(json, "recordedWith"), "tool"), FORMAT_TOOL) == 0;
     g_autoptr(GBytes) handoff = reader_load_file(path, FORMAT_HANDOFF_FILE, MAX_HANDOFF_BYTES, NULL);
@@ -138,13 +146,13 @@ static bool is_body_file(const char *name)
     return format_is_hash(hash) && g_str_equal(name + strlen(hash), FORMAT_BODY_SUFFIX);
 }
 
-static bool check_only_ours(const char *folder, bool (*is_our_file)(const char *name), const char *our_folder,
+static bool check_only_ours(const char *folder, bool (*is_our_file)(const char *name), const char *const *our_folders,
                             GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_DIR) ? g_strcmp0(name, our_folder) != 0 : !is_our_file(name)) {
+        if (g_file_test(path, G_FILE_TEST_IS_DIR) ? !g_strv_contains(our_folders, name) : !is_our_file(name)) {
             g_autofree char *printable = log_printable(path);
             return error_set(error,
                              "%s is not part of the archive and would be lost; move it away, or give another --out",
@@ -163,9 +171,11 @@ bool destination_check_replaceable(const char *path, GError **error)
         return error_set(error, "%s is not a folder that you can read; give --out a new or empty folder", path);
     if (!g_dir_read_name(listing))
         return true;
-    if (!is_archive(path))
+    bool carries_build;
+    if (!is_archive(path, &carries_build))
         return error_set(error, "%s is not empty and is not an archive; give --out a new or empty folder", path);
     g_autofree char *bodies = g_build_filename(path, FORMAT_BODIES_FOLDER, NULL);
-    return check_only_ours(path, is_top_file, FORMAT_BODIES_FOLDER, error) &&
-           check_only_ours(bodies, is_body_file, NULL, error);
+    const char *const folders[] = {FORMAT_BODIES_FOLDER, carries_build ? FORMAT_BUILD_FOLDER : NULL, NULL};
+    return check_only_ours(path, is_top_file, folders, error) &&
+           check_only_ours(bodies, is_body_file, (const char *const[]){NULL}, error);
 }

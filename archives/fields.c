@@ -74,7 +74,7 @@ json_t *fields_write(json_t *object, const void *owner, const Field *fields)
 
 static char *read_text(const json_t *json, const TextRule *rule, GError **error)
 {
-    const char *text = json_string_value(json);
+    const char *text = pieces_is_list(json) ? NULL : json_string_value(json);
     if (!text)
         error_set(error, " must be a string");
     else if (has_control_character(text))
@@ -114,14 +114,9 @@ static bool read_numeric_member(const json_t *json, void *member, const Field *f
 
 static bool read_items(const json_t *list, size_t most_items, ItemReader *read, void *data, GError **error)
 {
-    if (!json_is_array(list) || json_array_size(list) > most_items)
+    if (!pieces_is_list(list) || pieces_list_length(list) > most_items)
         return error_set(error, " must be a list of at most %zu items", most_items);
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (!read(json_array_get(list, i), data, error)) {
-            g_prefix_error(error, "[%zu]", i);
-            return false;
-        }
-    return true;
+    return pieces_read_list(list, read, data, error);
 }
 
 typedef struct {

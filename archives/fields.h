@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/json.h"
+#include "archives/pieces.h"
 
 typedef enum {
     FIELD_TEXT,  /* char *, without control characters */
@@ -52,8 +51,6 @@ bool fields_read(const json_t *object, void *owner, const Field *fields, GError 
 
 /* The same for the optional object at `key`. */
 bool fields_read_at(const json_t *object, const char *key, void *owner, const Field *fields, GError **error);
-
-typedef bool ItemReader(const json_t *item, void *data, GError **error);
 
 /* Calls `read` for each item of the optional list at `key`. */
 bool fields_read_list(const json_t *object, const char *key, size_t most_items, ItemReader *read, void *data,

@@ -72,6 +72,9 @@ static const Field item_fields[] = {
 static const Field build_fields[] = {
     FIELD("folder", Archive, build_folder, FIELD_TEXT),
     FIELD("document", Archive, build_document, FIELD_TEXT, .rule = &a_hash),
+    FIELD("listing", Archive, build_listing, FIELD_TEXT, .rule = &a_hash),
+    FIELD("digest", Archive, build_digest, FIELD_TEXT, .rule = &a_hash),
+    FIELD("carried", Archive, carries_build, FIELD_BOOL),
     {0},
 };
 
@@ -176,6 +179,29 @@ json_t *format_write_timing(const Archive *archive)
     return json_pack("{si so}", "schemaVersion", ARCHIVE_SCHEMA_VERSION, "runs", runs);
 }
 
+/* Takes `json`. */
+static char *to_text(json_t *json, size_t layout)
+{
+    g_autofree char *text = json_dumps(json, layout | JSON_PLAIN_NUMBERS);
+    json_decref(json);
+    return text ? g_strconcat(text, "\n", NULL) : NULL;
+}
+
+char *format_archive_text(const Archive *archive)
+{
+    return to_text(format_write_archive(archive), JSON_INDENT(1));
+}
+
+char *format_timing_text(const Archive *archive)
+{
+    return to_text(format_write_timing(archive), JSON_COMPACT);
+}
+
+char *format_body_name(const char *hash)
+{
+    return g_strconcat(FORMAT_BODIES_FOLDER "/", hash, FORMAT_BODY_SUFFIX, NULL);
+}
+
 static bool read_gap(const json_t *item, void *data, GError **error)
 {
     Gap *gap = g_new0(Gap, 1);
@@ -233,7 +259,7 @@ static bool read_network(const json_t *json, Archive *archive, GError **error)
 bool format_read_archive(const json_t *json, Archive *archive, GError **error)
 {
     RowFields rows = row_fields();
-    if (!json_is_array(json_object_get(json, "entries")))
+    if (!pieces_is_list(json_object_get(json, "entries")))
         return error_set(error, ".entries must be a list");
     bool read =
         fields_read(json, archive, top_fields, error) &&
@@ -279,7 +305,7 @@ static bool read_run(const json_t *item, void *runs, GError **error)
 
 bool format_read_timing(const json_t *json, Archive *archive, GError **error)
 {
-    if (!json_is_array(json_object_get(json, "runs")))
+    if (!pieces_is_list(json_object_get(json, "runs")))
         return error_set(error, ".runs must be a list");
     return fields_read_list(json, "runs", ARCHIVE_MAX_RUNS, read_run, archive->runs, error);
 }

@@ -1,16 +1,30 @@
 #include "archives/reader.h"
 
+#include "archives/build_files.h"
 #include "archives/format.h"
 #include "archives/hash.h"
+#include "archives/pack/frames.h"
+#include "archives/pack/pack.h"
+#include "archives/pieces.h"
 #include "archives/socket.h"
 #include "base/interrupt.h"
-#include "base/log.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <zstd.h>
+
+#define MAX_STORED_BYTES ZSTD_compressBound(ARCHIVE_MAX_BODY_BYTES)
+#define WHOLE_MEMBER "network" /* its reader takes an ordinary tree */
+
+static bool check_size(int64_t size_bytes, size_t most_bytes, GError **error)
+{
+    if (size_bytes < 0)
+        return error_set(error, "it is missing");
+    return (size_t)size_bytes <= most_bytes ||
+           error_set(error, "it has %zu bytes, past the limit of %zu", (size_t)size_bytes, most_bytes);
+}
 
 static bool check_file(const char *path, size_t most_bytes, GError **error)
 {
@@ -19,9 +33,7 @@ static bool check_file(const char *path, size_t most_bytes, GError **error)
         return error_set(error, "%s", errno == ENOENT ? "it is missing" : g_strerror(errno));
     if (!S_ISREG(status.st_mode))
         return error_set(error, "it is %s", S_ISLNK(status.st_mode) ? "a symbolic link" : "not a regular file");
-    if ((size_t)status.st_size > most_bytes)
-        return error_set(error, "it has %zu bytes, past the limit of %zu", (size_t)status.st_size, most_bytes);
-    return true;
+    return check_size(status.st_size, most_bytes, error);
 }
 
 GBytes *reader_load_file(const char *folder, const char *name, size_t most_bytes, GError **error)
@@ -34,34 +46,36 @@ GBytes *reader_load_file(const char *folder, const char *name, size_t most_bytes
     return g_bytes_new_take(contents, size);
 }
 
-json_t *reader_load_json(const char *folder, const char *name, GError **error)
+json_t *reader_load_json(const char *folder, const char *name, GBytes **file, GError **error)
 {
-    g_autoptr(GBytes) bytes = reader_load_file(folder, name, ARCHIVE_MAX_JSON_BYTES, error);
-    if (!bytes)
-        return NULL;
-    size_t size;
-    const char *text = g_bytes_get_data(bytes, &size);
-    size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    json_error_t fault;
-    g_autoptr(json_t) json = json_loadb(size ? text + mark : "", size - mark, 0, &fault);
-    if (json_is_object(json))
-        return g_steal_pointer(&json);
-    if (json) {
-        error_set(error, "it is not a JSON object");
-    } else {
-        g_autofree char *cause = log_printable(fault.text);
-        error_set(error, "line %d, column %d: %s", fault.line, fault.column, cause);
-    }
-    return NULL;
+    *file = reader_load_file(folder, name, ARCHIVE_MAX_JSON_BYTES, error);
+    return *file ? pieces_parse(*file, WHOLE_MEMBER, error) : NULL;
+}
+
+static bool check_member(const Archive *archive, const char *name, size_t most_bytes, GError **error)
+{
+    if (archive->pack)
+        return check_size(pack_size(archive->pack, name), most_bytes, error);
+    g_autofree char *path = g_build_filename(archive->folder, name, NULL);
+    return check_file(path, most_bytes, error);
+}
+
+static GBytes *load_member(const Archive *archive, const char *name, size_t most_bytes, GError **error)
+{
+    if (!archive->pack)
+        return reader_load_file(archive->folder, name, most_bytes, error);
+    return check_member(archive, name, most_bytes, error) ? pack_load(archive->pack, name, error) : NULL;
 }
 
 /* Turns a cause into the user's line. */
 static bool fail_damaged(const Archive *archive, const char *name, const GError *cause, GError **error)
 {
+    if (g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
+        return error_set(error, "%s; free some memory", cause->message);
     if (cause->domain == G_FILE_ERROR)
         return error_set(error, "%s; an archive is readable only by its owner, so ask for a copy", cause->message);
-    return error_set(error, "%s/%s is damaged: %s; copy the archive again, or record it again", archive->folder, name,
-                     cause->message + (cause->message[0] == '.'));
+    return error_set(error, "%s/%s is damaged: %s; copy the archive again, or record it again",
+                     archive_location(archive), name, cause->message + (cause->message[0] == '.'));
 }
 
 static bool check_schema(const json_t *json, const Archive *archive, const char *name, GError **error)
@@ -71,38 +85,33 @@ static bool check_schema(const json_t *json, const Archive *archive, const char 
         return error_set(
             error,
             "%s/%s has schemaVersion %g and this Reprise reads %d; use a newer Reprise, or record again with this one",
-            archive->folder, name, version, ARCHIVE_SCHEMA_VERSION);
+            archive_location(archive), name, version, ARCHIVE_SCHEMA_VERSION);
     if (version != ARCHIVE_SCHEMA_VERSION)
         return error_set(
             error,
             "%s/%s is not from Reprise: it has no valid schemaVersion; name a folder that `reprise record` wrote",
-            archive->folder, name);
+            archive_location(archive), name);
     return true;
 }
 
 typedef bool DocumentReader(const json_t *json, Archive *archive, GError **error);
 
+/* Without `read`, it only checks the version and the limits. */
 static bool read_document(Archive *archive, const char *name, DocumentReader *read, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(json_t) json = reader_load_json(archive->folder, name, &cause);
+    g_autoptr(GBytes) file = load_member(archive, name, ARCHIVE_MAX_JSON_BYTES, &cause);
+    g_autoptr(json_t) json = file ? pieces_parse(file, WHOLE_MEMBER, &cause) : NULL;
     if (json && !check_schema(json, archive, name, error))
         return false;
-    return (json && read(json, archive, &cause)) || fail_damaged(archive, name, cause, error);
-}
-
-static char *body_name(const char *hash)
-{
-    return g_strconcat(FORMAT_BODIES_FOLDER "/", hash, FORMAT_BODY_SUFFIX, NULL);
+    return (json && (!read || read(json, archive, &cause))) || fail_damaged(archive, name, cause, error);
 }
 
 static bool check_body_is_there(const Archive *archive, const char *hash, GError **error)
 {
-    g_autofree char *name = body_name(hash);
-    g_autofree char *path = g_build_filename(archive->folder, name, NULL);
+    g_autofree char *name = format_body_name(hash);
     g_autoptr(GError) cause = NULL;
-    return check_file(path, ZSTD_compressBound(ARCHIVE_MAX_BODY_BYTES), &cause) ||
-           fail_damaged(archive, name, cause, error);
+    return check_member(archive, name, MAX_STORED_BYTES, &cause) || fail_damaged(archive, name, cause, error);
 }
 
 /* `list` and `index` name the item that has this body, which may be NULL. */
@@ -125,8 +134,8 @@ static bool note_body(Archive *archive, const char *hash, uint64_t size_bytes, c
 
 static bool check_bodies(Archive *archive, GError **error)
 {
-    g_autofree char *bodies = g_build_filename(archive->folder, FORMAT_BODIES_FOLDER, NULL);
-    if (g_file_test(bodies, G_FILE_TEST_IS_SYMLINK))
+    g_autofree char *bodies = archive->pack ? NULL : g_build_filename(archive->folder, FORMAT_BODIES_FOLDER, NULL);
+    if (bodies && g_file_test(bodies, G_FILE_TEST_IS_SYMLINK))
         return fail_damaged(archive, FORMAT_BODIES_FOLDER, &(GError){.message = "it is a symbolic link"}, error);
     for (guint i = 0; i < archive->entries->len; i++) {
         const Entry *entry = archive->entries->pdata[i];
@@ -141,11 +150,15 @@ static bool check_bodies(Archive *archive, GError **error)
     return !archive->build_document || check_body_is_there(archive, archive->build_document, error);
 }
 
+static bool names_json(const char *given)
+{
+    return g_str_has_suffix(given, "/" FORMAT_ARCHIVE_FILE) || g_str_equal(given, FORMAT_ARCHIVE_FILE);
+}
+
 static char *find_folder(const char *given, GError **error)
 {
-    bool names_json = g_str_has_suffix(given, "/" FORMAT_ARCHIVE_FILE) || g_str_equal(given, FORMAT_ARCHIVE_FILE);
     g_autofree char *path =
-        names_json && !g_file_test(given, G_FILE_TEST_IS_DIR) ? g_path_get_dirname(given) : g_strdup(given);
+        names_json(given) && !g_file_test(given, G_FILE_TEST_IS_DIR) ? g_path_get_dirname(given) : g_strdup(given);
     g_autofree char *folder = realpath(path, NULL);
     g_autofree char *json = folder ? g_build_filename(folder, FORMAT_ARCHIVE_FILE, NULL) : NULL;
     struct stat status;
@@ -154,10 +167,8 @@ static char *find_folder(const char *given, GError **error)
     if (errno == EACCES)
         error_set(error, "cannot open the archive %s: only its owner may read it; ask for a copy", given);
     else
-        error_set(error, "%s is not an archive: %s; name the folder that `reprise record` wrote", given,
-                  !folder            ? g_strerror(errno)
-                  : errno == ENOTDIR ? "it is a file"
-                                     : "it has no " FORMAT_ARCHIVE_FILE);
+        error_set(error, "%s is not an archive: %s; name the folder that `reprise record` wrote, or its pack", given,
+                  folder ? "it has no " FORMAT_ARCHIVE_FILE : g_strerror(errno));
     return NULL;
 }
 
@@ -169,25 +180,58 @@ char *reader_identity(const char *folder)
     return g_strdup_printf("%lu %ld.%ld", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-/* Fills only the runs. Returns the error, if any. */
-static void *read_timing(void *archive)
+static bool locate(Archive *archive, const char *given, GError **error)
 {
+    g_autofree char *real = realpath(given, NULL);
+    bool is_file = g_file_test(given, G_FILE_TEST_EXISTS) && !g_file_test(given, G_FILE_TEST_IS_DIR);
+    if (!is_file || (names_json(given) && !pack_is_zstd(given))) {
+        archive->folder = find_folder(given, error);
+        archive->identity = archive->folder ? reader_identity(archive->folder) : NULL;
+        return archive->folder;
+    }
+    staging_sweep(g_get_tmp_dir()); /* a killed replay may have left the build of a pack there */
+    archive->pack_file = real ? g_steal_pointer(&real) : g_canonicalize_filename(given, NULL);
+    archive->pack = pack_open(given, error);
+    return archive->pack;
+}
+
+/* An archive still works when its user has deleted the build from it. */
+static bool has_build(const Archive *archive)
+{
+    if (archive->pack) {
+        g_autoptr(GPtrArray) paths = pack_list(archive->pack, FORMAT_BUILD_FOLDER "/");
+        return paths->len;
+    }
+    g_autofree char *path = g_build_filename(archive->folder, FORMAT_BUILD_FOLDER, NULL);
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+typedef struct {
+    Archive *archive;
+    DocumentReader *read;
+} TimingJob;
+
+/* Fills only the runs. Returns the error, if any. */
+static void *read_timing(void *data)
+{
+    const TimingJob *job = data;
     GError *error = NULL;
-    read_document(archive, FORMAT_TIMING_FILE, format_read_timing, &error);
+    read_document(job->archive, FORMAT_TIMING_FILE, job->read, &error);
     return error;
 }
 
-Archive *archive_open(const char *folder, GError **error)
+static Archive *open_archive(const char *path, DocumentReader *read_runs, GError **error)
 {
     g_autoptr(Archive) archive = archive_new();
-    archive->folder = find_folder(folder, error);
-    if (!archive->folder)
+    if (!locate(archive, path, error))
         return NULL;
-    archive->identity = reader_identity(archive->folder);
     /* With every request once for each run, timing.json takes as long as all the rest. */
-    GThread *timing = g_thread_new("timing", read_timing, archive);
+    TimingJob job = {archive, read_runs};
+    GThread *timing = g_thread_new("timing", read_timing, &job);
     bool read = read_document(archive, FORMAT_ARCHIVE_FILE, format_read_archive, error) && check_bodies(archive, error);
     g_autoptr(GError) timing_error = g_thread_join(timing);
+    archive->carries_build = archive->carries_build && has_build(archive);
     if (read && !timing_error)
         return g_steal_pointer(&archive);
     if (read)
@@ -195,43 +239,51 @@ Archive *archive_open(const char *folder, GError **error)
     return NULL;
 }
 
-/* Never makes more bytes than the archive declared, whatever the frame asks for. */
-static GBytes *decompress(GBytes *packed, const uint64_t *declared_bytes, GError **error)
+Archive *archive_open(const char *path, GError **error)
 {
-    size_t packed_size;
-    const void *data = g_bytes_get_data(packed, &packed_size);
-    uint64_t size = declared_bytes ? *declared_bytes : ZSTD_getFrameContentSize(data, packed_size);
-    g_autofree char *plain = size <= ARCHIVE_MAX_BODY_BYTES ? g_try_malloc(size + 1) : NULL;
-    if (!plain) {
-        error_set(error, "it is not a zstd frame of at most %d MB", ARCHIVE_MAX_BODY_BYTES / 1000000);
-        return NULL;
-    }
-    size_t made = ZSTD_decompress(plain, size, data, packed_size);
-    if (made != size) {
-        error_set(error, "it does not unpack to its %zu bytes (%s)", (size_t)size,
-                  ZSTD_isError(made) ? ZSTD_getErrorName(made) : "too short");
-        return NULL;
-    }
-    plain[size] = '\0';
-    return g_bytes_new_take(g_steal_pointer(&plain), size);
+    return open_archive(path, format_read_timing, error);
 }
 
-GBytes *archive_read_body(const Archive *archive, const char *hash, GError **error)
+Archive *archive_open_without_runs(const char *path, GError **error)
+{
+    return open_archive(path, NULL, error);
+}
+
+/* Never makes more bytes than the archive declared, whatever the frame asks for. */
+static GBytes *decompress(GBytes *stored, const uint64_t *declared_bytes, GError **error)
+{
+    uint64_t size = declared_bytes ? *declared_bytes
+                                   : ZSTD_getFrameContentSize(g_bytes_get_data(stored, NULL), g_bytes_get_size(stored));
+    if (size <= ARCHIVE_MAX_BODY_BYTES)
+        return frames_unpack(stored, size, error);
+    error_set(error, "it is not a zstd frame of at most %d MB", ARCHIVE_MAX_BODY_BYTES / 1000000);
+    return NULL;
+}
+
+GBytes *reader_stored_body(const Archive *archive, const char *hash, GBytes **decoded, GError **error)
 {
     if (!format_is_hash(hash)) {
         error_set(error, "a body's name must be a SHA-256 in lower-case hex; record the archive again");
         return NULL;
     }
-    g_autofree char *name = body_name(hash);
+    g_autofree char *name = format_body_name(hash);
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GBytes) packed =
-        reader_load_file(archive->folder, name, ZSTD_compressBound(ARCHIVE_MAX_BODY_BYTES), &cause);
-    g_autoptr(GBytes) body = packed ? decompress(packed, g_hash_table_lookup(archive->body_sizes, hash), &cause) : NULL;
+    g_autoptr(GBytes) stored = load_member(archive, name, MAX_STORED_BYTES, &cause);
+    g_autoptr(GBytes) body = stored ? decompress(stored, g_hash_table_lookup(archive->body_sizes, hash), &cause) : NULL;
     g_autofree char *actual = body ? hash_of_bytes(body) : NULL;
-    if (actual && g_str_equal(actual, hash))
-        return g_steal_pointer(&body);
+    if (actual && g_str_equal(actual, hash)) {
+        *decoded = g_steal_pointer(&body);
+        return g_steal_pointer(&stored);
+    }
     fail_damaged(archive, name, cause ? cause : &(GError){.message = "its content does not match its name"}, error);
     return NULL;
+}
+
+GBytes *archive_read_body(const Archive *archive, const char *hash, GError **error)
+{
+    GBytes *body = NULL;
+    g_bytes_unref(reader_stored_body(archive, hash, &body, error));
+    return body;
 }
 
 static void add_once(GPtrArray *hashes, GHashTable *seen, char *hash)
@@ -260,5 +312,6 @@ bool archive_check_bodies(const Archive *archive, GError **error)
         if (!body)
             return false;
     }
-    return true;
+    g_autoptr(BuildFiles) build = archive->carries_build ? build_files_carried(archive, error) : NULL;
+    return build || !archive->carries_build;
 }

@@ -1,5 +1,7 @@
 #include "recorder/build.h"
 
+#include "archives/build_files.h"
+#include "archives/hash.h"
 #include "base/files.h"
 #include "base/log.h"
 
@@ -103,10 +105,10 @@ static const GPtrArray *find_content(Build *build, GBytes *body)
     for (guint i = 0; i < unread->len; i++) {
         g_autoptr(GBytes) content = read_file(build, unread->pdata[i]);
         if (content)
-            add_to_group(build->by_hash, g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content), unread->pdata[i]);
+            add_to_group(build->by_hash, hash_of_bytes(content), unread->pdata[i]);
     }
     g_ptr_array_set_size(unread, 0);
-    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, body);
+    g_autofree char *hash = hash_of_bytes(body);
     return g_hash_table_lookup(build->by_hash, hash);
 }
 
@@ -261,6 +263,7 @@ static void mount_page_root(Archive *archive, const Load *load)
 void build_match(Build *build, const Load *load, Archive *archive)
 {
     archive->build_folder = g_strdup(build->folder);
+    build_files_identify(archive);
     g_autoptr(GHashTable) mounts = groups_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < load->requests->len; i++)
         match_request(build, load->requests->pdata[i], mounts);

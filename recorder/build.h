@@ -10,9 +10,9 @@ Build *build_open(const char *folder, GError **error);
 void build_free(Build *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
 
-/* Compares the bodies of `load` with the files. Sets the archive's build_folder, adds the mounts that this shows after
- * any that were given, the most used first, then the page's root if none is on its origin, and notes signs that another
- * build is deployed. The calls below come after it. */
+/* Compares the bodies of `load` with the files. Sets the archive's build_folder and digests, adds the mounts that this
+ * shows after any that were given, the most used first, then the page's root if none is on its origin, and notes signs
+ * that another build is deployed. The calls below come after it. */
 void build_match(Build *build, const Load *load, Archive *archive);
 
 /* The relative path, owned by the build, of the file that has the body of `request`; NULL if none has. */

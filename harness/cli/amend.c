@@ -2,12 +2,23 @@
 
 #include "archives/mounts.h"
 
-Archive *amend_open_archive(const Arguments *arguments, GError **error)
+/* Takes `opened`, which may be NULL. */
+static Archive *amend(Archive *opened, const Arguments *arguments, GError **error)
 {
-    g_autoptr(Archive) archive = archive_open(arguments_text(arguments, FLAG_ARCHIVE), error);
+    g_autoptr(Archive) archive = opened;
     if (!archive || !archive_add_mounts(archive, arguments_texts(arguments, FLAG_MOUNT), error))
         return NULL;
     for (const char *const *name = arguments_texts(arguments, FLAG_IGNORE_PARAM); *name; name++)
         g_ptr_array_add(archive->ignored_params, g_strdup(*name));
     return g_steal_pointer(&archive);
+}
+
+Archive *amend_open_with_runs(const Arguments *arguments, GError **error)
+{
+    return amend(archive_open(arguments_text(arguments, FLAG_ARCHIVE), error), arguments, error);
+}
+
+Archive *amend_open_archive(const Arguments *arguments, GError **error)
+{
+    return amend(archive_open_without_runs(arguments_text(arguments, FLAG_ARCHIVE), error), arguments, error);
 }

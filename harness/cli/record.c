@@ -1,5 +1,6 @@
 #include "recorder/record.h"
 
+#include "archives/pack/pack.h"
 #include "base/log.h"
 #include "base/shell.h"
 #include "base/url.h"
@@ -31,6 +32,18 @@ static bool check_url(const char *url, GError **error)
                             url);
 }
 
+static bool check_no_pack(const char *path, GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !pack_is_zstd(path))
+        return true;
+    g_autofree char *word = shell_word(path);
+    return error_set(
+        error,
+        "%s is a pack, which cannot be added to; copy it to a folder with `reprise edit --archive %s --out "
+        "DIR`, and append to that",
+        path, word);
+}
+
 static bool check_flags(const Arguments *arguments, GError **error)
 {
     bool appends = arguments_has(arguments, FLAG_APPEND), has_config = arguments_has(arguments, FLAG_CONFIG);
@@ -38,6 +51,9 @@ static bool check_flags(const Arguments *arguments, GError **error)
         return error_set(error, "--archive names an archive to add to; add --append, or give --out to replace it");
     if (appends && !arguments_has(arguments, FLAG_ARCHIVE) && !arguments_has(arguments, FLAG_OUT))
         return error_set(error, "--append needs the archive to add to; give --archive DIR");
+    FlagId archive = arguments_has(arguments, FLAG_ARCHIVE) ? FLAG_ARCHIVE : FLAG_OUT;
+    if (appends && !check_no_pack(arguments_text(arguments, archive), error))
+        return false;
     if (!has_config && arguments_has(arguments, FLAG_VARIANT))
         return error_set(error, "--variant names a variant of a config file; add --config FILE");
     const char *url = arguments_text(arguments, FLAG_URL);

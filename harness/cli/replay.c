@@ -56,6 +56,19 @@ static bool print_replay(const Arguments *arguments, const Replay *replay, GErro
     return output_text(text, error);
 }
 
+/* The folder that a pack's build was in is gone by the time the report is read. */
+static void name_packs(const Trial *trial, const GArray *dists)
+{
+    for (guint i = 0; i < dists->len; i++) {
+        const char *pack_file = g_array_index(dists, NamedDist, i).pack_file;
+        Variant *variant = trial->variants->pdata[i];
+        if (pack_file) {
+            g_free(variant->dist);
+            variant->dist = g_strdup(pack_file);
+        }
+    }
+}
+
 static Status play(const Arguments *arguments, const ReplayOptions *options, const GArray *dists, GError **error)
 {
     g_autoptr(Replay) replay = replay_new(options);
@@ -65,9 +78,19 @@ static Status play(const Arguments *arguments, const ReplayOptions *options, con
     if (!replay_measure(replay, error))
         return STATUS_ERROR;
     replay_conclude(replay);
+    name_packs(replay->trial, dists);
     if (!print_replay(arguments, replay, error))
         return STATUS_ERROR;
     return arguments_has(arguments, FLAG_EXIT_CODE) ? command_judge(replay) : STATUS_DONE;
+}
+
+static bool add_recorded_dist(GArray *dists, const Archive *archive, GError **error)
+{
+    if (archive->carries_build)
+        return settings_add_carried_dist(dists, archive, error);
+    g_autofree char *command = archive_calibrate_command(archive);
+    return error_set(error, "the archive carries no build, so replay needs --dist with the deployed one; run: %s",
+                     command);
 }
 
 static Status run_replay(const Arguments *arguments, GError **error)
@@ -77,13 +100,14 @@ static Status run_replay(const Arguments *arguments, GError **error)
     Tolerance tolerance = {TOLERANCE_PERCENT, TOLERANCE_MS};
     if (!settings_conditions(arguments, &conditions, &trace, error) || !read_tolerance(arguments, &tolerance, error) ||
         !settings_check_cookies(arguments, error) || !arguments_require(arguments, FLAG_ARCHIVE, error) ||
-        !arguments_require(arguments, FLAG_DISTS, error))
+        (!arguments_has(arguments, FLAG_CALIBRATE) && !arguments_require(arguments, FLAG_DISTS, error)))
         return STATUS_ERROR;
     g_autoptr(GArray) dists = settings_dists(arguments_texts(arguments, FLAG_DISTS), error);
     g_autoptr(GArray) stubs = dists ? settings_stubs(arguments_texts(arguments, FLAG_STUB), error) : NULL;
-    g_autoptr(Archive) archive = stubs ? amend_open_archive(arguments, error) : NULL;
+    g_autoptr(Archive) archive = stubs ? amend_open_with_runs(arguments, error) : NULL;
     g_autoptr(SiteState) state = NULL;
-    if (!archive || !settings_storage_state(arguments, &state, error))
+    if (!archive || (!dists->len && !add_recorded_dist(dists, archive, error)) ||
+        !settings_storage_state(arguments, &state, error))
         return STATUS_ERROR;
 
     ReplayOptions options = replay_options_recorded(archive);
@@ -102,12 +126,13 @@ static Status run_replay(const Arguments *arguments, GError **error)
 const Command replay_command = {
     .name = "replay",
     .summary = "measure local builds against a recording, and compare them",
-    .usage = "--archive DIR --dist [NAME=]DIST... [FLAG...]",
+    .usage = "--archive ARCHIVE --dist [NAME=]DIST... [FLAG...]",
     .about =
         (const char *const[]){
             "Loads each build in turn in place of the deployed files, on the recorded network, and compares",
             "FCP and LCP. The verdict is faster, slower, mixed, same or inconclusive. Calibrate first: the",
-            "recorded build must reproduce the field.", NULL},
+            "recorded build must reproduce the field. If the archive carries that build, --calibrate needs no",
+            "--dist, and a DIST may be a pack, for the build in it.", NULL},
     .examples =
         (const char *const[]){"reprise replay --archive /tmp/example --dist recorded=./old --calibrate",
                               "reprise replay --archive /tmp/example --dist base=./old --dist candidate=./dist", NULL},

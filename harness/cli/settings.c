@@ -1,5 +1,7 @@
 #include "harness/cli/settings.h"
 
+#include "archives/build_files.h"
+#include "archives/pack/pack.h"
 #include "base/url.h"
 #include "harness/config/storage_state.h"
 
@@ -13,6 +15,33 @@ static void clear_dist(void *data)
     NamedDist *dist = data;
     g_free(dist->name);
     g_free(dist->folder);
+    g_free(dist->pack_file);
+    staging_free(dist->unpacked);
+}
+
+static bool take_carried_build(NamedDist *dist, const Archive *archive, GError **error)
+{
+    g_autoptr(BuildFiles) files = build_files_carried(archive, error);
+    if (!files || (!files->folder && !(dist->unpacked = build_files_stage(files, error))))
+        return false;
+    g_free(dist->folder);
+    dist->folder = files->folder ? g_strdup(files->folder) : g_canonicalize_filename(dist->unpacked->path, NULL);
+    dist->pack_file = g_strdup(archive->pack_file);
+    return true;
+}
+
+bool settings_add_carried_dist(GArray *dists, const Archive *archive, GError **error)
+{
+    g_array_append_val(dists, (NamedDist){.name = g_strdup("recorded")});
+    return take_carried_build(&g_array_index(dists, NamedDist, dists->len - 1), archive, error);
+}
+
+static bool unpack_if_pack(NamedDist *dist, GError **error)
+{
+    if (!g_file_test(dist->folder, G_FILE_TEST_IS_REGULAR) || !pack_is_zstd(dist->folder))
+        return true;
+    g_autoptr(Archive) archive = archive_open_without_runs(dist->folder, error);
+    return archive && take_carried_build(dist, archive, error);
 }
 
 /* Not every shell expands a tilde after an '='. */
@@ -34,7 +63,7 @@ static bool add_dist(GArray *dists, const char *value, GError **error)
     g_autofree char *tidy = g_canonicalize_filename(expanded, here);
     g_autofree char *real = realpath(expanded, NULL);
     g_autofree char *raw_name = named ? g_strndup(value, name_length) : g_path_get_basename(tidy);
-    NamedDist dist = {g_utf8_make_valid(raw_name, -1), g_strdup(real ? real : tidy)};
+    NamedDist dist = {.name = g_utf8_make_valid(raw_name, -1), .folder = g_strdup(real ? real : tidy)};
     g_array_append_val(dists, dist);
 
     if (strlen(raw_name) > SETTINGS_MAX_NAME_BYTES)
@@ -43,7 +72,7 @@ static bool add_dist(GArray *dists, const char *value, GError **error)
         if (g_str_equal(g_array_index(dists, NamedDist, i).name, dist.name))
             return error_set(error, "two builds are named '%s'; name each, as in --dist base=DIST --dist new=DIST",
                              dist.name);
-    return true;
+    return unpack_if_pack(&g_array_index(dists, NamedDist, dists->len - 1), error);
 }
 
 GArray *settings_dists(const char *const *values, GError **error)

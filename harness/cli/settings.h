@@ -1,6 +1,7 @@
 /* From parsed flags to the options of the layers below. Nothing here starts a browser or a server. */
 #pragma once
 
+#include "archives/staging.h"
 #include "harness/cli/arguments.h"
 #include "harness/replay/replay.h"
 
@@ -8,11 +9,17 @@ enum { SETTINGS_MAX_DISTS = 16, SETTINGS_MAX_NAME_BYTES = 255 };
 
 typedef struct {
     char *name;
-    char *folder; /* absolute */
+    char *folder;      /* absolute */
+    char *pack_file;   /* absolute: the pack whose build is in `folder`; else NULL */
+    Staging *unpacked; /* that folder, which goes with this */
 } NamedDist;
 
-/* The values of --dist, "NAME=DIST" or "DIST", as an array of NamedDist, which the caller owns. */
+/* The values of --dist, "NAME=DIST" or "DIST", as an array of NamedDist, which the caller owns. A DIST may be a pack,
+ * for the build that it carries. */
 GArray *settings_dists(const char *const *values, GError **error);
+
+/* Adds the build that `archive` carries, as "recorded". */
+bool settings_add_carried_dist(GArray *dists, const Archive *archive, GError **error);
 
 /* "PERCENT[%][,MS]". */
 bool settings_tolerance(const char *text, Tolerance *tolerance, GError **error);

@@ -71,6 +71,7 @@ json_t *report_archive_json(const Archive *archive, int64_t now_s, json_t *next)
     json_object_set_new(json, "url", json_from_text(archive->url));
     json_object_set_new(json, "finalUrl", json_from_text(archive->final_url));
     json_object_set_new(json, "build", json_from_text(archive->build_folder));
+    json_object_set_new(json, "carriesBuild", json_boolean(archive->carries_build));
     json_object_set_new(json, "complete", json_boolean(archive->gaps->len == 0));
     json_object_set_new(json, "gaps", gaps_to_json(archive->gaps));
     json_object_set_new(json, "warnings", json_from_texts(warnings));
@@ -107,6 +108,21 @@ static void show_contents(Table *table, const Archive *archive)
     }
 }
 
+static void show_build(Table *table, const Archive *archive)
+{
+    g_autofree char *local = archive_local_build(archive);
+    if (archive->carries_build)
+        table_cell(table, TONE_PLAIN, "carried in the archive");
+    else if (local || !archive->build_folder)
+        table_cell(table, TONE_PLAIN, "%s", local ? local : "not named");
+    else
+        table_cell(table, TONE_DOUBTFUL, "%s, which %s; for BUILD below, put a copy of the deployed build",
+                   archive->build_folder,
+                   !g_file_test(archive->build_folder, G_FILE_TEST_IS_DIR) ? "is not on this machine"
+                   : archive->build_listing                                ? "has changed since"
+                                                                           : "may be another folder here");
+}
+
 static void show_heading(Text *text, const Archive *archive, int64_t now_s)
 {
     double hours = age_hours(archive, now_s);
@@ -117,7 +133,7 @@ static void show_heading(Text *text, const Archive *archive, int64_t now_s)
     table_headings(table, "archive", NULL);
     table_cell(table, TONE_PLAIN, "%s", archive_location(archive));
     table_headings(table, "build", NULL);
-    table_cell(table, TONE_PLAIN, "%s", archive->build_folder ? archive->build_folder : "not named");
+    show_build(table, archive);
     table_headings(table, "recorded", NULL);
     table_cell(table, TONE_PLAIN, "%.0f %s ago%s; responses: %u, timing runs: %u", floor(age), unit,
                archive->attached ? " in the user's own Chrome" : "", archive->entries->len, archive->runs->len);

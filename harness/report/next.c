@@ -12,12 +12,13 @@ void command_add(GString *command, const char *word)
     g_string_append_printf(command, " %s", quoted);
 }
 
+/* The value may be any text of an archive. After an '=', it cannot be taken for a flag. */
 static void add_flag(GString *command, const char *flag, const char *value)
 {
     if (!value)
         return;
-    command_add(command, flag);
-    command_add(command, value);
+    g_autofree char *word = archive_command_word(value, "VALUE");
+    g_string_append_printf(command, " %s%c%s", flag, *value == '-' ? '=' : ' ', word);
 }
 
 /* For each of `texts` (char *), the flag with that text and `suffix`. */
@@ -52,8 +53,14 @@ static void add_login(GString *command, const Archive *archive)
 
 char *next_append_command(const Archive *archive, const char *method, const char *url)
 {
-    GString *command = g_string_new("reprise record --append");
-    add_flag(command, "--archive", archive->folder);
+    GString *command = g_string_new(NULL);
+    if (archive->pack_file) {
+        g_string_append(command, "reprise edit");
+        add_flag(command, "--archive", archive->pack_file);
+        g_string_append(command, " --out DIR && ");
+    }
+    g_string_append(command, "reprise record --append");
+    add_flag(command, "--archive", archive->pack_file ? "DIR" : archive->folder);
     add_flag(command, "--url", g_str_equal(method, "GET") ? url : "PAGE_URL");
     add_login(command, archive);
     return g_string_free(command, FALSE);
@@ -61,10 +68,10 @@ char *next_append_command(const Archive *archive, const char *method, const char
 
 char *next_stub_flag(const char *method, const char *url)
 {
-    GString *flag = g_string_new("--stub");
+    GString *flag = g_string_new(NULL);
     g_autofree char *stub = g_strdup_printf("%s %s=FILE", method, url);
-    command_add(flag, stub);
-    return g_string_free(flag, FALSE);
+    add_flag(flag, "--stub", stub);
+    return g_strchug(g_string_free(flag, FALSE));
 }
 
 static void add_recorded_flags(GString *command, const Archive *archive)
@@ -72,7 +79,8 @@ static void add_recorded_flags(GString *command, const Archive *archive)
     add_flag(command, "--url", archive->url);
     add_flag(command, "--config", archive->variant ? "FILE" : NULL);
     add_flag(command, "--variant", archive->variant);
-    add_flag(command, "--build", archive->build_folder);
+    g_autofree char *build = archive_local_build(archive);
+    add_flag(command, "--build", build || !archive->build_folder ? build : "BUILD");
     add_flag(command, "--out", archive->folder);
     add_login(command, archive);
     add_flag(command, "--gate", archive->gate);
@@ -95,7 +103,7 @@ static char *record_command(const Archive *archive, const char *again)
 static char *inspect_command(const Archive *archive)
 {
     GString *command = g_string_new("reprise inspect");
-    add_flag(command, "--archive", archive->folder);
+    add_flag(command, "--archive", archive_location(archive));
     return g_string_free(command, FALSE);
 }
 
@@ -112,7 +120,7 @@ json_t *next_for_archive(const Archive *archive, const char *again)
     if (archive->gaps->len)
         suggest(next, "record", record_command(archive, again));
     suggest(next, "calibrate", archive_calibrate_command(archive));
-    suggest(next, "compare", archive_compare_command(archive));
+    suggest(next, "compare", archive_compare_command(archive, NULL));
     return next;
 }
 
@@ -133,7 +141,8 @@ json_t *next_for_replay(const Replay *replay, const char *again)
     else if (!calibration)
         suggest(next, "calibrate", archive_calibrate_command(archive));
     else if (replay->trial->variants->len == 1)
-        suggest(next, "compare", archive_compare_command(archive));
+        suggest(next, "compare",
+                archive_compare_command(archive, ((const Variant *)replay->trial->variants->pdata[0])->dist));
     return next;
 }
 

@@ -119,7 +119,8 @@ static void the_handoff_runs_two_commands_whatever_the_names(void **state)
     g_free(archive->url);
     archive->url = g_strdup("https://shop.test/';echo b;'\necho c");
     g_free(archive->build_folder);
-    archive->build_folder = g_strdup("/my builds/`echo d`");
+    archive->build_folder = g_build_filename(*state, "my builds/`echo d`", NULL);
+    scratch_write("my builds/`echo d`/index.html", "page");
     assert_true(archive_writer_commit(writer, archive, NULL));
 
     g_autofree char *handoff = scratch_read("it's $(echo a)/HANDOFF.txt");
@@ -128,9 +129,9 @@ static void the_handoff_runs_two_commands_whatever_the_names(void **state)
     assert_true(
         g_spawn_sync(NULL, (char *[]){"/bin/sh", "-c", script, NULL}, NULL, 0, NULL, NULL, &output, NULL, NULL, NULL));
     g_autofree char *expected =
-        g_strdup_printf("replay|--archive|%s/it's $(echo a)|--dist|recorded=/my builds/`echo d`|--calibrate|"
-                        "replay|--archive|%s/it's $(echo a)|--dist|base=/my builds/`echo d`|--dist|candidate=./dist|",
-                        (char *)*state, (char *)*state);
+        g_strdup_printf("replay|--archive|%s/it's $(echo a)|--dist|recorded=%s/my builds/`echo d`|--calibrate|"
+                        "replay|--archive|%s/it's $(echo a)|--dist|base=%s/my builds/`echo d`|--dist|candidate=./dist|",
+                        (char *)*state, (char *)*state, (char *)*state, (char *)*state);
     assert_new_string(output, expected);
 }
 

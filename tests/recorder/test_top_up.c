@@ -94,7 +94,7 @@ static void an_archive_that_changed_meanwhile_is_not_overwritten(G_GNUC_UNUSED v
     g_autoptr(Archive) new = scene_record(second, NULL);
     GError *error = NULL;
     assert_false(archive_writer_commit(writer, old, &error));
-    assert_error_says(error, "append again");
+    assert_error_says(error, "was changed by something else meanwhile");
     assert_new_string(scene_read_body(new, archive_page(new)->body), "second");
 }
 
