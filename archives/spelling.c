@@ -113,13 +113,13 @@ GString *spelling_decode(const char *raw, size_t size)
 
 static int by_start(const void *left, const void *right)
 {
-    const Span *a = left, *b = right;
+    const Extent *a = left, *b = right;
     return (a->start > b->start) - (a->start < b->start);
 }
 
 static int by_end(const void *left, const void *right)
 {
-    const Span *a = left, *b = right;
+    const Extent *a = left, *b = right;
     return (a->end > b->end) - (a->end < b->end);
 }
 
@@ -130,7 +130,7 @@ static void map_side(const char *raw, size_t size, GArray *spans, bool is_end)
     bool found = find_escape(raw, size, 0, &escape);
     size_t saved_bytes = 0;
     for (guint i = 0; i < spans->len; i++) {
-        Span *span = &g_array_index(spans, Span, i);
+        Extent *span = &g_array_index(spans, Extent, i);
         size_t *offset = is_end ? &span->end : &span->start;
         while (found && escape.at + escape.raw_bytes <= *offset) {
             saved_bytes += escape.raw_bytes - escape.decoded_bytes;

@@ -15,12 +15,12 @@ enum { SPELLING_MAX_LAYERS = 3 };
 
 typedef struct {
     size_t start, end;
-} Span;
+} Extent;
 
 /* NULL if `raw` has no escape. The caller frees it. */
 GString *spelling_decode(const char *raw, size_t size);
 
-/* Moves each of `spans` (Span) from `raw` to its decoded text. One that has a part of an escape gets all of it. */
+/* Moves each of `spans` (Extent) from `raw` to its decoded text. One that has a part of an escape gets all of it. */
 void spelling_map(const char *raw, size_t size, GArray *spans);
 
 /* `decoded` is what spelling_decode made of `raw`, with characters replaced by others of as many UTF-8 bytes. */

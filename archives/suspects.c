@@ -8,9 +8,9 @@
 #include <string.h>
 
 #define VALUE "[\\w.~+/=-]{16,}"
-#define EMAIL                                                                       \
-    "\\w[\\w.+-]{0,63}@(?![\\d.]+x\\b|v?\\d+\\.\\d)(?:[A-Za-z\\d-]{1,63}\\.){1,8}+" \
-    "(?!(?:png|jpe?g|gif|svg|webp|avif|ico|m?js|css|json|map|html|woff2?)\\b)[A-Za-z]{2,24}\\b"
+#define EMAIL                                                                      \
+    "\\w[\\w.+-]{0,63}@(?![\\d.]+x\\b|v?\\d+\\.\\d)(?:[A-Za-z\\d-]{1,63}\\.){1,8}" \
+    "(?!(?:png|jpe?g|gif|svg|webp|avif|ico|m?js|css|json|map|html|woff2?)\\b)[A-Za-z]{2,24}\\b(?!\\.\\w)"
 
 enum { LEAST_VALUE_BYTES = 16, MAX_NAME_BYTES = 64, MAX_LOCAL_BYTES = 64, MAX_TAG_BYTES = 200, TAIL_BYTES = 16 };
 
@@ -116,18 +116,18 @@ static bool looks_random(const char *value, size_t length)
 }
 
 /* The match at `at`, or its group. */
-static bool match_at(const Scan *scan, const GRegex *regex, size_t at, Span *span)
+static bool match_at(const Scan *scan, const GRegex *regex, size_t at, Extent *span)
 {
     g_autoptr(GMatchInfo) match = NULL;
     int start, end;
     if (!g_regex_match_full(regex, scan->text, (gssize)scan->size, (int)at, 0, &match, NULL) ||
         !g_match_info_fetch_pos(match, g_regex_get_capture_count(regex), &start, &end))
         return false;
-    *span = (Span){(size_t)start, (size_t)end};
+    *span = (Extent){(size_t)start, (size_t)end};
     return true;
 }
 
-static const Shape *find_shape(const Scan *scan, size_t at, Span *span)
+static const Shape *find_shape(const Scan *scan, size_t at, Extent *span)
 {
     const char *text = scan->text + at;
     if (at && (g_ascii_isalnum(text[-1]) || is_one_of(text[-1], "_-+")))
@@ -143,7 +143,7 @@ static const Shape *find_shape(const Scan *scan, size_t at, Span *span)
 /* Each of these three returns where the scan goes on. */
 static size_t try_shapes(const Scan *scan, size_t at)
 {
-    Span span;
+    Extent span;
     const Shape *shape = find_shape(scan, at, &span);
     if (!shape)
         return at + 1;
@@ -171,7 +171,7 @@ static size_t try_email(const Scan *scan, size_t at)
     bool is_user_info = start >= 2 && text[start - 1] == '/' && text[start - 2] == '/';
     while (start < at && !g_ascii_isalnum(text[start]))
         start++;
-    Span span;
+    Extent span;
     if (start == at || is_user_info || (at - start == 3 && memcmp(text + start, "git", 3) == 0) ||
         !match_at(scan, scan->tables->email, start, &span))
         return at + 1;
@@ -181,7 +181,7 @@ static size_t try_email(const Scan *scan, size_t at)
 }
 
 /* As in <meta name="csrf-token" content="...">, in either order. NULL if the tag around `value` has no name. */
-static char *name_of_tag(const Scan *scan, Span value, bool *follows)
+static char *name_of_tag(const Scan *scan, Extent value, bool *follows)
 {
     size_t start = value.start, end = value.end;
     while (start && value.start - start < MAX_TAG_BYTES && !is_one_of(scan->text[start - 1], "<>"))
@@ -208,7 +208,7 @@ static bool names_secret(const char *name)
            !strcasestr(name, "continuation");
 }
 
-static void report_named(const Scan *scan, const char *given_name, Span value)
+static void report_named(const Scan *scan, const char *given_name, Extent value)
 {
     bool follows = false, in_tag = g_str_equal(given_name, "content") || g_str_equal(given_name, "value");
     g_autofree char *name = in_tag ? name_of_tag(scan, value, &follows) : g_strdup(given_name);
@@ -225,7 +225,7 @@ static void report_named(const Scan *scan, const char *given_name, Span value)
 static size_t try_named(Scan *scan, size_t at)
 {
     const char *text = scan->text;
-    Span value = {at + 1, 0}, ignored;
+    Extent value = {at + 1, 0}, ignored;
     while (value.start < scan->size && value.start - at <= 2 && text[value.start] == ' ')
         value.start++;
     value.start += value.start < scan->size && is_one_of(text[value.start], "\"'`");
