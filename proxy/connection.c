@@ -249,6 +249,7 @@ static void leave_route(Connection *connection)
     connection->protocol = NULL;
     entrance_reopen(connection->entrance, &connection->route);
     connection->route = (Route){0};
+    connection->arrived_upto = 0;
     connection->routed = false;
 }
 

@@ -6,7 +6,7 @@ enum {
     LIMIT_CONNECTIONS = 4096,
     LIMIT_HELD_BYTES = 256 << 20,    /* in the buffers of all connections together */
     LIMIT_UNREAD_BYTES = 4 << 20,    /* each way on a connection; past it the sender has to wait */
-    LIMIT_STALL_S = 120,             /* of silence within a handshake or a request, or before the first */
+    LIMIT_STALL_S = 120,             /* of silence within a handshake or a request, or on a new connection */
     LIMIT_HEAD_BYTES = 256 << 10,    /* as much as Chrome would send */
     LIMIT_PIPELINED_BYTES = 1 << 20, /* of HTTP/1.1 requests sent ahead of their turn */
     LIMIT_CONTINUATIONS = 32,        /* frames after one of headers */

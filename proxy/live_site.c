@@ -9,6 +9,7 @@ typedef struct {
     Site *site;
     char *folder;
     guint holders;
+    GThreadPool *disposal; /* the live site's */
 } Edition;
 
 struct LiveSite {
@@ -16,17 +17,24 @@ struct LiveSite {
     Journal *journal;
     Watch *watch;
     Edition *current;
+    GThreadPool *disposal;
     char *warning;
 };
 
-static void edition_release(void *data)
+static void edition_free(void *data, G_GNUC_UNUSED void *context)
 {
     Edition *edition = data;
-    if (--edition->holders)
-        return;
     site_free(edition->site);
     g_free(edition->folder);
     g_free(edition);
+}
+
+/* Freeing a site waits for its preparation, which has the lowest priority: on a busy machine, for seconds. */
+static void edition_release(void *data)
+{
+    Edition *edition = data;
+    if (!--edition->holders)
+        g_thread_pool_push(edition->disposal, edition, NULL);
 }
 
 /* The watch is reset first, so that whatever the site misses is a change. */
@@ -44,13 +52,16 @@ static Edition *edition_new(LiveSite *live, GError **error)
     if (!site)
         return NULL;
     site_prepare_in_background(site);
-    return g_memdup2(&(Edition){site, g_steal_pointer(&folder), 1}, sizeof(Edition));
+    return g_memdup2(&(Edition){site, g_steal_pointer(&folder), 1, live->disposal}, sizeof(Edition));
 }
 
 LiveSite *live_site_new(const SiteOptions *options, Journal *journal, GError **error)
 {
     LiveSite *live = g_new(LiveSite, 1);
-    *live = (LiveSite){.options = *options, .journal = journal, .watch = watch_new(options->dist)};
+    *live = (LiveSite){.options = *options,
+                       .journal = journal,
+                       .watch = watch_new(options->dist),
+                       .disposal = g_thread_pool_new(edition_free, NULL, -1, FALSE, NULL)};
     live->current = edition_new(live, error);
     if (!live->current)
         g_clear_pointer(&live, live_site_free);
@@ -60,6 +71,7 @@ LiveSite *live_site_new(const SiteOptions *options, Journal *journal, GError **e
 void live_site_free(LiveSite *live)
 {
     g_clear_pointer(&live->current, edition_release);
+    g_thread_pool_free(live->disposal, FALSE, TRUE);
     watch_free(live->watch);
     g_free(live->warning);
     g_free(live);

@@ -9,6 +9,8 @@ typedef struct LiveSite LiveSite;
 /* `options` has a dist, whose links are resolved anew for each build. All that it points to must outlive the result,
  * as must `journal`, which is told of each rebuild. Each site is prepared in the background. */
 LiveSite *live_site_new(const SiteOptions *options, Journal *journal, GError **error);
+
+/* No response may still be held. */
 void live_site_free(LiveSite *live);
 
 /* Valid until a refresh returns true. */

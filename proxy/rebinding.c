@@ -12,10 +12,15 @@ static bool can_be_bought(const char *host)
     return ending && !g_hostname_is_ip_address(host) && !g_strv_contains(reserved, ending);
 }
 
+/* A page cannot take accept-encoding away. It is "identity", as wget's and Python's is, only along with a range. */
+static bool may_be_from_browser(const SiteRequest *request)
+{
+    return request->accept_encoding && (request->range || !g_str_equal(request->accept_encoding, "identity"));
+}
+
 bool rebinding_is_possible(const SiteRequest *request, int own_port)
 {
-    /* A page cannot take accept-encoding away. */
-    const char *colon = request->accept_encoding ? strrchr(request->authority, ':') : NULL;
+    const char *colon = may_be_from_browser(request) ? strrchr(request->authority, ':') : NULL;
     if (!colon || strtol(colon + 1, NULL, 10) != own_port)
         return false;
     g_autofree char *origin = g_strconcat("http://", request->authority, NULL);

@@ -49,10 +49,17 @@ static int64_t clock_ns(void)
     return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
+static void restart_call_order(Server *server)
+{
+    site_begin_load(server->site, server->seed);
+    if (server->conversations)
+        conversations_rewind(server->conversations);
+}
+
 static void take_up_rebuild(Server *server)
 {
     server->site = live_site_current(server->options.live);
-    site_begin_load(server->site, server->seed);
+    restart_call_order(server);
     if (server->conversations)
         conversations_heed_aliases(server->conversations, site_aliases(server->site));
 }
@@ -69,7 +76,7 @@ static void refuse_rebound(Server *server, const SiteRequest *request, SiteRespo
 {
     reply_bare(response, SOURCE_MISS, 403);
     response->problem = "refused, as any web page could point a public name at this port; use the printed flags, the "
-                        "proxy, or localhost";
+                        "proxy, localhost or an IP address";
     note(server, request, response);
 }
 
@@ -85,11 +92,8 @@ static void answer(void *data, const SiteRequest *request, const Approach *appro
     if (live && !server->saw_dist && live_site_refresh(live))
         take_up_rebuild(server);
     server->saw_dist = true;
-    if (server->navigations && navigations_begin(server->navigations, request, approach->prompt)) {
-        site_begin_load(server->site, server->seed);
-        if (server->conversations)
-            conversations_rewind(server->conversations);
-    }
+    if (server->navigations && navigations_begin(server->navigations, request, approach->prompt))
+        restart_call_order(server);
     site_answer(server->site, request, response);
     if (server->navigations)
         navigations_end(server->navigations, response);

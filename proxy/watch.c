@@ -99,16 +99,18 @@ bool watch_reset(Watch *watch, GError **error)
                                  watch->path, g_strerror(failure));
 }
 
-/* As with `serve --dist . 2>log`. */
-static bool is_own_log(const char *path)
+/* Setting the time of a folder or a link, as tar does, is reported as a write too. Our own log, as with
+ * `serve --dist . 2>log`, stays open. */
+static bool will_be_closed(const char *path)
 {
-    struct stat file = status_of(path), log;
-    return fstat(STDERR_FILENO, &log) == 0 && is_same_file(&file, &log);
+    struct stat file, log;
+    return lstat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+           !(fstat(STDERR_FILENO, &log) == 0 && is_same_file(&file, &log));
 }
 
 static void note_write(Watch *watch, const char *path, int64_t now_us)
 {
-    if (!g_hash_table_add(watch->writing, g_strdup(path)) || is_own_log(path))
+    if (!g_hash_table_add(watch->writing, g_strdup(path)) || !will_be_closed(path))
         return;
     int64_t until_us = now_us + WATCH_WRITING_US;
     g_hash_table_insert(watch->waited, g_strdup(path), g_memdup2(&until_us, sizeof until_us));

@@ -49,6 +49,8 @@ static void add_host(Network *network, const char *host, double rtt_ms)
 {
     HostGroup *group = network_add_group(network);
     g_ptr_array_add(group->hosts, g_strdup(host));
+    g_free(group->protocol);
+    group->protocol = g_strdup("http/1.1");
     group->rtt_ms.value = rtt_ms;
     group->dns_ms.value = DNS_MS;
     group->handshake_ms.value = 0;
@@ -130,16 +132,17 @@ static double exchange_ms(Bench *bench, int client, const char *request, const c
     return (double)(bench->now_ns - start_ns) / NS_PER_MS;
 }
 
-/* The time until the first answer of a new server. `tunnel` and `name` may be NULL. */
-static double secure_ms(const char *tunnel, const char *name)
+/* The time until a handshake is done and a request answered. `tunnel` and `name` may be NULL. Closes `client`. */
+static double secure_exchange_ms(Bench *bench, int client, const char *tunnel, const char *name)
 {
-    g_autoptr(Bench) bench = bench_new();
-    int client = dial(bench);
+    int64_t start_ns = bench->now_ns;
     if (tunnel)
         exchange_ms(bench, client, tunnel, " 200 ");
     SSL_CTX *context = SSL_CTX_new(TLS_client_method());
     SSL *ssl = SSL_new(context);
     SSL_set_fd(ssl, client);
+    static const unsigned char protocols[] = "\2h2\10http/1.1"; /* a client that lacks h2 is taken for a WebSocket */
+    SSL_set_alpn_protos(ssl, protocols, sizeof protocols - 1);
     if (name)
         SSL_set_tlsext_host_name(ssl, name);
     while (SSL_connect(ssl) <= 0)
@@ -151,7 +154,14 @@ static double secure_ms(const char *tunnel, const char *name)
     SSL_free(ssl);
     SSL_CTX_free(context);
     close(client);
-    return (double)bench->now_ns / NS_PER_MS;
+    return (double)(bench->now_ns - start_ns) / NS_PER_MS;
+}
+
+/* The same on a new server. */
+static double secure_ms(const char *tunnel, const char *name)
+{
+    g_autoptr(Bench) bench = bench_new();
+    return secure_exchange_ms(bench, dial(bench), tunnel, name);
 }
 
 TEST(tls_costs_the_same_in_a_tunnel)
@@ -205,6 +215,16 @@ TEST(one_proxy_connection_pays_for_each_origin_once)
     assert_near(exchange_ms(bench, client, CONNECT("near.test:80"), " 200 "), 0, 0);
     assert_near(exchange_ms(bench, client, GET("/", "near.test"), " 202 "), 2 * NEAR_MS, MARGIN_MS);
     close(client);
+}
+
+TEST(a_used_proxy_connection_can_tunnel_to_a_host_that_was_found_open)
+{
+    g_autoptr(Bench) bench = bench_new();
+    HostGroup *far = network_find_group(bench->network, "far.test");
+    far->already_open.value = far->open_connections.value = 1;
+    int client = dial(bench);
+    exchange_ms(bench, client, GET("http://near.test/", "near.test"), " 202 ");
+    assert_near(secure_exchange_ms(bench, client, CONNECT("far.test:443"), "far.test"), FAR_MS, MARGIN_MS);
 }
 
 TEST(a_connect_to_no_host_or_within_a_tunnel_is_refused)
@@ -278,6 +298,7 @@ int main(void)
         cmocka_unit_test(tls_costs_the_same_in_a_tunnel),
         cmocka_unit_test(a_plain_request_costs_the_same_however_it_comes),
         cmocka_unit_test(one_proxy_connection_pays_for_each_origin_once),
+        cmocka_unit_test(a_used_proxy_connection_can_tunnel_to_a_host_that_was_found_open),
         cmocka_unit_test(a_connect_to_no_host_or_within_a_tunnel_is_refused),
         cmocka_unit_test(only_what_is_left_unfinished_times_out),
         cmocka_unit_test(the_longest_idle_makes_room),

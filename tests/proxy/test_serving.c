@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define HTML "text/html,application/xhtml+xml,*/*"
@@ -116,6 +117,24 @@ static void a_file_that_is_open_holds_a_rebuild_back_but_not_for_ever(void **sta
     watch_free(watch);
 }
 
+static void dating_a_folder_or_a_link_as_tar_does_holds_no_rebuild_back(void **state)
+{
+    Scene *scene = *state;
+    scene_write(scene, "deep/a.js", "one");
+    g_autofree char *folder = g_build_filename(scene->dist, "deep", NULL);
+    g_autofree char *alias = g_build_filename(scene->dist, "b.js", NULL);
+    assert_int_equal(symlink("deep/a.js", alias), 0);
+    Watch *watch = watch_new(scene->dist);
+    assert_true(watch_reset(watch, NULL));
+    scene_write(scene, "deep/a.js", "two");
+    const char *paths[] = {scene->dist, folder, alias};
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = 1}};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        assert_int_equal(utimensat(AT_FDCWD, paths[i], times, AT_SYMLINK_NOFOLLOW), 0);
+    assert_int_equal(watch_look(watch, 0), WATCH_CHANGING);
+    watch_free(watch);
+}
+
 static void *read_all(void *fd)
 {
     GString *text = g_string_new(NULL);
@@ -198,6 +217,10 @@ static void only_a_browser_with_a_public_name_at_our_port_may_be_rebinding(G_GNU
         assert_int_equal(rebinding_is_possible(&(SiteRequest){.authority = hosts[i], .accept_encoding = "gzip"}, 81),
                          i < 2);
     assert_false(rebinding_is_possible(&(SiteRequest){.authority = hosts[0]}, 81));
+    SiteRequest plain = {.authority = hosts[0], .accept_encoding = "identity"};
+    assert_false(rebinding_is_possible(&plain, 81));
+    plain.range = "bytes=0-";
+    assert_true(rebinding_is_possible(&plain, 81));
 }
 
 int main(void)
@@ -206,6 +229,7 @@ int main(void)
         scene_test(each_navigation_begins_a_load_but_the_way_to_the_page_is_one),
         scene_test(without_a_page_the_first_document_stands_in_and_no_call_does),
         scene_test(a_file_that_is_open_holds_a_rebuild_back_but_not_for_ever),
+        scene_test(dating_a_folder_or_a_link_as_tar_does_holds_no_rebuild_back),
         cmocka_unit_test(a_full_pipe_costs_hits_and_no_miss),
         cmocka_unit_test(an_address_is_read_as_people_type_it),
         cmocka_unit_test(only_a_browser_with_a_public_name_at_our_port_may_be_rebinding),
