@@ -5,11 +5,17 @@
 
 #include <string.h>
 
+bool capture_is_one_load(const Capture *capture)
+{
+    return capture->runs->len == 1 && capture->runs->pdata[0] == capture->bodies;
+}
+
 GPtrArray *capture_loads(const Capture *capture)
 {
     GPtrArray *loads = g_ptr_array_new();
     g_ptr_array_extend(loads, capture->runs, NULL, NULL);
-    g_ptr_array_add(loads, capture->bodies);
+    if (!capture_is_one_load(capture))
+        g_ptr_array_add(loads, capture->bodies);
     return loads;
 }
 

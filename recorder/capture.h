@@ -10,7 +10,10 @@ typedef struct {
     Load *bodies;            /* the load that kept its bodies */
 } Capture;
 
-/* The timing runs, then the body load. The caller owns the array but not the loads. */
+/* Whether the body load is also the only timing run, as in a HAR. */
+bool capture_is_one_load(const Capture *capture);
+
+/* The timing runs, then the body load, each once. The caller owns the array but not the loads. */
 GPtrArray *capture_loads(const Capture *capture);
 
 /* Whether a replay's server would be asked this request. */

@@ -13,7 +13,7 @@ typedef enum {
     OUTCOME_ANSWERED,
     OUTCOME_FAILED,    /* or still unanswered when the load ended */
     OUTCOME_CANCELLED, /* by the page, before it had the body */
-    OUTCOME_BODY_LOST, /* the page had it, but Chrome would not hand it over */
+    OUTCOME_BODY_LOST, /* the page had it, but Chrome would not hand it over, or a HAR lacks it */
 } Outcome;
 
 /* What the body load has for one key. */
@@ -42,7 +42,7 @@ static Outcome outcome_of(const LoadRequest *request)
 {
     bool cancelled = capture_was_cancelled(request);
     if (request->status < 200)
-        return cancelled ? OUTCOME_CANCELLED : OUTCOME_FAILED;
+        return cancelled ? OUTCOME_CANCELLED : request->body_failure ? OUTCOME_BODY_LOST : OUTCOME_FAILED;
     if (has_no_body(request) || capture_is_beacon(request))
         return OUTCOME_ANSWERED;
     size_t size = request->body ? g_bytes_get_size(request->body) : 0;
@@ -102,6 +102,15 @@ static void copy_headers(Maker *maker, const GArray *from, GArray *to)
     }
 }
 
+/* Chrome reads no body of a redirect or a preflight, but a proxy's HAR may have it. That of a redirect repeats the
+ * target, and so goes if that held a credential. */
+static bool keeps_unread_body(const LoadRequest *request, const Entry *entry)
+{
+    return g_bytes_get_size(request->body) && request->status != 204 && request->status != 205 &&
+           !g_str_equal(request->method, "HEAD") &&
+           g_strcmp0(capture_header(request, "location"), entry_header(entry, "location")) == 0;
+}
+
 static bool copy_response(Maker *maker, const LoadRequest *request, const Question *question, Entry *entry,
                           GError **error)
 {
@@ -115,7 +124,7 @@ static bool copy_response(Maker *maker, const LoadRequest *request, const Questi
     const char *length = capture_header(request, "content-length");
     if (length && g_str_equal(request->method, "HEAD"))
         entry->body_bytes = g_ascii_strtoull(length, NULL, 10);
-    if (!request->body || has_no_body(request))
+    if (!request->body || (has_no_body(request) && !keeps_unread_body(request, entry)))
         return true;
     g_autoptr(GBytes) body = secrets_redact_bytes(source->secrets, request->body);
     maker->redacted |= body != request->body;

@@ -18,7 +18,7 @@ static void note_landing(Archive *archive, const LoadOptions *options, const Cap
                          "--cookie is sent only to %s, and the page ended on %s, so it may be logged out; "
                          "unless that is a login page, record the final URL, %s",
                          asked, reached, archive->final_url);
-    else if (!same_page(archive, archive->url, archive->final_url))
+    else if (!capture_is_one_load(capture) && !same_page(archive, archive->url, archive->final_url))
         archive_add_note(archive,
                          "the page landed on %s, not on %s; if that is a login page, record with --attach, "
                          "--storage-state or --cookie",

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { BUCKET_BITS = 16 };
+enum { BUCKET_BITS = 16, HASHED_BYTES = 64 };
 
 static const char *const escapes[][2] = {{"/", "\\/"},   {"/", "\\u002F"}, {"+", "\\u002B"}, {"=", "\\u003d"},
                                          {"&", "&amp;"}, {"&", "\\u0026"}, {"+", "&#x2B;"},  {"+", "%2B"}};
@@ -14,15 +14,19 @@ static const char *const escapes[][2] = {{"/", "\\/"},   {"/", "\\u002F"}, {"+",
 enum { STYLE_GIVEN = G_N_ELEMENTS(escapes), STYLE_GIVEN_TWICE, STYLE_BARE, STYLE_PERCENT, STYLE_COUNT };
 
 /* One way to write a value. */
-typedef struct {
+typedef struct Form {
     Replacement *owner;
     char *text, *placeholder, *given;
     size_t length;
     int style;
+    const struct Form *twin; /* an earlier one with the same text, or NULL */
 } Form;
 
+/* Thousands of tokens may begin alike, so a bucket holds only one form of each start and length, and a table tells them
+ * apart. */
 struct Replacer {
     GSList *buckets[1 << BUCKET_BITS]; /* Form *, by their first bytes, the longest first */
+    GHashTable *forms;                 /* a set of Form *: the latest with each text */
     GHashTable *replacements;          /* by value */
 };
 
@@ -38,6 +42,29 @@ static int longest_first(const void *left, const void *right)
 {
     const Form *a = left, *b = right;
     return (a->length < b->length) - (a->length > b->length);
+}
+
+/* 0 for two forms of one length that begin alike. */
+static int compare_starts(const void *left, const void *right)
+{
+    const Form *a = left, *b = right;
+    return a->length != b->length || memcmp(a->text, b->text, REPLACER_LEAST_BYTES) != 0;
+}
+
+/* Of its end alone: a signature or a random part is there, and a long text costs no more. */
+static guint hash_form(const void *data)
+{
+    const Form *form = data;
+    guint hash = (guint)bucket_of(form->text);
+    for (size_t i = form->length - MIN(form->length, HASHED_BYTES); i < form->length; i++)
+        hash = hash * 31 + (guchar)form->text[i];
+    return hash;
+}
+
+static gboolean have_one_text(const void *left, const void *right)
+{
+    const Form *a = left, *b = right;
+    return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
 }
 
 static void free_form(void *data)
@@ -61,6 +88,7 @@ static void free_replacement(void *data)
 Replacer *replacer_new(void)
 {
     Replacer *replacer = g_new0(Replacer, 1);
+    replacer->forms = g_hash_table_new(hash_form, have_one_text);
     replacer->replacements = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_replacement);
     return replacer;
 }
@@ -69,6 +97,7 @@ void replacer_free(Replacer *replacer)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(replacer->buckets); i++)
         g_slist_free(replacer->buckets[i]);
+    g_hash_table_unref(replacer->forms);
     g_hash_table_unref(replacer->replacements);
     g_free(replacer);
 }
@@ -94,10 +123,13 @@ static void add_form(Replacer *replacer, Replacement *owner, int style, const ch
         if (g_str_equal(((const Form *)owner->forms->pdata[i])->text, text))
             return;
     Form *form = g_new(Form, 1);
-    *form = (Form){owner, g_strdup(text), g_strdup(text), g_strdup(given), strlen(text), style};
+    *form = (Form){owner, g_strdup(text), g_strdup(text), g_strdup(given), strlen(text), style, NULL};
+    form->twin = g_hash_table_lookup(replacer->forms, form);
+    g_hash_table_add(replacer->forms, form);
     g_ptr_array_add(owner->forms, form);
     GSList **bucket = &replacer->buckets[bucket_of(text)];
-    *bucket = g_slist_insert_sorted(*bucket, form, longest_first);
+    if (!g_slist_find_custom(*bucket, form, compare_starts))
+        *bucket = g_slist_insert_sorted(*bucket, form, longest_first);
 }
 
 Replacement *replacer_lookup(const Replacer *replacer, const char *value)
@@ -139,8 +171,14 @@ static const Form *find_form(const Replacer *replacer, const char *data, size_t 
         return NULL;
     for (size_t i = *at; i + REPLACER_LEAST_BYTES <= size; i++)
         for (const GSList *link = replacer->buckets[bucket_of(data + i)]; link; link = link->next) {
-            const Form *form = link->data;
-            if (form->length <= size - i && !form->owner->is_kept && memcmp(data + i, form->text, form->length) == 0) {
+            const Form *like = link->data;
+            if (like->length > size - i || memcmp(data + i, like->text, REPLACER_LEAST_BYTES) != 0)
+                continue;
+            const Form *form =
+                g_hash_table_lookup(replacer->forms, &(Form){.text = (char *)data + i, .length = like->length});
+            while (form && form->owner->is_kept)
+                form = form->twin;
+            if (form) {
                 *at = i;
                 return form;
             }

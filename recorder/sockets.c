@@ -105,6 +105,8 @@ static void report_shortfalls(Archive *archive, const Capture *capture, const Lo
         g_autofree char *reason = g_strdup_printf("the WebSocket is past the limit of %d messages or %d MB",
                                                   SOCKET_MOST_MESSAGES, SOCKET_MOST_BYTES / 1000000);
         archive_add_gap(archive, "GET", url, reason);
+    } else if (kept->failed && is_open(kept) && capture_is_one_load(capture)) {
+        archive_add_gap(archive, "GET", url, "the HAR lacks the messages of this WebSocket");
     } else if (!kept->received->len && 2 * talking > capture->runs->len) {
         archive_add_gap(archive, "GET", url,
                         "the timing runs got messages on this WebSocket, but the body run did not");
@@ -115,10 +117,11 @@ static void report_shortfalls(Archive *archive, const Capture *capture, const Lo
                          "later than it did",
                          url);
     else if (kept->received->len && !framed)
-        archive_add_note(archive,
-                         "the network log has no times for the WebSocket %s; its delays include the time that its "
-                         "messages waited for a busy page",
-                         url);
+        archive_add_note(
+            archive,
+            "%s for the WebSocket %s; its delays include the time that its "
+            "messages waited for a busy page",
+            capture_is_one_load(capture) ? "a HAR has only the page's times" : "the network log has no times", url);
 }
 
 static bool add_socket(Archive *archive, const EntrySource *source, const LoadSocket *kept, const GPtrArray *groups,

@@ -37,7 +37,8 @@ Calibration *calibration_new(const Archive *archive, const GPtrArray *runs, Tole
     if (off)
         calibration->divergence = divergence_find(archive, runs, tightest_missed_ms / 2);
 
-    if (archive->gaps->len || isnan(archive->field_ms[ROW_LCP]))
+    calibration->lacks_paints = isnan(archive->field_ms[ROW_LCP]);
+    if (archive->gaps->len || calibration->lacks_paints)
         calibration->verdict = CALIBRATION_RECORD_AGAIN;
     else if (!valid)
         calibration->verdict = CALIBRATION_INVALID;

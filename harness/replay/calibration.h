@@ -29,6 +29,7 @@ typedef struct {
     CalibrationVerdict verdict;
     CalibrationRow rows[ROW_COUNT]; /* those that the field has */
     guint row_count;
+    bool lacks_paints;      /* the field has no LCP, as that of a HAR has not: whatever its rows say, it cannot pass */
     Divergence *divergence; /* owned; NULL unless a row is off */
 } Calibration;
 

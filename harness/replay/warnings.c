@@ -102,6 +102,10 @@ static void warn_of_other_build(Replay *replay, const Variant *variant)
 static void warn_of_calibration(Replay *replay)
 {
     warn_of_other_build(replay, replay->trial->variants->pdata[0]);
+    if (replay->calibration->lacks_paints)
+        trial_warn(replay->trial,
+                   "the archive has no LCP, as no HAR has, so the calibration says nothing of paints or of the "
+                   "requests after the document; a comparison on it is uncalibrated");
     if (replay_overrides_network(replay))
         trial_warn(replay->trial,
                    "the calibration ran on an overridden network, so it does not check the recorded one");

@@ -73,7 +73,9 @@ static void show_calibration_verdict(Text *text, const Calibration *calibration)
     text_add(text, TONE_STRONG, "Calibration: ");
     text_add(text, calibration->verdict == CALIBRATION_PASS ? TONE_GOOD : TONE_BAD, "%s",
              calibration_verdict_name(calibration->verdict));
-    text_line(text, TONE_PLAIN, " (%s)", meanings[calibration->verdict]);
+    text_line(text, TONE_PLAIN, " (%s)",
+              calibration->lacks_paints ? "a HAR has no paint times to check the replay against"
+                                        : meanings[calibration->verdict]);
     if (calibration->divergence)
         text_line(text, TONE_PLAIN, "  Where they part: %s", calibration->divergence->summary);
 }

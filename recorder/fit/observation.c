@@ -159,12 +159,11 @@ static void gather_arrivals(Observation *observation)
 
 static Observation *new_observation(bool is_probe)
 {
-    Observation observation = {is_probe,
-                               false,
-                               g_ptr_array_new_with_free_func(free_exchange),
-                               g_hash_table_new(NULL, NULL),
-                               g_ptr_array_new(),
-                               g_array_new(FALSE, FALSE, sizeof(Arrival))};
+    Observation observation = {.is_probe = is_probe,
+                               .exchanges = g_ptr_array_new_with_free_func(free_exchange),
+                               .by_request = g_hash_table_new(NULL, NULL),
+                               .openers = g_ptr_array_new(),
+                               .arrivals = g_array_new(FALSE, FALSE, sizeof(Arrival))};
     return g_memdup2(&observation, sizeof observation);
 }
 

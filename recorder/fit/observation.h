@@ -43,10 +43,11 @@ typedef struct {
 
 struct Observation {
     bool is_probe, is_survey;
-    GPtrArray *exchanges;   /* Exchange *, in the order sent; owned */
-    GHashTable *by_request; /* LoadRequest * -> Exchange * */
-    GPtrArray *openers;     /* Exchange *: the first on each connection */
-    GArray *arrivals;       /* Arrival, in order */
+    bool sees_whole_records; /* a HAR's: a first byte is known only as when the TLS record with it was whole */
+    GPtrArray *exchanges;    /* Exchange *, in the order sent; owned */
+    GHashTable *by_request;  /* LoadRequest * -> Exchange * */
+    GPtrArray *openers;      /* Exchange *: the first on each connection */
+    GArray *arrivals;        /* Arrival, in order */
 };
 
 /* Leaves out Chrome's own requests. `load`, or `probe`, must outlive the result. */

@@ -81,6 +81,7 @@ static uint64_t fill_record(Line *line)
 {
     uint64_t start = flow_written_bytes(line->flow, DOWN), used = 0;
     uint64_t capacity = line->is_plain ? PLAIN_RECORD_BYTES : flow_record_bytes(line->flow);
+    guint first_head = line->frames->len;
     for (Stream *stream; used < capacity && (stream = g_queue_pop_head(&line->answered));) {
         const LoadRequest *page = stream->exchange->page;
         used += page && page->header_bytes ? page->header_bytes : HEADERS_BYTES;
@@ -91,7 +92,8 @@ static uint64_t fill_record(Line *line)
                       keep(line, (Message){.kind = RELEASE, .stream = stream}));
         update(line, stream);
     }
-    guint first_data = line->frames->len;
+    guint first_at_end =
+        line->opener->observation->sees_whole_records && !line->is_plain ? first_head : line->frames->len;
     for (Stream *stream; used + FRAME_HEADER_BYTES < capacity && (stream = scheduler_next(&line->scheduler));) {
         uint64_t bytes = MIN(stream->unsent_bytes, capacity - used - FRAME_HEADER_BYTES);
         used += FRAME_HEADER_BYTES + bytes;
@@ -100,7 +102,7 @@ static uint64_t fill_record(Line *line)
         scheduler_sent(&line->scheduler, &stream->turn, bytes);
         update(line, stream);
     }
-    for (guint i = first_data; i < line->frames->len; i++)
+    for (guint i = first_at_end; i < line->frames->len; i++)
         g_array_index(line->frames, Frame, i).link_offset = start + used + overhead_bytes(line);
     return used;
 }
@@ -177,6 +179,8 @@ static void on_delivered_down(void *owner)
             break;
         if (frame->data_bytes)
             g_array_append_val(frame->exchange->model_data, ((WireChunk){now_us, frame->data_bytes}));
+        else if (line->opener->observation->sees_whole_records)
+            frame->exchange->model_first_byte_us = now_us;
         else /* as if its packet had been as long as the real one */
             frame->exchange->model_first_byte_us =
                 now_us + 8 * (frame->exchange->first_packet_bytes - packet_bytes) / line->mbps;
