@@ -52,8 +52,9 @@ static void note_pages(Archive *archive, const Visit *visit)
                          others, plural(others), example);
 }
 
-static void note_times(Archive *archive, const Counts *counts, guint paused)
+static void note_times(Archive *archive, const Counts *counts, const Trips *trips)
 {
+    guint paused = trips->pauses->len;
     if (!counts->timed)
         archive_add_note(archive, "the HAR has no timings, so the network is a guess and every server answers at once; "
                                   "give --network or --rtt, or save a HAR with timings");
@@ -69,6 +70,11 @@ static void note_times(Archive *archive, const Counts *counts, guint paused)
                          "%u response%s came from a cache or was a 304, so server times and sizes on the wire may not "
                          "be those of a first visit; save the HAR with the cache disabled",
                          counts->cached, plural(counts->cached));
+    if (trips->doubtful_waits)
+        archive_add_note(archive,
+                         "%u slow response%s came during a download, and a HAR cannot tell a slow server from a wait "
+                         "behind other bytes; a build that frees the link may gain more than a replay shows",
+                         trips->doubtful_waits, plural(trips->doubtful_waits));
     if (paused)
         archive_add_note(archive,
                          "%u response%s took longer to arrive than the network explains; a HAR does not say which part "
@@ -102,6 +108,6 @@ void import_add_notes(Archive *archive, const Har *har, const Visit *visit, cons
 {
     Counts counts = count_trips(archive->network, trips);
     note_pages(archive, visit);
-    note_times(archive, &counts, trips->pauses->len);
+    note_times(archive, &counts, trips);
     note_reading(archive, har, &counts);
 }

@@ -12,8 +12,9 @@ void import_fit_hosts(Network *network, const Trips *trips);
 
 void import_fit_bandwidth(Network *network, const Trips *trips);
 
-/* ServerTimes, for each of the load's requests; the caller owns the array. Also chooses the size of TLS records. */
-GArray *import_fit_waits(Network *network, const Trips *trips);
+/* ServerTimes, for each of the load's requests; the caller owns the array. Also guesses the queue and the TLS records.
+ */
+GArray *import_fit_waits(Network *network, Trips *trips);
 
 /* The notes on what the HAR could not show. */
 void import_add_notes(Archive *archive, const Har *har, const Visit *visit, const Trips *trips);

@@ -201,7 +201,7 @@ Trips *trips_new(const Har *har, const Visit *visit)
 {
     Trips *trips = g_new(Trips, 1);
     *trips = (Trips){load_new(), har->dialect, g_array_new(FALSE, FALSE, sizeof(Trip)),
-                     g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+                     g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref), 0};
     g_array_set_clear_func(trips->list, clear_trip);
     Load *load = trips->load;
     load->final_url = g_strdup(visit->final_url);

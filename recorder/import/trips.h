@@ -17,8 +17,9 @@ typedef struct {
 typedef struct {
     Load *load;
     HarDialect dialect;
-    GArray *list;      /* Trip, in the visit's order */
-    GPtrArray *pauses; /* the GArrays that server times point to */
+    GArray *list;         /* Trip, in the visit's order */
+    GPtrArray *pauses;    /* the GArrays that server times point to */
+    guint doubtful_waits; /* long server times that may have been a wait behind a download */
 } Trips;
 
 Trips *trips_new(const Har *har, const Visit *visit);

@@ -9,6 +9,7 @@
 
 enum { REHEARSED_MS = 60000, REHEARSED_REQUESTS = 500, REHEARSED_BYTES = 20 * 1000 * 1000 };
 
+enum { NOISE_MS = 10, LEAST_DOUBT_MS = 100 };
 enum { LEAST_PAUSE_MS = 150 }; /* a browser itself may be this slow to take a document */
 
 /* How servers that mind their first bytes begin. */
@@ -117,21 +118,33 @@ static double rehearse_times(const Network *network, const GPtrArray *observatio
     return error_ms;
 }
 
-/* Headers in a 16 kB record wait for a second window, which a HAR shows as the server's time. So that round trip is
- * the network's or the server's, whichever explains the ends of the downloads better. */
-static void choose_records(Network *network, const GPtrArray *observations)
+/* Keeps `value` if the responses then come clearly nearer to the HAR's times. */
+static void try_value(Network *network, const GPtrArray *observations, Fitted *fitted, double value, double *error_ms)
 {
-    double large_error_ms = rehearse_times(network, observations);
-    HostGroup *group = network->groups->pdata[0];
-    Fitted large = group->record_bytes, never_small = group->records_grow_at_bytes;
-    group->record_bytes.value = SMALL_RECORD_BYTES;
-    group->records_grow_at_bytes.value = SMALL_RECORDS_FOR_BYTES;
-    if (rehearse_times(network, observations) < large_error_ms - group->rtt_ms.value / 2) {
-        fitted_set(&group->record_bytes, SMALL_RECORD_BYTES, BASIS_GUESS, "small ones fit the HAR's times better");
+    double before = fitted->value;
+    fitted->value = value;
+    double tried_ms = rehearse_times(network, observations);
+    if (tried_ms >= *error_ms - fmax(network_rtt_ms(network) / 2, *error_ms / 10) - NOISE_MS) {
+        fitted->value = before;
         return;
     }
-    group->record_bytes = large;
-    group->records_grow_at_bytes = never_small;
+    *error_ms = tried_ms;
+    fitted_set(fitted, value, BASIS_GUESS, "it fits the HAR's times better than the usual");
+}
+
+/* A HAR shows two more waits as if they were the server's: that of headers in a 16 kB record for a second window, and
+ * that in a long queue. The ends of the downloads tell whether they were. */
+static void fit_hidden_waits(Network *network, const GPtrArray *observations)
+{
+    static const double queues_ms[] = {50, 100, 400, 800};
+    HostGroup *group = network->groups->pdata[0];
+    double error_ms = rehearse_times(network, observations);
+    for (size_t i = 0; network->bandwidth_mbps.basis == BASIS_MEASURED && i < G_N_ELEMENTS(queues_ms); i++)
+        try_value(network, observations, &network->queue_ms, queues_ms[i], &error_ms);
+    group->records_grow_at_bytes.value = SMALL_RECORDS_FOR_BYTES;
+    try_value(network, observations, &group->record_bytes, SMALL_RECORD_BYTES, &error_ms);
+    if (!group->record_bytes.evidence)
+        group->records_grow_at_bytes.value = 0;
     rehearse_times(network, observations);
 }
 
@@ -150,13 +163,29 @@ static const GArray *find_pause(const Trips *trips, const Exchange *exchange)
     return pauses;
 }
 
-static ServerTimes times_of(const Network *network, const Trips *trips, const Trip *trip, const Exchange *exchange)
+/* Whether a download that began well before its first byte was still going on then. */
+static bool was_crowded(const Network *network, const Exchange *exchange)
+{
+    const GPtrArray *others = exchange->observation->exchanges;
+    for (guint i = 0; i < others->len; i++) {
+        const Exchange *other = others->pdata[i];
+        double link_ms = 8 * (double)other->body_bytes / (1000 * network->bandwidth_mbps.value);
+        if (link_ms > LEAST_DOUBT_MS && other->page->first_byte_ms < exchange->page->first_byte_ms - LEAST_DOUBT_MS &&
+            other->page->end_ms > exchange->page->first_byte_ms - NOISE_MS)
+            return true;
+    }
+    return false;
+}
+
+static ServerTimes times_of(const Network *network, Trips *trips, const Trip *trip, const Exchange *exchange)
 {
     const HarEntry *entry = trip->entry;
     ServerTimes times = {.server_ms = NAN, .encoded_bytes = (int64_t)fmax(entry->encoded_bytes, 0), .hints_ms = NAN};
     if (exchange) {
         times.server_ms = exchange->server_us / 1000;
         times.idle = exchange->idle;
+        trips->doubtful_waits +=
+            exchange->shows_server && times.server_ms > LEAST_DOUBT_MS && was_crowded(network, exchange);
         times.pauses = find_pause(trips, exchange);
     } else if (trip_is_timed(trip)) {
         double rtt_ms = trip->group ? trip->group->rtt_ms.value : network_rtt_ms(network);
@@ -165,13 +194,13 @@ static ServerTimes times_of(const Network *network, const Trips *trips, const Tr
     return times;
 }
 
-GArray *import_fit_waits(Network *network, const Trips *trips)
+GArray *import_fit_waits(Network *network, Trips *trips)
 {
     g_autoptr(GPtrArray) observations = g_ptr_array_new_with_free_func((GDestroyNotify)observation_free);
     Observation *observation = observe(trips);
     g_ptr_array_add(observations, observation);
     if (observation->exchanges->len)
-        choose_records(network, observations);
+        fit_hidden_waits(network, observations);
     GArray *times = g_array_new(FALSE, FALSE, sizeof(ServerTimes));
     for (guint i = 0; i < trips->list->len; i++) {
         const Trip *trip = trip_at(trips, i);
