@@ -12,7 +12,7 @@ void import_fit_hosts(Network *network, const Trips *trips);
 
 void import_fit_bandwidth(Network *network, const Trips *trips);
 
-/* ServerTimes, for each of the load's requests; the caller owns the array. Also guesses the queue and the TLS records.
+/* ServerTimes, for each of the load's requests; the caller owns the array. Also guesses the size of TLS records.
  */
 GArray *import_fit_waits(Network *network, Trips *trips);
 

@@ -118,33 +118,21 @@ static double rehearse_times(const Network *network, const GPtrArray *observatio
     return error_ms;
 }
 
-/* Keeps `value` if the responses then come clearly nearer to the HAR's times. */
-static void try_value(Network *network, const GPtrArray *observations, Fitted *fitted, double value, double *error_ms)
+/* Headers in a 16 kB record wait for a second window, which a HAR shows as the server's time. So that round trip is
+ * the network's or the server's, whichever explains the ends of the downloads better. */
+static void choose_records(Network *network, const GPtrArray *observations)
 {
-    double before = fitted->value;
-    fitted->value = value;
-    double tried_ms = rehearse_times(network, observations);
-    if (tried_ms >= *error_ms - fmax(network_rtt_ms(network) / 2, *error_ms / 10) - NOISE_MS) {
-        fitted->value = before;
+    double large_error_ms = rehearse_times(network, observations);
+    HostGroup *group = network->groups->pdata[0];
+    Fitted size = group->record_bytes, growth = group->records_grow_at_bytes;
+    group->record_bytes.value = SMALL_RECORD_BYTES;
+    group->records_grow_at_bytes.value = SMALL_RECORDS_FOR_BYTES;
+    if (rehearse_times(network, observations) < large_error_ms - group->rtt_ms.value / 2 - NOISE_MS) {
+        fitted_set(&group->record_bytes, SMALL_RECORD_BYTES, BASIS_GUESS, "small ones fit the HAR's times better");
         return;
     }
-    *error_ms = tried_ms;
-    fitted_set(fitted, value, BASIS_GUESS, "it fits the HAR's times better than the usual");
-}
-
-/* A HAR shows two more waits as if they were the server's: that of headers in a 16 kB record for a second window, and
- * that in a long queue. The ends of the downloads tell whether they were. */
-static void fit_hidden_waits(Network *network, const GPtrArray *observations)
-{
-    static const double queues_ms[] = {50, 100, 400, 800};
-    HostGroup *group = network->groups->pdata[0];
-    double error_ms = rehearse_times(network, observations);
-    for (size_t i = 0; network->bandwidth_mbps.basis == BASIS_MEASURED && i < G_N_ELEMENTS(queues_ms); i++)
-        try_value(network, observations, &network->queue_ms, queues_ms[i], &error_ms);
-    group->records_grow_at_bytes.value = SMALL_RECORDS_FOR_BYTES;
-    try_value(network, observations, &group->record_bytes, SMALL_RECORD_BYTES, &error_ms);
-    if (!group->record_bytes.evidence)
-        group->records_grow_at_bytes.value = 0;
+    group->record_bytes = size;
+    group->records_grow_at_bytes = growth;
     rehearse_times(network, observations);
 }
 
@@ -200,7 +188,7 @@ GArray *import_fit_waits(Network *network, Trips *trips)
     Observation *observation = observe(trips);
     g_ptr_array_add(observations, observation);
     if (observation->exchanges->len)
-        fit_hidden_waits(network, observations);
+        choose_records(network, observations);
     GArray *times = g_array_new(FALSE, FALSE, sizeof(ServerTimes));
     for (guint i = 0; i < trips->list->len; i++) {
         const Trip *trip = trip_at(trips, i);

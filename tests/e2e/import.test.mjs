@@ -90,8 +90,8 @@ test('keeps no credential, and gives cookies stand-ins', async () => {
     }),
     entry('wss://www.site.test/mute', {}, { status: 101 }),
   ]);
-  const everything = JSON.stringify(result) + Object.values(unpack(result.archive)).join();
-  assert.match(everything, /hello k?\w+/);
+  const everything = JSON.stringify(result) + unpack(result.archive);
+  assert.match(everything, /hello \w{26}/);
   for (const secret of [session, bearer, token, password, fresh, scripted, said]) assert.ok(!everything.includes(secret));
   assert.deepEqual(result.stored.cookies.map(({ name, domain }) => `${name} ${domain}`).sort(), ['a www.site.test', 'csrf .site.test', 'sid www.site.test']);
   assert.match(result.warned, /echoes a credential/);
