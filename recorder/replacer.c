@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { BUCKET_BITS = 16, HASHED_BYTES = 64 };
+enum { BUCKET_BITS = 16, START_BITS = 22, HASHED_BYTES = 64 };
 
 static const char *const escapes[][2] = {{"/", "\\/"},   {"/", "\\u002F"}, {"+", "\\u002B"}, {"=", "\\u003d"},
                                          {"&", "&amp;"}, {"&", "\\u0026"}, {"+", "&#x2B;"},  {"+", "%2B"}};
@@ -25,17 +25,29 @@ typedef struct Form {
 /* Thousands of tokens may begin alike, so a bucket holds only one form of each start and length, and a table tells them
  * apart. */
 struct Replacer {
-    GSList *buckets[1 << BUCKET_BITS]; /* Form *, by their first bytes, the longest first */
-    GHashTable *forms;                 /* a set of Form *: the latest with each text */
-    GHashTable *replacements;          /* by value */
+    GSList *buckets[1 << BUCKET_BITS];    /* Form *, by their first bytes, the longest first */
+    uint8_t starts[1 << START_BITS >> 3]; /* a bit for each hash, which spares most bytes the walk of a bucket */
+    GHashTable *forms;                    /* a set of Form *: the latest with each text */
+    GHashTable *replacements;             /* by value */
 };
 
-static size_t bucket_of(const char *data)
+static size_t hash_start(const char *data)
 {
     uint64_t start;
     G_STATIC_ASSERT(sizeof start == REPLACER_LEAST_BYTES);
     memcpy(&start, data, sizeof start);
-    return (start * 0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS);
+    return (start * 0x9e3779b97f4a7c15) >> (64 - START_BITS);
+}
+
+static size_t bucket_of(const char *data)
+{
+    return hash_start(data) >> (START_BITS - BUCKET_BITS);
+}
+
+static bool may_start(const Replacer *replacer, const char *data)
+{
+    size_t hash = hash_start(data);
+    return replacer->starts[hash / 8] >> (hash % 8) & 1;
 }
 
 static int longest_first(const void *left, const void *right)
@@ -127,6 +139,7 @@ static void add_form(Replacer *replacer, Replacement *owner, int style, const ch
     form->twin = g_hash_table_lookup(replacer->forms, form);
     g_hash_table_add(replacer->forms, form);
     g_ptr_array_add(owner->forms, form);
+    replacer->starts[hash_start(text) / 8] |= (uint8_t)(1 << hash_start(text) % 8);
     GSList **bucket = &replacer->buckets[bucket_of(text)];
     if (!g_slist_find_custom(*bucket, form, compare_starts))
         *bucket = g_slist_insert_sorted(*bucket, form, longest_first);
@@ -169,7 +182,9 @@ static const Form *find_form(const Replacer *replacer, const char *data, size_t 
 {
     if (g_hash_table_size(replacer->replacements) == 0)
         return NULL;
-    for (size_t i = *at; i + REPLACER_LEAST_BYTES <= size; i++)
+    for (size_t i = *at; i + REPLACER_LEAST_BYTES <= size; i++) {
+        if (!may_start(replacer, data + i))
+            continue;
         for (const GSList *link = replacer->buckets[bucket_of(data + i)]; link; link = link->next) {
             const Form *like = link->data;
             if (like->length > size - i || memcmp(data + i, like->text, REPLACER_LEAST_BYTES) != 0)
@@ -183,6 +198,7 @@ static const Form *find_form(const Replacer *replacer, const char *data, size_t 
                 return form;
             }
         }
+    }
     return NULL;
 }
 

@@ -11,7 +11,7 @@ enum {
     MOST_DOWNLOADS = 300, /* in a stretch, which keeps the search linear */
     LEAST_BYTES = 24000,
     JITTER_MS = 25, /* a browser may be this late in noting a first byte */
-    FULL_MS = 400,  /* a link that was the limit for this long, and for this many round trips, is measured */
+    FULL_MS = 750,  /* a link that was the limit for this long, and for this many round trips, is measured */
     FULL_TRIPS = 5,
     OPEN_MS = 1000, /* a small body that took this long was a stream or a long poll */
 };

@@ -62,7 +62,7 @@ test('serves each whole response, and makes a gap of any other', async () => {
   assert.match(warned, /no HTML page[^]*no timings/);
   await whileServing(['--archive', archive, '--no-throttle'], async ({ port }) => {
     for (const path of ['decoded', 'kept', 'retry', ...encoded.map(([name]) => name)]) {
-      const answer = await get(port, `/${path}`);
+      const answer = await get(port, `/${path}`, { 'accept-encoding': 'identity' });
       assert.deepEqual([path, answer.status, answer.text], [path, 200, text]);
     }
     const { body, headers } = await get(port, '/binary');
