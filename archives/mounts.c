@@ -37,9 +37,7 @@ static char *parse_mount(const Archive *archive, const char *given, GError **err
         return NULL;
     }
     const char *base = page_url(archive);
-    g_autofree char *url =
-        *text == '/' && base ? g_uri_resolve_relative(base, text, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL)
-                             : g_strdup(text);
+    g_autofree char *url = *text == '/' && base ? url_resolve(base, text) : g_strdup(text);
     g_autoptr(GUri) uri = url ? url_parse(url) : NULL;
     const char *mistake = find_mistake(text, uri);
     if (mistake) {

@@ -1,12 +1,20 @@
 #include "base/url.h"
 
+#include <stdbool.h>
 #include <string.h>
+
+/* GLib reads https://a;b/ as the path ";b/", and then refuses to write it, as it does a path "//a" with no host. */
+static bool can_be_written(GUri *uri)
+{
+    const char *path = g_uri_get_path(uri);
+    return g_uri_get_host(uri) ? !*path || *path == '/' : !g_str_has_prefix(path, "//");
+}
 
 GUri *url_parse(const char *url)
 {
     GUriFlags flags = G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_SCHEME_NORMALIZE;
     g_autoptr(GUri) uri = g_uri_parse(url, flags, NULL);
-    if (!uri || !g_uri_get_host(uri) || !*g_uri_get_host(uri))
+    if (!uri || !g_uri_get_host(uri) || !*g_uri_get_host(uri) || !can_be_written(uri))
         return NULL;
     const char *scheme = g_uri_get_scheme(uri);
     int usual_port = g_str_equal(scheme, "https") ? 443 : g_str_equal(scheme, "http") ? 80 : 0;
@@ -16,6 +24,14 @@ GUri *url_parse(const char *url)
     int port = g_uri_get_port(uri) == usual_port ? -1 : g_uri_get_port(uri);
     return g_uri_build(G_URI_FLAGS_ENCODED, scheme, g_uri_get_userinfo(uri), host, port, g_uri_get_path(uri),
                        g_uri_get_query(uri), g_uri_get_fragment(uri));
+}
+
+char *url_resolve(const char *base, const char *reference)
+{
+    GUriFlags flags = G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED;
+    g_autoptr(GUri) base_uri = base ? g_uri_parse(base, flags, NULL) : NULL;
+    g_autoptr(GUri) uri = base_uri || !base ? g_uri_parse_relative(base_uri, reference, flags, NULL) : NULL;
+    return uri && can_be_written(uri) ? g_uri_to_string(uri) : NULL;
 }
 
 char *url_origin(const char *url)

@@ -6,6 +6,10 @@
 /* NULL unless `url` is an absolute http or https URL with a host. A default port reads as -1. */
 GUri *url_parse(const char *url);
 
+/* `reference` made absolute, whatever its scheme; NULL if that cannot be done. `base` may be NULL. The caller frees it.
+ */
+char *url_resolve(const char *base, const char *reference);
+
 /* "https://host" or "https://host:port"; NULL if url_parse refuses. The caller frees it. */
 char *url_origin(const char *url);
 

@@ -87,8 +87,7 @@ static void add_preloads(GPtrArray *urls, const char *base, const char *link)
     for (g_regex_match(preload, link, 0, &match); g_match_info_matches(match) && urls->len < MOST_PRELOADS;
          g_match_info_next(match, NULL)) {
         g_autofree char *reference = g_match_info_fetch(match, 1);
-        g_autofree char *url =
-            g_uri_resolve_relative(base, reference, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL);
+        g_autofree char *url = url_resolve(base, reference);
         g_autoptr(GUri) parsed = url ? url_parse(url) : NULL;
         if (parsed)
             g_ptr_array_add(urls, g_steal_pointer(&url));

@@ -1,6 +1,7 @@
 #include "proxy/bundles.h"
 
 #include "base/budget.h"
+#include "base/url.h"
 
 #include <string.h>
 
@@ -37,7 +38,7 @@ static char *file_name(const char *url)
 char *bundles_resolve(const char *base_url, const char *reference)
 {
     g_autofree char *trimmed = g_strstrip(g_strdup(reference));
-    char *url = g_uri_resolve_relative(base_url, trimmed, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL);
+    char *url = url_resolve(base_url, trimmed);
     return url ? url : g_steal_pointer(&trimmed);
 }
 

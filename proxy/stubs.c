@@ -49,9 +49,7 @@ static char *absolute_url(const Archive *archive, const char *given)
     const Entry *page = archive ? archive_page(archive) : NULL;
     const char *base = page ? page->url : archive && archive->url ? archive->url : ANY_ORIGIN;
     g_autofree char *escaped = g_uri_escape_string(given, "%/:@!$&'()*+,;=[]?#|", false);
-    g_autofree char *url =
-        *given == '/' ? g_uri_resolve_relative(base, escaped, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL)
-                      : g_strdup(escaped);
+    g_autofree char *url = *given == '/' ? url_resolve(base, escaped) : g_strdup(escaped);
     g_autoptr(GUri) uri = url ? url_parse(url) : NULL;
     return uri ? g_steal_pointer(&url) : NULL;
 }

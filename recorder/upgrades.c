@@ -44,8 +44,7 @@ static char *key_of(const Archive *archive, const char *url)
 /* Replaces `*reference` if it leads from `base` to a URL that was upgraded. */
 static void avoid(const Archive *archive, GHashTable *upgrades, const char *base, char **reference)
 {
-    g_autofree char *url =
-        g_uri_resolve_relative(base, *reference, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL);
+    g_autofree char *url = url_resolve(base, *reference);
     g_autofree char *key = url ? key_of(archive, url) : NULL;
     Upgrade *upgrade = key ? g_hash_table_lookup(upgrades, key) : NULL;
     if (!upgrade)

@@ -9,6 +9,19 @@
 static const char separator[] = "\n%%\n";
 static char *scratch;
 
+static void on_complaint(const char *domain, G_GNUC_UNUSED GLogLevelFlags level, const char *message,
+                         G_GNUC_UNUSED void *data)
+{
+    fprintf(stderr, "%s: %s\n", domain ? domain : "reprise", message);
+    abort();
+}
+
+/* GLib would stop at a breakpoint, for which libFuzzer saves no input. */
+__attribute__((constructor)) static void heed_glib(void)
+{
+    g_log_set_default_handler(on_complaint, NULL);
+}
+
 void fuzz_fail(const char *file, int line, const char *invariant)
 {
     fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, invariant);
