@@ -1,5 +1,6 @@
 #include "proxy/body_store.h"
 
+#include "archives/body_stream.h"
 #include "base/budget.h"
 #include "base/interrupt.h"
 #include "proxy/heap.h"
@@ -18,6 +19,7 @@ enum {
     CROWDED_BYTES = 64 << 20,  /* ...and so is any, once responses keep this much from being freed */
     SLOW_COPY_BYTES = 2 << 20, /* copying and hashing this much takes some milliseconds */
     HEAVY_BYTES = 1 << 20,     /* encoding this much may take tens of megabytes */
+    STREAMED_BYTES = 1 << 20,  /* a recorded body of this size is never in memory as a whole */
     CHUNK_BYTES = 64 * 1024,
 };
 
@@ -160,7 +162,7 @@ static EVP_MD_CTX *digest_new(void)
     return digest;
 }
 
-static Body *publish_plain(BodyStore *store, Body *body, EVP_MD_CTX *digest, Job *job)
+static char *digest_finish(EVP_MD_CTX *digest)
 {
     uint8_t hash[EVP_MAX_MD_SIZE];
     unsigned length = 0;
@@ -168,7 +170,13 @@ static Body *publish_plain(BodyStore *store, Body *body, EVP_MD_CTX *digest, Job
     GString *key = g_string_new(NULL);
     for (unsigned i = 0; i < length; i++)
         g_string_append_printf(key, "%02x", hash[i]);
-    body->key = g_string_free(key, false);
+    return g_string_free(key, false);
+}
+
+/* Takes `hash`. */
+static Body *publish_plain(BodyStore *store, Body *body, char *hash, Job *job)
+{
+    body->key = hash;
     job->was_slow |= body->size_bytes > SLOW_COPY_BYTES;
     return publish(store, body);
 }
@@ -185,7 +193,7 @@ static Body *copy_file(BodyStore *store, const DistFile *file, int fd, uint64_t 
             return discard(store, body);
         EVP_DigestUpdate(digest, chunk, size);
     }
-    return publish_plain(store, body, digest, job);
+    return publish_plain(store, body, digest_finish(digest), job);
 }
 
 Body *body_store_add_file(BodyStore *store, const DistFile *file, Job *job, GError **error)
@@ -208,16 +216,51 @@ Body *body_store_add_bytes(BodyStore *store, GBytes *bytes, Job *job, GError **e
         return discard(store, body);
     g_autoptr(EVP_MD_CTX) digest = digest_new();
     EVP_DigestUpdate(digest, data, size);
-    return publish_plain(store, body, digest, job);
+    return publish_plain(store, body, digest_finish(digest), job);
 }
 
-Body *body_store_add_recorded(BodyStore *store, const Archive *archive, const char *hash, Job *job, GError **error)
+typedef struct {
+    BodyStore *store;
+    Body *body;
+    EVP_MD_CTX *digest;
+    const Job *job;
+    GError *error;
+} Inflow;
+
+static bool take_piece(void *data, const uint8_t *bytes, size_t size)
 {
-    Body *known = find(store, hash);
-    if (known)
-        return known;
-    g_autoptr(GBytes) bytes = archive_read_body(archive, hash, error);
-    return bytes ? body_store_add_bytes(store, bytes, job, error) : NULL;
+    Inflow *inflow = data;
+    EVP_DigestUpdate(inflow->digest, bytes, size);
+    return may_continue(inflow->job, false, &inflow->error) &&
+           append(inflow->store, inflow->body, bytes, size, &inflow->error);
+}
+
+/* NULL with no error if the archive cannot give it in this way. */
+static Body *stream_recorded(BodyStore *store, const Archive *archive, const Entry *entry, Job *job, GError **error)
+{
+    g_autoptr(EVP_MD_CTX) digest = digest_new();
+    Inflow inflow = {store, reserve(store, entry->body_bytes), digest, job, NULL};
+    bool is_whole = archive_stream_body(archive, entry->body, entry->body_bytes, take_piece, &inflow);
+    g_autofree char *hash = digest_finish(digest);
+    if (is_whole && g_str_equal(hash, entry->body))
+        return publish_plain(store, inflow.body, g_steal_pointer(&hash), job);
+    if (inflow.error)
+        g_propagate_error(error, inflow.error);
+    return discard(store, inflow.body);
+}
+
+Body *body_store_add_recorded(BodyStore *store, const Archive *archive, const Entry *entry, Job *job, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    Body *body = find(store, entry->body);
+    if (!body && entry->body_bytes >= STREAMED_BYTES)
+        body = stream_recorded(store, archive, entry, job, &failure);
+    if (failure) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    g_autoptr(GBytes) bytes = body ? NULL : archive_read_body(archive, entry->body, error);
+    return bytes ? body_store_add_bytes(store, bytes, job, error) : body;
 }
 
 static char *encoded_key(const Body *plain, Codec codec, const GArray *pauses)

@@ -34,7 +34,7 @@ typedef struct {
 
 Body *body_store_add_file(BodyStore *store, const DistFile *file, Job *job, GError **error);
 Body *body_store_add_bytes(BodyStore *store, GBytes *bytes, Job *job, GError **error);
-Body *body_store_add_recorded(BodyStore *store, const Archive *archive, const char *hash, Job *job, GError **error);
+Body *body_store_add_recorded(BodyStore *store, const Archive *archive, const Entry *entry, Job *job, GError **error);
 
 /* `plain` encoded, with a flush at each of `pauses` (Pause, or NULL). */
 Body *body_store_encode(BodyStore *store, const Body *plain, Codec codec, const GArray *pauses, Job *job,

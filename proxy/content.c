@@ -20,7 +20,7 @@ static double excess_at(const Recipe *recipe, int level, BodyStore *store, const
     for (guint i = 0; i < recipe->sample_count; i++) {
         const Entry *sample = recipe->samples[i];
         Codec codec = {recipe->encoding, level};
-        const Body *plain = body_store_add_recorded(store, archive, sample->body, job, error);
+        const Body *plain = body_store_add_recorded(store, archive, sample, job, error);
         const Body *encoded = plain ? body_store_encode(store, plain, codec, sample->pauses, job, error) : NULL;
         if (!encoded)
             return NAN;
@@ -66,7 +66,7 @@ static Body *add_plain(const Content *content, BodyStore *store, const Archive *
         return body_store_add_file(store, content->file, job, error);
     if (content->bytes)
         return body_store_add_bytes(store, content->bytes, job, error);
-    return body_store_add_recorded(store, archive, content->recorded->body, job, error);
+    return body_store_add_recorded(store, archive, content->recorded, job, error);
 }
 
 static Body *add_encoded(Content *content, Encoding encoding, BodyStore *store, const Archive *archive, Job *job,

@@ -1,10 +1,13 @@
 #include "proxy/html.h"
 
+#include "base/url.h"
 #include "proxy/html_engine.h"
 
+#include <malloc.h>
 #include <string.h>
 
 enum {
+    TRIMMED_BYTES = 1 << 20,
     MAX_DEPTH = 512,       /* Chrome's; what lies deeper is left as bytes */
     MAX_BASE_BYTES = 4096, /* every reference repeats it, and no path of a dist is longer */
 };
@@ -227,6 +230,9 @@ void html_free(Html *html)
 {
     g_ptr_array_unref(html->nodes);
     g_bytes_unref(html->bytes);
+    /* A tree is many times its text, in blocks too small for malloc to give back by itself. */
+    if (html->size > TRIMMED_BYTES)
+        malloc_trim(0);
     g_free(html);
 }
 
@@ -278,8 +284,7 @@ static char *find_base(const Html *html, const char *url)
     for (guint i = 0; html && i < html->head->children->len; i++) {
         const HtmlNode *node = html->head->children->pdata[i];
         const char *href = html_is(node, "base") ? html_value(node, "href") : NULL;
-        char *base =
-            href ? g_uri_resolve_relative(url, href, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL) : NULL;
+        char *base = href ? url_resolve(url, href) : NULL;
         if (base)
             return base;
     }

@@ -10,8 +10,6 @@
 
 #include "base/error.h"
 
-#include "base/error.h"
-
 #include <stdint.h>
 
 enum { HTML_MAX_BYTES = 16 << 20 };

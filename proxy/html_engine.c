@@ -9,8 +9,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_HELD_BYTES = 1 << 30, BLOCKS_PER_CLOCK_READING = 256 };
-static const double LEAST_S = 0.5, S_PER_MB = 1;
+enum { MOST_HELD_BYTES = 1 << 30, SPARE_BYTES = 16 << 20, BLOCKS_PER_CLOCK_READING = 256 };
+
+/* Gumbo's time follows what it allocates, unless it has turned quadratic: that shows long before the text's own
+ * allowance is used up. Each is several times what ordinary HTML takes. */
+static const double LEAST_S = 0.5, S_PER_MB_OF_TEXT = 1, S_PER_MB_ALLOCATED = 0.15;
 static const char NO_MEMORY[] = "needs more memory to parse than there is, or over 1 GB";
 
 typedef struct {
@@ -21,9 +24,9 @@ static_assert(sizeof(Block) % _Alignof(max_align_t) == 0, "what follows a block 
 
 struct HtmlEngine {
     GQueue blocks;
-    size_t held_bytes;
-    guint allocations;
-    Deadline deadline;
+    size_t text_bytes, held_bytes, assured_bytes;
+    uint64_t allocations, allocated_bytes;
+    Deadline start;
     jmp_buf way_out;
     const char *cause;
 };
@@ -57,12 +60,30 @@ _Noreturn void __assert_fail(const char *assertion, const char *file, unsigned l
     abort();
 }
 
+static bool is_late(const HtmlEngine *engine)
+{
+    double allowed_us =
+        MIN(S_PER_MB_OF_TEXT * (double)engine->text_bytes, S_PER_MB_ALLOCATED * (double)engine->allocated_bytes);
+    return deadline_has_passed((Deadline){engine->start.thread_us + (int64_t)(LEAST_S * 1e6 + allowed_us)});
+}
+
+/* It leaves room for the caller's copy of the tree, and for other threads. */
+static bool may_hold(HtmlEngine *engine, size_t size)
+{
+    size_t total_bytes = engine->held_bytes + size;
+    if (total_bytes <= engine->assured_bytes)
+        return true;
+    engine->assured_bytes = MIN(total_bytes + SPARE_BYTES / 4, MOST_HELD_BYTES);
+    return total_bytes <= MOST_HELD_BYTES && budget_has_memory(size + 2 * total_bytes + SPARE_BYTES);
+}
+
 static void *allocate(void *data, size_t size)
 {
     HtmlEngine *engine = data;
-    if (++engine->allocations % BLOCKS_PER_CLOCK_READING == 0 && deadline_has_passed(engine->deadline))
+    engine->allocated_bytes += size;
+    if (++engine->allocations % BLOCKS_PER_CLOCK_READING == 0 && is_late(engine))
         give_up(engine, "takes too long to parse, as with thousands of nested tags or attributes");
-    Block *block = size <= MOST_HELD_BYTES - engine->held_bytes ? malloc(sizeof(Block) + size) : NULL;
+    Block *block = may_hold(engine, size) ? malloc(sizeof(Block) + size) : NULL;
     if (!block)
         give_up(engine, NO_MEMORY);
     *block = (Block){.size = size};
@@ -91,16 +112,13 @@ static const GumboOutput *run(HtmlEngine *engine, const char *text, size_t size)
     options.max_errors = 0;
     if (setjmp(engine->way_out))
         return NULL;
-    const GumboOutput *output = gumbo_parse_with_options(&options, text, size);
-    /* The caller copies the tree. */
-    if (!budget_has_memory(2 * engine->held_bytes))
-        give_up(engine, NO_MEMORY);
-    return output;
+    return gumbo_parse_with_options(&options, text, size);
 }
 
 const GumboOutput *html_engine_parse(HtmlEngine *engine, const char *text, size_t size, GError **error)
 {
-    engine->deadline = deadline_in(LEAST_S + S_PER_MB * (double)size / 1e6);
+    engine->text_bytes = size;
+    engine->start = deadline_in(0);
     running = engine;
     const GumboOutput *output = run(engine, text, size);
     running = NULL;

@@ -1,4 +1,5 @@
 /* Recordings, pages and folders that would take a server outside its dist, or take all its memory or time. */
+#include "archives/body_stream.h"
 #include "archives/socket.h"
 #include "base/files.h"
 #include "check.h"
@@ -165,6 +166,33 @@ static void answers_that_nobody_reads_hold_bounded_memory(void **state)
     assert_string_equal(scene_get(scene, PAGE_URL "jsonp?callback=two"), "two()");
 }
 
+static bool gather(void *text, const uint8_t *bytes, size_t size)
+{
+    return g_string_append_len(text, (const char *)bytes, (gssize)size);
+}
+
+static void a_large_body_is_checked_as_it_streams(void **state)
+{
+    Scene *scene = *state;
+    g_autofree char *one = scene_code(1, 1500000), *other = g_strnfill(1500000, 'a'), *small = g_strnfill(1100000, 'b');
+    const Entry *entries[] = {scene_record(scene, "GET", PAGE_URL "sound", one),
+                              scene_record(scene, "GET", PAGE_URL "other", other),
+                              scene_record(scene, "GET", PAGE_URL "longer", small)};
+    scene_open(scene, DOCUMENT_MERGED);
+    GString *streamed = g_string_new(NULL);
+    assert_true(archive_stream_body(scene->archive, entries[0]->body, strlen(one), gather, streamed));
+    assert_string_equal(streamed->str, one);
+    g_string_free(streamed, true);
+
+    g_autofree char *sound = g_strdup_printf("%s/bodies/%s.zst", scene->archive->folder, entries[0]->body);
+    for (size_t i = 1; i < G_N_ELEMENTS(entries); i++) {
+        g_autofree char *path = g_strdup_printf("%s/bodies/%s.zst", scene->archive->folder, entries[i]->body);
+        assert_true(remove(path) == 0 && link(sound, path) == 0);
+        assert_fails(scene, entries[i]->url, "is damaged");
+    }
+    assert_string_equal(scene_get(scene, PAGE_URL "sound"), one);
+}
+
 static void a_reflected_value_adds_no_header(void **state)
 {
     Scene *scene = *state;
@@ -190,6 +218,7 @@ int main(void)
         scene_test(every_page_but_the_first_counts_as_a_frame),
         cmocka_unit_test(a_callback_does_not_multiply_a_reply),
         scene_test(answers_that_nobody_reads_hold_bounded_memory),
+        scene_test(a_large_body_is_checked_as_it_streams),
         scene_test(a_reflected_value_adds_no_header),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
