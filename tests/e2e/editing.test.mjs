@@ -129,7 +129,7 @@ test('a dropped host is left only in the block list, and a dropped entry nowhere
   const archive = makeArchive();
   const result = await runJson(['edit', '--archive', archive, '--drop-host', 'ads.test', '--drop', '/orders', '--drop-entry', '12', '--drop-entry', '18']);
   assert.deepEqual(result.dropped, { entries: 3, webSockets: 1, timingRequests: 2, gaps: 1, hosts: 1, standIns: 1, notes: 1 });
-  assert.deepEqual(documents(archive).match(/[^"]*(ads\.test|orders|\/live)[^"]*/g), ['://px.ads.test/']);
+  assert.deepEqual(documents(archive).match(/[^"]*(ads\.test|orders|\/live)[^"]*/g), ['://ads.test/', '://px.ads.test/']);
   assert.equal(readdirSync(join(archive, 'bodies')).length, 10);
   assert.equal(String(bodyOf(archive, `${SHOP}/q`)), 'second');
   assert.match((await runJson(['inspect', '--archive', archive])).warnings.join('\n'), /edit dropped .* before the LCP/);
@@ -165,6 +165,13 @@ test('a redacted archive has no trace of the text, and its page still works', as
     assert.deepEqual(seen, { same: true, orders: 'two orders', file: 'the file' });
     await context.close();
   });
+});
+
+test('a pack is edited into a folder', async () => {
+  const { file } = await runJson(['pack', '--archive', makeArchive(), '--out', join(folder(), 'shop.tar.zst')]);
+  assert.match(await refusal('edit', '--archive', file, '--drop', '/me'), /give --out/);
+  const { archive, changed, written } = await runJson(['edit', '--archive', file, '--out', join(folder(), 'unpacked')]);
+  assert.deepEqual([changed, written, bodyOf(archive, 8)], [false, true, BYTES]);
 });
 
 async function exported() {
