@@ -27,16 +27,20 @@ typedef struct {
     int last;
 } Layers;
 
+static void layers_set_last(Layers *layers, int index, GString *layer)
+{
+    layers->last = index;
+    layers->data[index] = layer->str;
+    layers->sizes[index] = layer->len;
+    layers->texts[index] = g_string_free_to_bytes(layer);
+}
+
 static void layers_init(Layers *layers, const char *text, size_t size)
 {
-    GString *layer = g_string_new_len(text, (gssize)size);
-    for (int i = 0; layer; i++) {
-        layers->last = i;
-        layers->data[i] = layer->str;
-        layers->sizes[i] = layer->len;
-        layers->texts[i] = g_string_free_to_bytes(layer);
-        layer = i < SPELLING_MAX_LAYERS ? spelling_decode(layers->data[i], layers->sizes[i]) : NULL;
-    }
+    layers_set_last(layers, 0, g_string_new_len(text, (gssize)size));
+    GString *layer;
+    for (int i = 0; i < SPELLING_MAX_LAYERS && (layer = spelling_decode(layers->data[i], layers->sizes[i])); i++)
+        layers_set_last(layers, i + 1, layer);
 }
 
 static void layers_clear(Layers *layers)

@@ -98,8 +98,7 @@ static void lookalikes_are_passed_over(void **state G_GNUC_UNUSED)
         "{\"nextPageToken\":\"" RANDOM "\"}",
         "token=this.props.session.accessToken,password:\"Enter_your_password_here\"",
         "Bearer authentication_is_required sk-folding-cube-animation-delay",
-        "-----BEGIN PRIVATE"
-        " KEY-----\"+key",
+        "PRIVATE KEY-----\"+key",
         "@",
         "a=",
         "%4",
