@@ -150,8 +150,6 @@ static void ask(Site *site, const Message *message)
         .preflight_method = value_of(message, "access-control-request-method"),
         .preflight_headers = value_of(message, "access-control-request-headers"),
     };
-    if (site_is_opened_anew(site, &request))
-        site_begin_load(site, 1);
     SiteResponse response;
     site_answer(site, &request, &response);
     check_response(&response, &request);

@@ -63,5 +63,9 @@ bool asked_request(const char *const values[ASKED_COUNT], GBytes *body, SiteRequ
         .preflight_method = values[ASKED_PREFLIGHT_METHOD],
         .preflight_headers = values[ASKED_PREFLIGHT_HEADERS],
     };
-    return request->method && request->scheme && request->authority && request->path && *request->path == '/';
+    for (Asked i = 0; i < ASKED_COUNT; i++)
+        if (values[i] && strpbrk(values[i], "\r\n"))
+            return false;
+    return request->method && header_is_well_formed(request->method, "") && request->scheme && request->authority &&
+           request->path && *request->path == '/';
 }

@@ -32,7 +32,6 @@ struct Site {
     Playback *playback;
     const Entry *page;
     guint page_index;
-    bool page_was_sent; /* in this load */
 
     Overlay *overlay; /* with a dist */
 };
@@ -127,7 +126,6 @@ void site_prepare_in_background(Site *site)
 void site_begin_load(Site *site, uint64_t seed)
 {
     site->seed = seed;
-    site->page_was_sent = false;
     if (site->matcher)
         matcher_rewind(site->matcher);
 }
@@ -183,22 +181,6 @@ static bool is_page_with_other_query(const Site *site, const SiteRequest *reques
     g_autofree char *url = site_request_url(request);
     size_t length = strcspn(url, "?");
     return length == strcspn(site->page->url, "?") && strncmp(url, site->page->url, length) == 0;
-}
-
-bool site_is_opened_anew(const Site *site, const SiteRequest *request)
-{
-    if (!site->page || !site->page_was_sent || !g_str_equal(request->method, "GET") ||
-        (request->fetch_dest && !is_navigation(request)))
-        return false;
-    g_autofree char *url = site_request_url(request);
-    g_autofree char *asked = request_key(site->archive, "GET", url);
-    const char *starts[] = {site->archive->url, site->page->url};
-    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
-        g_autofree char *key = request_key(site->archive, "GET", starts[i]);
-        if (g_str_equal(key, asked))
-            return true;
-    }
-    return is_page_with_other_query(site, request);
 }
 
 static bool is_derived_image(Lookup *lookup)
@@ -291,7 +273,6 @@ void site_answer(Site *site, const SiteRequest *request, SiteResponse *response)
         cors_allow(response, request);
     else if (response->source == SOURCE_RECORDED && cors_is_preflight(request))
         preflights_widen(site->preflights, request, response);
-    site->page_was_sent |= response->source == SOURCE_DOCUMENT && g_str_equal(request->method, "GET");
     response->masked = masked;
     if (masked)
         amend_keep(response, masked, site_request_free);

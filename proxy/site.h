@@ -107,10 +107,6 @@ typedef struct {
     const char *problem; /* why a body could not be read (the status is then 500), or NULL; owned by the site */
 } SiteResponse;
 
-/* Whether `request` opens the page anew: it navigates to it, and this load has had the page already. So the redirects
- * that lead to the page are part of one load, even through its own URL. */
-bool site_is_opened_anew(const Site *site, const SiteRequest *request);
-
 /* Always answers; a miss is a 404. */
 void site_answer(Site *site, const SiteRequest *request, SiteResponse *response);
 void site_response_clear(SiteResponse *response);
