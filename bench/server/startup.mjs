@@ -1,14 +1,13 @@
 // Time to listen and peak memory with a large dist.
 import { randomBytes, randomInt } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { scratchFolder } from '../support.mjs';
-import { download, openSession, startReprise } from './serve.mjs';
+import { downloadAll, peakMemoryMb, startReprise } from './serve.mjs';
 
 const FILES = 5_000;
 const SCRIPT_BYTES = 25_000;
 const IMAGE_BYTES = 100_000;
-const PARALLEL_FETCHES = 16;
 
 /** Text that compresses about as minified code does. */
 function script() {
@@ -42,19 +41,13 @@ export async function measureStartup(reprise) {
   const startMs = performance.now();
   const server = await startReprise(reprise, '--dist', dist, '--no-throttle');
   const listeningMs = performance.now();
-  const session = await openSession(server.port);
-  const unfetched = paths.values();
-  let bytes = 0;
-  await Promise.all(Array.from({ length: PARALLEL_FETCHES }, async () => {
-    for (const path of unfetched) await download(session, path, (more) => (bytes += more));
-  }));
+  const bytes = await downloadAll(server.port, paths);
   const fetchedMs = performance.now();
-  const peakKib = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, 'utf8'))?.[1]);
-  session.close();
+  const peakMb = peakMemoryMb(server.pid);
   await server.stop();
 
   console.log(`A dist of 200 MB in ${FILES} files`);
   console.log(`listening after      ${Math.round(listeningMs - startMs)} ms`);
   console.log(`every file fetched   ${((fetchedMs - listeningMs) / 1000).toFixed(1)} s, ${Math.round(bytes / 1e6)} MB sent`);
-  console.log(`peak resident memory ${Math.round((peakKib * 1024) / 1e6)} MB`);
+  console.log(`peak resident memory ${peakMb} MB`);
 }
