@@ -55,9 +55,9 @@ char *archive_variant_folder(const char *url, const char *variant, GError **erro
     return g_build_filename(parent, whole, NULL);
 }
 
-char *destination_real_path(const char *folder, GError **error)
+char *destination_real_path(const char *given, GError **error)
 {
-    g_autofree char *existing = g_strdup(folder);
+    g_autofree char *existing = g_strdup(given);
     g_autoptr(GString) rest = g_string_new(".");
     for (;;) {
         for (size_t length = strlen(existing); length > 1 && existing[length - 1] == '/'; length--)
@@ -68,7 +68,7 @@ char *destination_real_path(const char *folder, GError **error)
         int cause = errno;
         if (cause != ENOENT || g_file_test(existing, G_FILE_TEST_IS_SYMLINK) || g_str_equal(existing, ".") ||
             !*existing) {
-            error_set(error, "cannot write to '%s': %s; give another --out", folder, g_strerror(cause));
+            error_set(error, "cannot write to '%s': %s; give another --out", given, g_strerror(cause));
             return NULL;
         }
         g_autofree char *name = g_path_get_basename(existing), *child = existing;

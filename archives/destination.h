@@ -10,7 +10,7 @@ char *destination_resolve(const char *folder, GError **error);
 bool destination_check_replaceable(const char *path, GError **error);
 
 /* realpath, for a path whose last parts may not be there yet. The caller frees it. */
-char *destination_real_path(const char *path, GError **error);
+char *destination_real_path(const char *given, GError **error);
 
 /* The git work tree that holds the absolute `path`, which the caller frees; NULL if none does. */
 char *destination_git_tree(const char *path);

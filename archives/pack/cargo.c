@@ -42,7 +42,7 @@ static bool take_recorded(Cargo *cargo, const Archive *archive, GError **error)
     g_autofree char *folder = archive_local_build(archive);
     if (folder && !weigh(cargo, build_files_of_folder(folder, error), error))
         return false;
-    return g_strcmp0(cargo->digest, archive->build_digest) == 0 ||
+    return (folder && g_str_equal(cargo->digest, archive->build_digest)) ||
            error_set(error, "the recorded build, %s, %s; " GIVE_BUILD, archive->build_folder,
                      g_file_test(archive->build_folder, G_FILE_TEST_IS_DIR) ? "has changed since the recording"
                                                                             : "is not on this machine");

@@ -8,13 +8,10 @@
 
 static void assert_golden(const char *path)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Archive) archive = archive_open(path, &error);
-    if (!archive || !archive_check_bodies(archive, &error))
-        fail_msg("%s", error->message);
     assert_new_string(sample_read_page(path), "<!doctype html><link rel=\"stylesheet\" "
                                               "href=\"https://cdn.test/v7/app.css\"><h1>Golden</h1>\n<!-- edge -->\n");
-    assert_true(archive->carries_build);
+    g_autoptr(Archive) archive = archive_open(path, NULL);
+    assert_true(archive->carries_build && archive_check_bodies(archive, NULL));
     assert_string_equal(archive->final_url, "https://shop.test/#/home");
     assert_near(archive->network->bandwidth_mbps.value, 9, 0);
     assert_near(network_rtt_ms(archive->network), 80, 0);
