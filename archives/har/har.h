@@ -28,26 +28,26 @@ typedef struct {
     char *method;
     char *url;               /* without its fragment, and with http or https for ws or wss */
     const char *type;        /* DevTools' resource type; a constant */
-    bool is_frame;           /* a document that is known to be a frame's */
-    bool is_navigation;      /* one that is known to be the tab's */
     char *priority;          /* or NULL */
     char *initiator_url;     /* or NULL */
     GArray *request_headers; /* Header: all but the pseudo-headers, unchecked */
     SiteState *sent_cookies; /* the file's list of them; a domain or path that it does not give is NULL */
+    GBytes *request_body;    /* NULL if the file lacks it */
+    char *request_type;      /* or NULL */
     bool has_request_body;
-    GBytes *request_body; /* NULL if the file lacks it */
-    char *request_type;   /* or NULL */
+    bool is_frame;      /* a document that is known to be a frame's */
+    bool is_navigation; /* one that is known to be the tab's */
 
     int status;           /* 0 if no response came */
     char *failure;        /* the client's error, or NULL */
     const char *protocol; /* "http/1.0", "http/1.1", "h2", "h3" or NULL; a constant */
     GArray *headers;      /* as request_headers, with the content-type and location that the file has elsewhere */
     SiteState *set_cookies;
-    GBytes *body;        /* NULL if the file lacks it */
-    const char *lack;    /* then why; a constant */
+    double header_bytes, encoded_bytes, transfer_bytes; /* on the wire: the headers, the whole body, all that came */
+    GBytes *body;                                       /* NULL if the file lacks it */
+    const char *lack;                                   /* then why; a constant */
     bool may_be_encoded; /* `body` may still have its content-encoding, as a proxy can save it */
     bool relabelled;     /* it was text in another charset, and is now UTF-8 by its bytes and its content-type */
-    double header_bytes, encoded_bytes, transfer_bytes; /* on the wire: the headers, the whole body, all that came */
 
     bool from_cache; /* or from a service worker or a test's route: its times are not the network's */
     HarTimings timings;

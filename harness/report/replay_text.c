@@ -86,7 +86,7 @@ void report_replay_text(Text *text, const Replay *replay, json_t *next)
     guint count = replay->trial->variants->len;
     show_heading(text, replay);
     trial_tables_to_text(text, replay->trial);
-    if (replay->calibration)
+    if (replay->calibration && replay->calibration->row_count)
         show_calibration_rows(text, replay->calibration);
     for (guint i = 0; i < count; i++) {
         const Variant *variant = replay->trial->variants->pdata[i];

@@ -124,8 +124,8 @@ static double wire_bytes_of(const HarEntry *entry)
     double header_bytes = isnan(entry->header_bytes) ? USUAL_HEADER_BYTES : entry->header_bytes;
     if (entry->status == 304 || g_str_equal(entry->method, "HEAD"))
         return header_bytes;
-    return fmin(fmin(entry->transfer_bytes > 0 ? entry->transfer_bytes : NAN, header_bytes + entry->encoded_bytes),
-                isnan(entry->encoded_bytes) && !(entry->transfer_bytes > 0) ? NAN : ARCHIVE_MAX_BODY_BYTES);
+    double bytes = fmin(entry->transfer_bytes > 0 ? entry->transfer_bytes : NAN, header_bytes + entry->encoded_bytes);
+    return bytes <= ARCHIVE_MAX_BODY_BYTES ? bytes : NAN;
 }
 
 static void add_request(const Converter *converter, Trip *trip)

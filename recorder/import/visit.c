@@ -97,7 +97,7 @@ static bool find_named(Visit *visit, GHashTable *causes, const char *wanted, boo
     return false;
 }
 
-static bool fail_to_find(const GPtrArray *pages, GError **error)
+static void fail_to_find(const GPtrArray *pages, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < MIN(pages->len, PAGES_SHOWN); i++) {
@@ -105,9 +105,10 @@ static bool fail_to_find(const GPtrArray *pages, GError **error)
         g_string_append_printf(list, "%s%.200s", i ? ", " : "", shown);
     }
     if (!pages->len)
-        return error_set(error, "--url names a page, but the HAR has no HTML document; leave --url out");
-    return error_set(error, "--url is not a page of the HAR; give one in full, with its query if it has one: %s%s",
-                     list->str, pages->len > PAGES_SHOWN ? " and more" : "");
+        error_set(error, "--url names a page, but the HAR has no HTML document; leave --url out");
+    else
+        error_set(error, "--url is not a page of the HAR; give one in full, with its query if it has one: %s%s",
+                  list->str, pages->len > PAGES_SHOWN ? " and more" : "");
 }
 
 static bool choose_page(Visit *visit, const char *url, GError **error)
@@ -116,13 +117,15 @@ static bool choose_page(Visit *visit, const char *url, GError **error)
     const GPtrArray *pages = visit->other_pages;
     if (url) {
         g_autofree char *wanted = key_of(url);
-        return (wanted && (find_named(visit, causes, wanted, true) || find_named(visit, causes, wanted, false))) ||
-               fail_to_find(pages, error);
+        if (wanted && (find_named(visit, causes, wanted, true) || find_named(visit, causes, wanted, false)))
+            return true;
+        fail_to_find(pages, error);
+        return false;
     }
-    visit->page = pages->len ? pages->pdata[0] : NULL;
-    visit->first = visit->page ? visit->page : visit->entries->pdata[0];
-    while (g_hash_table_contains(causes, visit->first))
-        visit->first = g_hash_table_lookup(causes, visit->first);
+    visit->first = (pages->len ? pages : visit->entries)->pdata[0];
+    visit->page = pages->len ? visit->first : NULL;
+    for (const HarEntry *cause; (cause = g_hash_table_lookup(causes, visit->first));)
+        visit->first = cause;
     return true;
 }
 
@@ -145,7 +148,7 @@ Visit *visit_new(const Har *har, const char *url, GError **error)
     /* A HAR has no fragments, and a page may route by one. */
     const char *fragment = typed ? strchr(typed, '#') : NULL;
     visit->url = g_strconcat(visit->first->url, fragment, NULL);
-    visit->final_url = g_strconcat((visit->page ? visit->page : visit->first)->url, fragment, NULL);
+    visit->final_url = g_strconcat(visit->page ? visit->page->url : visit->first->url, fragment, NULL);
     return g_steal_pointer(&visit);
 }
 
