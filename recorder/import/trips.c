@@ -41,7 +41,7 @@ static double setup_ms(const HarTimings *timings)
 
 bool trip_is_timed(const Trip *trip)
 {
-    return trip->request && trip->request->on_network && trip->entry->status && !isnan(trip->entry->timings.wait_ms);
+    return trip->request && trip->request->on_network && trip->request->status && !isnan(trip->entry->timings.wait_ms);
 }
 
 bool trip_is_multiplexed(const Trip *trip)
