@@ -110,7 +110,8 @@ static void put_messages(Output *output, const Archive *archive, const Slot *slo
         g_autoptr(json_t) text = message->binary ? NULL : json_stringn(payload, message->length_bytes);
         bool is_text = text;
         put(output, i ? "," : "");
-        put_open(output, json_pack("{ss sf si}", "type", "receive", "time", at_ms / 1000, "opcode", is_text ? 1 : 2), 0);
+        put_open(output, json_pack("{ss sf si}", "type", "receive", "time", at_ms / 1000, "opcode", is_text ? 1 : 2),
+                 0);
         put(output, ",\"data\":");
         put_string(output, payload, message->length_bytes, is_text);
         put(output, "}");
@@ -131,7 +132,7 @@ static void put_entry(Output *output, const Archive *archive, const Slot *slot, 
     put_open(output, members_of_response(slot), 0);
     put(output, ",\"content\":");
     put_open(output, members_of_content(slot), 0);
-    if (listed->entry && listed->status)
+    if (listed->entry)
         put_text(output, listed->entry, body);
     put(output, "}}");
     if (listed->socket)
@@ -139,9 +140,8 @@ static void put_entry(Output *output, const Archive *archive, const Slot *slot, 
     put(output, "}");
 }
 
-static void put_log(Output *output, const Archive *archive, Sensitive *sensitive)
+static void put_log(Output *output, const Archive *archive, const GArray *slots, Sensitive *sensitive)
 {
-    g_autoptr(GArray) slots = schedule_new(archive);
     put(output, "{\"log\":");
     put_open(output, members_of_log(archive), 0);
     put(output, ",\"entries\":[");
@@ -165,7 +165,9 @@ static bool check_place(const Archive *archive, const char *path, GError **error
     if (file)
         fclose(file);
     bool is_free = file ? size == 0 : !g_file_test(path, G_FILE_TEST_EXISTS);
-    return is_free || g_regex_match_simple("^(\\xef\\xbb\\xbf)?\\s*\\{\\s*\"log\"\\s*:\\s*\\{(?s:.*)\"(creator|pages|entries)\"", head, G_REGEX_RAW, 0) ||
+    return is_free ||
+           g_regex_match_simple("^(\\xef\\xbb\\xbf)?\\s*\\{\\s*\"log\"\\s*:\\s*\\{(?s:.*)\"(creator|pages|entries)\"",
+                                head, G_REGEX_RAW, 0) ||
            error_set(error, "%s is there and is not a HAR; remove it, or give another --out", path);
 }
 
@@ -179,15 +181,18 @@ Export *export_har(const Archive *archive, const char *path, GError **error)
     g_autoptr(Sensitive) sensitive = sensitive_new(archive);
     g_autoptr(GString) pending = g_string_new(NULL);
     Output output = {.draft = draft, .pending = pending};
-    put_log(&output, archive, sensitive);
+    g_autoptr(GArray) slots = schedule_new(archive);
+    put_log(&output, archive, slots, sensitive);
     if (output.error || !draft_commit(draft, &output.error)) {
         g_propagate_error(error, output.error);
         return NULL;
     }
-    Export export = {g_strdup(draft_path(draft)), selection_count(archive), output.size_bytes,
+    Export export = {g_strdup(draft_path(draft)), slots->len, output.size_bytes,
                      g_ptr_array_new_with_free_func(g_free)};
     if (export.size_bytes > LONGEST_SCRIPT_STRING)
-        g_ptr_array_add(export.warnings, g_strdup("the HAR is over 536 MB, more than Playwright can read; edit can drop large entries first"));
+        g_ptr_array_add(
+            export.warnings,
+            g_strdup("the HAR is over 536 MB, more than Playwright can read; edit can drop large entries first"));
     losses_add_warnings(archive, export.warnings);
     sensitive_add_warnings(sensitive, export.warnings);
     return g_memdup2(&export, sizeof export);

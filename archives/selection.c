@@ -16,10 +16,13 @@ Listed selection_at(const Archive *archive, guint number)
 {
     if (number > archive->entries->len) {
         const Socket *socket = archive->sockets->pdata[number - 1 - archive->entries->len];
-        return (Listed){number, NULL, socket, "GET", socket->url, "WebSocket", socket->status, socket->body, socket->body_bytes};
+        return (Listed){
+            number, NULL, socket, "GET", socket->url, "WebSocket", socket->status, socket->body, socket->body_bytes};
     }
     const Entry *entry = archive->entries->pdata[number - 1];
-    return (Listed){number, entry, NULL, entry->method, entry->url, entry->type, entry->status, entry->body, entry->body ? entry->body_bytes : 0};
+    return (Listed){number,        entry,       NULL,
+                    entry->method, entry->url,  entry->type,
+                    entry->status, entry->body, entry->body ? entry->body_bytes : 0};
 }
 
 /* An archive has a WebSocket's URL with http for ws. */
@@ -72,7 +75,8 @@ bool selection_url_has(const char *url, const char *text)
     if (strstr(url, sought))
         return true;
     const char *authority = strstr(url, "://");
-    g_autofree char *origin = authority ? g_strndup(url, (size_t)(authority + 3 - url) + strcspn(authority + 3, "/?")) : NULL;
+    g_autofree char *origin =
+        authority ? g_strndup(url, (size_t)(authority + 3 - url) + strcspn(authority + 3, "/?")) : NULL;
     g_autofree char *decoded = strchr(url, '%') ? g_uri_unescape_string(url, NULL) : NULL;
     return (origin && strcasestr(origin, sought)) || (decoded && strstr(decoded, sought));
 }
@@ -187,7 +191,7 @@ const Listed *selection_find(const Archive *archive, const GArray *list, const c
     }
     g_autofree char *shown = url_for_message(given);
     error_set(error, "no entry%s has the %s %s; inspect --entries lists them, from 1 to %u",
-              list->len < selection_count(archive) ? " that the filters leave" : "", is_number ? "number" : "URL", shown,
-              selection_count(archive));
+              list->len < selection_count(archive) ? " that the filters leave" : "", is_number ? "number" : "URL",
+              shown, selection_count(archive));
     return NULL;
 }

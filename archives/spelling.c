@@ -66,13 +66,13 @@ static bool read_backslash(const char *raw, size_t size, Escape *escape)
 
 static bool read_reference(const char *raw, size_t size, Escape *escape)
 {
-    static const char *const names[] = {"&amp;", "&quot;", "&apos;", "&lt;", "&gt;"};
+    static const char *const names[] = {"&amp;", "&quot;", "&apos;", "&lt;", "&gt;", "&commat;"};
     if (size < 4 || raw[1] == '&')
         return false;
     if (raw[1] != '#') {
         for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
             if (raw[1] == names[i][1] && strlen(names[i]) <= size && memcmp(raw, names[i], strlen(names[i])) == 0)
-                return set_escape(escape, STYLE_NAMED, strlen(names[i]), "&\"'<>"[i]);
+                return set_escape(escape, STYLE_NAMED, strlen(names[i]), "&\"'<>@"[i]);
         return false;
     }
     bool is_hex = raw[2] == 'x' || raw[2] == 'X';
@@ -111,7 +111,7 @@ GString *spelling_decode(const char *raw, size_t size)
     return decoded ? g_string_append_len(decoded, raw + from, (gssize)(size - from)) : NULL;
 }
 
-static int by_start(const void *left, const void *right)
+int extent_by_start(const void *left, const void *right)
 {
     const Extent *a = left, *b = right;
     return (a->start > b->start) - (a->start < b->start);
@@ -125,7 +125,7 @@ static int by_end(const void *left, const void *right)
 
 static void map_side(const char *raw, size_t size, GArray *spans, bool is_end)
 {
-    g_array_sort(spans, is_end ? by_end : by_start);
+    g_array_sort(spans, is_end ? by_end : extent_by_start);
     Escape escape;
     bool found = find_escape(raw, size, 0, &escape);
     size_t saved_bytes = 0;

@@ -17,6 +17,9 @@ typedef struct {
     size_t start, end;
 } Extent;
 
+/* For sorting. */
+int extent_by_start(const void *left, const void *right);
+
 /* NULL if `raw` has no escape. The caller frees it. */
 GString *spelling_decode(const char *raw, size_t size);
 

@@ -8,11 +8,19 @@
 #include <string.h>
 
 #define VALUE "[\\w.~+/=-]{16,}"
+#define QUOTED_BYTE "[\\w.~+/=:|!$*@#%^&-]"
+#define ASSIGNED "[\\x22\\x27]?\\]?\\s{0,16}[:=]\\s{0,16}"
+#define QUOTE "[\\x22\\x27`]"
+#define URL_PASSWORD "://[\\w.%+-]{0,64}:([\\w.~+=!$*%^&-]{1,64})@"
 #define EMAIL                                                                      \
     "\\w[\\w.+-]{0,63}@(?![\\d.]+x\\b|v?\\d+\\.\\d)(?:[A-Za-z\\d-]{1,63}\\.){1,8}" \
     "(?!(?:png|jpe?g|gif|svg|webp|avif|ico|m?js|css|json|map|html|woff2?)\\b)[A-Za-z]{2,24}\\b(?!\\.\\w)"
 
-enum { LEAST_VALUE_BYTES = 16, MAX_NAME_BYTES = 64, MAX_LOCAL_BYTES = 64, MAX_TAG_BYTES = 200, TAIL_BYTES = 16 };
+enum { LEAST_VALUE_BYTES = 16, LEAST_PASSWORD_BYTES = 8, MAX_NAME_BYTES = 64, MAX_LOCAL_BYTES = 64, MAX_SPACES = 16 };
+enum { MAX_TAG_BYTES = 200, MAX_LABEL_BYTES = 16, TAIL_BYTES = 16 };
+
+/* Where a byte may be in a value. */
+enum { IN_BARE = 1, IN_QUOTED = 2 };
 
 typedef struct {
     const char *kind;
@@ -23,7 +31,8 @@ typedef struct {
 
 static const Shape shapes[] = {
     {"JWT", {"eyJ"}, "eyJ[\\w-]{8,}\\.[\\w-]{8,}\\.[\\w-]*", false},
-    {"bearer token", {"Bearer ", "bearer "}, "[Bb]earer (" VALUE ")", true},
+    {"bearer token", {"Bearer", "bearer"}, "[Bb]earer[ +](" VALUE ")", true},
+    {"Authorization value", {"Basic ", "Token "}, "(?:Basic|Token) (" VALUE ")", true},
     {"private key",
      {"PRIVATE KEY"},
      "PRIVATE KEY[A-Z ]{0,6}-----\\s*([\\w+/=:,\\s]{32,}+(?:-[\\w+/=:,\\s]++){0,4})",
@@ -46,9 +55,9 @@ static const Shape shapes[] = {
 };
 
 typedef struct {
-    GRegex *shapes[G_N_ELEMENTS(shapes)], *email, *tag_name;
+    GRegex *shapes[G_N_ELEMENTS(shapes)], *email, *url_password, *tag_name, *pager, *password;
     bool opens[1 << 16]; /* by pair_at */
-    bool in_value[256];
+    guint8 in_value[256];
 } Tables;
 
 typedef struct {
@@ -57,7 +66,7 @@ typedef struct {
     size_t size;
     SuspectVisitor *visit;
     void *data;
-    size_t value_end; /* of the last value that was measured, which a=b=c=... must not measure again */
+    size_t value_end; /* of the last bare value that was measured, which a=b=c=... must not measure again */
 } Scan;
 
 static size_t pair_at(const char *at)
@@ -76,12 +85,19 @@ static const Tables *get_tables(void)
             tables.opens[pair_at(*prefix)] = true;
     }
     tables.email = g_regex_new(EMAIL, G_REGEX_RAW | G_REGEX_ANCHORED, 0, NULL);
-    tables.tag_name = g_regex_new("\\b(?:name|id)=[\"']?([\\w.-]{1,64})", G_REGEX_RAW, 0, NULL);
+    tables.url_password = g_regex_new(URL_PASSWORD, G_REGEX_RAW | G_REGEX_ANCHORED, 0, NULL);
+    /* GLib's \w and \b take some bytes over 127 for letters, and a name gets printed. */
+    tables.tag_name = g_regex_new("\\b(?:name|id|key)" ASSIGNED QUOTE "?([A-Za-z0-9_.-]{1,64})", G_REGEX_RAW, 0, NULL);
+    tables.pager = g_regex_new("(?i)(?:page|paging|pagination|next|continuation)[_-]?token$", G_REGEX_RAW, 0, NULL);
+    tables.password = g_regex_new("(?i)(?:password|passwd|pwd)$", G_REGEX_RAW, 0, NULL);
     for (int byte = 1; byte < 256; byte++) {
-        tables.in_value[byte] = g_ascii_isalnum(byte) || strchr("_.~+/=-", byte);
-        for (const char *mark = "@:="; *mark; mark++)
+        bool is_bare = g_ascii_isalnum(byte) || strchr("_.~+/=-", byte);
+        tables.in_value[byte] = is_bare ? IN_BARE | IN_QUOTED : strchr(":|!$*@#%^&", byte) ? IN_QUOTED : 0;
+        for (const char *mark = "@:=>"; *mark; mark++)
             tables.opens[*mark << 8 | byte] = true;
     }
+    for (const char *next = " \"'"; *next; next++)
+        tables.opens[',' << 8 | *next] = true;
     g_once_init_leave(&ready, &tables);
     return ready;
 }
@@ -127,10 +143,21 @@ static bool match_at(const Scan *scan, const GRegex *regex, size_t at, Extent *s
     return true;
 }
 
+/* The start of the run of letters, digits and `others` that ends at `end`. */
+static size_t run_before(const char *text, size_t end, const char *others, size_t most_bytes)
+{
+    size_t start = end;
+    while (start && end - start < most_bytes &&
+           (g_ascii_isalnum(text[start - 1]) || is_one_of(text[start - 1], others)))
+        start--;
+    return start;
+}
+
+/* It may follow a short label, as in v1_eyJ..., but not lie deep in base64. */
 static const Shape *find_shape(const Scan *scan, size_t at, Extent *span)
 {
     const char *text = scan->text + at;
-    if (at && (g_ascii_isalnum(text[-1]) || is_one_of(text[-1], "_-+")))
+    if (at && (g_ascii_isalnum(text[-1]) || at - run_before(scan->text, at, "_-+", MAX_LABEL_BYTES) == MAX_LABEL_BYTES))
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
         for (const char *const *prefix = shapes[i].prefixes; *prefix; prefix++)
@@ -154,25 +181,21 @@ static size_t try_shapes(const Scan *scan, size_t at)
     return span.end;
 }
 
-/* The start of the run of letters, digits and `others` that ends at `end`. */
-static size_t run_before(const char *text, size_t end, const char *others, size_t most_bytes)
-{
-    size_t start = end;
-    while (start && end - start < most_bytes &&
-           (g_ascii_isalnum(text[start - 1]) || is_one_of(text[start - 1], others)))
-        start--;
-    return start;
-}
-
 static size_t try_email(const Scan *scan, size_t at)
 {
     const char *text = scan->text;
+    size_t user = run_before(text, at, "_.~+=!$*%^&:-", 2 * MAX_LOCAL_BYTES + 1);
+    Extent span;
+    if (user >= 3 && memcmp(text + user - 3, "://", 3) == 0) {
+        if (match_at(scan, scan->tables->url_password, user - 3, &span) &&
+            !is_placeholder(text + span.start, span.end - span.start))
+            scan->visit(scan->data, &(Suspect){"password in a URL", NULL, URL_PASSWORD, false});
+        return at + 1;
+    }
     size_t start = run_before(text, at, "_.+-", MAX_LOCAL_BYTES);
-    bool is_user_info = start >= 2 && text[start - 1] == '/' && text[start - 2] == '/';
     while (start < at && !g_ascii_isalnum(text[start]))
         start++;
-    Extent span;
-    if (start == at || is_user_info || (at - start == 3 && memcmp(text + start, "git", 3) == 0) ||
+    if (start == at || (at - start == 3 && memcmp(text + start, "git", 3) == 0) ||
         !match_at(scan, scan->tables->email, start, &span))
         return at + 1;
     if (!is_placeholder(text + start, span.end - start))
@@ -180,13 +203,14 @@ static size_t try_email(const Scan *scan, size_t at)
     return span.end;
 }
 
-/* As in <meta name="csrf-token" content="...">, in either order. NULL if the tag around `value` has no name. */
+/* As in <meta name="csrf-token" content="..."> or {"name": "csrf", "value": "..."}, in either order. NULL if the tag
+ * around `value` has no name. */
 static char *name_of_tag(const Scan *scan, Extent value, bool *follows)
 {
     size_t start = value.start, end = value.end;
-    while (start && value.start - start < MAX_TAG_BYTES && !is_one_of(scan->text[start - 1], "<>"))
+    while (start && value.start - start < MAX_TAG_BYTES && !is_one_of(scan->text[start - 1], "<>{}"))
         start--;
-    while (end < scan->size && end - value.end < MAX_TAG_BYTES && !is_one_of(scan->text[end], "<>"))
+    while (end < scan->size && end - value.end < MAX_TAG_BYTES && !is_one_of(scan->text[end], "<>{}"))
         end++;
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match_full(scan->tables->tag_name, scan->text, (gssize)end, (int)start, 0, &match, NULL);
@@ -201,55 +225,108 @@ static char *name_of_tag(const Scan *scan, Extent value, bool *follows)
     return NULL;
 }
 
+/* A name, a mark and a value, as in "apiKey": "...", ?token=..., <Secret>... or setItem('jwt', '...'). */
+typedef struct {
+    char mark;
+    bool is_quoted, in_query;
+    bool is_token; /* else the value could only be a password */
+    Extent value;
+} Pair;
+
 /* A token that turns a page opens no door. */
-static bool names_secret(const char *name)
+static bool names_secret(const Scan *scan, const char *name, const Pair *pair)
 {
-    return request_names_credential(name) && !strcasestr(name, "page") && !strcasestr(name, "next") &&
-           !strcasestr(name, "continuation");
+    return request_names_credential(name) && !g_regex_match(scan->tables->pager, name, 0, NULL) &&
+           (pair->is_token || g_regex_match(scan->tables->password, name, 0, NULL));
 }
 
-static void report_named(const Scan *scan, const char *given_name, Extent value)
+/* What follows the name in a pattern. A password has a digit, so that a form's label "Password" is left alone. */
+static char *pattern_after_name(const Pair *pair)
+{
+    const char *mark = pair->mark == '>'   ? ">\\s{0,16}"
+                       : pair->mark == ',' ? "[\\x22\\x27]\\s{0,16},\\s{0,16}"
+                                           : ASSIGNED;
+    const char *value = !pair->is_quoted ? "(" VALUE ")"
+                        : pair->is_token ? QUOTE "(?!\\w+://)(" QUOTED_BYTE "{16,})"
+                                         : QUOTE "(?=" QUOTED_BYTE "*?\\d)(" QUOTED_BYTE "{8,})";
+    return g_strconcat(mark, value, NULL);
+}
+
+static void report_named(const Scan *scan, const char *given_name, const Pair *pair)
 {
     bool follows = false, in_tag = g_str_equal(given_name, "content") || g_str_equal(given_name, "value");
-    g_autofree char *name = in_tag ? name_of_tag(scan, value, &follows) : g_strdup(given_name);
-    if (!name || !names_secret(name))
+    bool is_key = pair->in_query && pair->is_token && g_str_equal(given_name, "key"); /* elsewhere, it is a list's */
+    g_autofree char *name = in_tag ? name_of_tag(scan, pair->value, &follows) : g_strdup(given_name);
+    if (!name || (!is_key && !names_secret(scan, name, pair)))
         return;
-    g_autofree char *literal = g_regex_escape_string(name, -1);
-    g_autofree char *pattern = !in_tag ? g_strdup_printf("\\b%s\\W? {0,2}[:=] {0,2}[\\x22\\x27`]?(" VALUE ")", literal)
-                               : follows ? g_strdup_printf("%s=\\W?(" VALUE ")[^<>]{0,200}%s", given_name, literal)
-                                         : g_strdup_printf("%s[^<>]{0,200}?%s=\\W?(" VALUE ")", literal, given_name);
-    scan->visit(scan->data, &(Suspect){"token", name, pattern, false});
+    g_autofree char *literal = g_regex_escape_string(name, -1), *rest = pattern_after_name(pair);
+    g_autofree char *pattern = !in_tag   ? g_strconcat(is_key ? "[?&]" : "(?<![a-z_])", literal, rest, NULL)
+                               : follows ? g_strconcat(given_name, rest, "[^<>{}]{0,200}", literal, NULL)
+                                         : g_strconcat(literal, "[^<>{}]{0,200}?", given_name, rest, NULL);
+    scan->visit(scan->data, &(Suspect){pair->is_token ? "token" : "password", name, pattern, false});
 }
 
-/* `at` is the ':' or '=' between a name and a value. */
+static bool has_letter_and_digit(const char *value, size_t length)
+{
+    bool has_letter = false, has_digit = false;
+    for (size_t i = 0; i < length; i++) {
+        has_letter |= g_ascii_isalpha(value[i]);
+        has_digit |= g_ascii_isdigit(value[i]);
+    }
+    return has_letter && has_digit;
+}
+
+/* False unless the value after the mark at `at` could be a secret that has no shape of its own. */
+static bool read_value(Scan *scan, size_t at, Pair *pair)
+{
+    const char *text = scan->text;
+    size_t start = at + 1;
+    while (start < scan->size && start - at <= MAX_SPACES && g_ascii_isspace(text[start]))
+        start++;
+    pair->is_quoted = start < scan->size && is_one_of(text[start], "\"'`");
+    if (!pair->is_quoted && (pair->mark == ',' || start < scan->value_end))
+        return false;
+    start += pair->is_quoted;
+    size_t end = start;
+    while (end < scan->size && scan->tables->in_value[(guchar)text[end]] & (pair->is_quoted ? IN_QUOTED : IN_BARE))
+        end++;
+    size_t length = end - start;
+    if (length < (pair->is_quoted ? LEAST_PASSWORD_BYTES : LEAST_VALUE_BYTES))
+        return false;
+    if (!pair->is_quoted)
+        scan->value_end = end;
+    pair->value = (Extent){start, end};
+    pair->is_token = length >= LEAST_VALUE_BYTES && looks_random(text + start, length);
+    Extent ignored;
+    return (pair->is_token || (pair->is_quoted && has_letter_and_digit(text + start, length))) &&
+           !memmem(text + start, length, "://", 3) && !is_placeholder(text + start, length) &&
+           !find_shape(scan, start, &ignored);
+}
+
+/* `at` is the mark between a name and a value. */
 static size_t try_named(Scan *scan, size_t at)
 {
     const char *text = scan->text;
-    Extent value = {at + 1, 0}, ignored;
-    while (value.start < scan->size && value.start - at <= 2 && text[value.start] == ' ')
-        value.start++;
-    value.start += value.start < scan->size && is_one_of(text[value.start], "\"'`");
-    if (value.start < scan->value_end)
+    Pair pair = {.mark = text[at]};
+    if (!read_value(scan, at, &pair))
         return at + 1;
-    for (value.end = value.start; value.end < scan->size && scan->tables->in_value[(guchar)text[value.end]];)
-        value.end++;
-    size_t length = value.end - value.start, name_end = at;
-    if (length < LEAST_VALUE_BYTES)
-        return at + 1;
-    scan->value_end = value.end;
-    if (!looks_random(text + value.start, length) || is_placeholder(text + value.start, length) ||
-        find_shape(scan, value.start, &ignored))
-        return at + 1;
-    while (name_end && at - name_end < 2 && text[name_end - 1] == ' ')
-        name_end--;
-    name_end -= name_end && is_one_of(text[name_end - 1], "\"'");
-    size_t name_start = run_before(text, name_end, "_", MAX_NAME_BYTES);
-    size_t long_start = run_before(text, name_end, "_-", MAX_NAME_BYTES);
-    if (long_start < name_start && g_ascii_isalnum(text[long_start]))
-        name_start = long_start;
-    g_autofree char *name = g_strndup(text + name_start, name_end - name_start);
-    if (name_end - name_start < MAX_NAME_BYTES)
-        report_named(scan, name, value);
+    size_t end = at;
+    if (pair.mark != '>') {
+        while (end && at - end < MAX_SPACES && g_ascii_isspace(text[end - 1]))
+            end--;
+        end -= pair.mark != ',' && end && text[end - 1] == ']';
+        bool is_quoted = end && is_one_of(text[end - 1], "\"'");
+        if (pair.mark == ',' && !is_quoted)
+            return at + 1;
+        end -= is_quoted;
+    }
+    size_t start = run_before(text, end, "_", MAX_NAME_BYTES), long_start = run_before(text, end, "_-", MAX_NAME_BYTES);
+    if (long_start < start && g_ascii_isalnum(text[long_start]))
+        start = long_start;
+    pair.in_query = start && is_one_of(text[start - 1], "?&");
+    g_autofree char *name = g_strndup(text + start, end - start);
+    if (end - long_start < MAX_NAME_BYTES)
+        report_named(scan, name, &pair);
     return at + 1;
 }
 
@@ -269,7 +346,7 @@ void suspects_find(const char *text, size_t size, SuspectVisitor *visit, void *d
         char first = scan.text[at];
         if (!scan.tables->opens[pair_at(scan.text + at)])
             at++;
-        else if (first == ':' || first == '=')
+        else if (is_one_of(first, ":=>,"))
             at = try_named(&scan, at);
         else
             at = first == '@' ? try_email(&scan, at) : try_shapes(&scan, at);

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { MAX_VALUE_BYTES = 8192, MAX_NUMBER_BYTES = 64 };
+enum { MAX_VALUE_BYTES = 8192, MAX_NUMBER_BYTES = 64, MAX_PLAIN_WORD_BYTES = 20 };
 
 struct Censor {
     GPtrArray *patterns;
@@ -100,18 +100,12 @@ static void widen_to_characters(const char *text, size_t size, Extent *extent)
         *extent = wide;
 }
 
-static int by_start(const void *left, const void *right)
-{
-    const Extent *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
 /* Sorts them, joins those that overlap, and leaves out white space at their ends and the archive's own hashes. */
 static void tidy(const char *text, size_t size, GArray *extents)
 {
     for (guint i = 0; i < extents->len; i++)
         widen_to_characters(text, size, &g_array_index(extents, Extent, i));
-    g_array_sort(extents, by_start);
+    g_array_sort(extents, extent_by_start);
     guint kept = 0;
     for (guint i = 0; i < extents->len; i++) {
         Extent extent = g_array_index(extents, Extent, i);
@@ -180,10 +174,13 @@ static bool would_match_other_digits(const Pattern *pattern, const char *text, s
 static void learn_match(Censor *censor, guint index, const char *text, size_t size, bool is_number)
 {
     Yield *yield = &g_array_index(censor->yields, Yield, index);
-    bool has_word = false;
-    for (size_t i = 0; i < size && !has_word; i++)
-        has_word = disguise_is_word_byte(text[i]);
+    bool has_word = false, is_letters = true;
+    for (size_t i = 0; i < size; i++) {
+        has_word |= disguise_is_word_byte(text[i]);
+        is_letters &= g_ascii_isalpha(text[i]);
+    }
     yield->matches++;
+    yield->has_plain_word |= is_letters && size >= NEEDLES_LEAST_BYTES && size <= MAX_PLAIN_WORD_BYTES;
     yield->has_punctuation |= !has_word;
     yield->has_short |= has_word && size < NEEDLES_LEAST_BYTES;
     if (is_number || would_match_other_digits(censor->patterns->pdata[index], text, size))

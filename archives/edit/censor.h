@@ -15,6 +15,7 @@ typedef struct {
     uint64_t matches;
     bool has_group;
     bool has_short;       /* a match was too short to be sought elsewhere */
+    bool has_plain_word;  /* a match was one word of letters, such as code may also have */
     bool has_punctuation; /* a match had nothing else, and so stays */
 } Yield;
 

@@ -4,7 +4,7 @@
 #include "archives/edit/steps.h"
 #include "archives/edit/texts.h"
 #include "archives/hash.h"
-#include "archives/socket.h"
+#include "archives/selection.h"
 #include "base/interrupt.h"
 #include "base/url.h"
 
@@ -287,8 +287,38 @@ static void report_patterns(const Censor *censor, Edit *edit)
     }
 }
 
-static void warn_of_effects(const Redaction *redaction)
+/* A short word has few placeholders, so two URLs may end up as one. */
+static guint count_urls(const Archive *archive)
 {
+    g_autoptr(GHashTable) urls = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint number = 1; number <= selection_count(archive); number++)
+        g_hash_table_add(urls, (char *)selection_at(archive, number).url);
+    return g_hash_table_size(urls);
+}
+
+static void warn_of_plain_words(const Redaction *redaction)
+{
+    const GArray *yields = censor_yields(redaction->censor);
+    uint64_t matches = 0;
+    for (guint i = 0; i < yields->len; i++)
+        matches += g_array_index(yields, Yield, i).matches;
+    for (guint i = 0; i < yields->len && redaction->edit->redacted.places > matches; i++)
+        if (g_array_index(yields, Yield, i).has_plain_word)
+            edit_warn(redaction->edit,
+                      "--redact number %u matched a plain word, which is replaced everywhere, also in code and "
+                      "headers; check that the page still loads",
+                      i + 1);
+}
+
+static void warn_of_effects(const Redaction *redaction, guint urls_before)
+{
+    guint urls = count_urls(redaction->archive);
+    if (urls < urls_before)
+        edit_warn(redaction->edit,
+                  "%u URLs are now the same as another, so a replay may give one call the answer to another; match "
+                  "longer texts, or drop those entries",
+                  urls_before - urls);
+    warn_of_plain_words(redaction);
     bool has_posts = redaction->archive->sockets->len > 0;
     for (guint i = 0; i < redaction->archive->entries->len; i++)
         has_posts |= ((const Entry *)redaction->archive->entries->pdata[i])->request_hash != NULL;
@@ -307,6 +337,7 @@ static void warn_of_effects(const Redaction *redaction)
 static bool redact(Redaction *redaction, GError **error)
 {
     Archive *archive = redaction->archive;
+    guint urls_before = count_urls(archive);
     if (!texts_visit(archive, learn_text, redaction, error))
         return false;
     for (guint i = 0; i < redaction->bodies->len; i++)
@@ -323,7 +354,7 @@ static bool redact(Redaction *redaction, GError **error)
     redaction->edit->changed = true;
     g_ptr_array_sort(archive->volatile_params, by_endpoint_and_name);
     g_ptr_array_sort(archive->volatile_fields, by_endpoint_and_name);
-    warn_of_effects(redaction);
+    warn_of_effects(redaction, urls_before);
     if (!g_ptr_array_find_with_equal_func(archive->notes, NOTE, g_str_equal, NULL))
         archive_add_note(archive, NOTE);
     return true;

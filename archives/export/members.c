@@ -31,7 +31,8 @@ json_t *members_of_log(const Archive *archive)
                             json_from_text(archive->url), "pageTimings", timings);
     const char *slash = archive->chrome_version ? strchr(archive->chrome_version, '/') : NULL;
     if (slash)
-        json_object_set_new(log, "browser", json_pack("{ss so}", "name", "Chrome", "version", json_from_text(slash + 1)));
+        json_object_set_new(log, "browser",
+                            json_pack("{ss so}", "name", "Chrome", "version", json_from_text(slash + 1)));
     return log;
 }
 
@@ -72,7 +73,8 @@ static json_t *request_headers(const Entry *entry)
 static json_t *request_of(const Slot *slot)
 {
     const Listed *listed = &slot->listed;
-    g_autofree char *url = listed->socket ? g_strconcat("ws", listed->url + strlen("http"), NULL) : g_strdup(listed->url);
+    g_autofree char *url =
+        listed->socket ? g_strconcat("ws", listed->url + strlen("http"), NULL) : g_strdup(listed->url);
     return json_pack("{ss so ss s[] so so si si}", "method", listed->method, "url", json_from_text(url), "httpVersion",
                      slot->http_version, "cookies", "headers", request_headers(listed->entry), "queryString",
                      query_of(url), "headersSize", -1, "bodySize",
@@ -98,15 +100,26 @@ json_t *members_of_entry(const Archive *archive, const Slot *slot)
     if (slot->request && slot->request->priority && *slot->request->priority)
         json_object_set_new(json, "_priority", json_from_text(slot->request->priority));
     if (slot->request && slot->request->initiator_url)
-        json_object_set_new(json, "_initiator", json_pack("{ss so}", "type", "parser", "url", json_from_text(slot->request->initiator_url)));
+        json_object_set_new(
+            json, "_initiator",
+            json_pack("{ss so}", "type", "parser", "url", json_from_text(slot->request->initiator_url)));
     return json;
 }
 
 static bool is_list(const char *name)
 {
-    static const char *const lists[] = {"link", "vary", "cache-control", "content-security-policy",
-        "content-security-policy-report-only", "server-timing", "timing-allow-origin", "permissions-policy",
-        "access-control-allow-headers", "access-control-allow-methods", "access-control-expose-headers", NULL};
+    static const char *const lists[] = {"link",
+                                        "vary",
+                                        "cache-control",
+                                        "content-security-policy",
+                                        "content-security-policy-report-only",
+                                        "server-timing",
+                                        "timing-allow-origin",
+                                        "permissions-policy",
+                                        "access-control-allow-headers",
+                                        "access-control-allow-methods",
+                                        "access-control-expose-headers",
+                                        NULL};
     return g_strv_contains(lists, name);
 }
 
@@ -144,14 +157,11 @@ json_t *members_of_response(const Slot *slot)
     int status = slot->listed.status;
     json_int_t header_bytes = entry ? entry->header_bytes : slot->listed.socket->header_bytes;
     const char *location = entry && status / 100 == 3 ? entry_header(entry, "location") : NULL;
-    json_t *json = json_pack("{si ss ss s[] so so sI sI sI}", "status", status, "statusText", "", "httpVersion",
-                             slot->http_version, "cookies", "headers", entry ? response_headers(entry) : json_array(),
-                             "redirectURL", json_from_text(location ? location : ""), "headersSize",
-                             header_bytes ? header_bytes : -1, "bodySize", status ? wire_bytes(entry) : -1,
-                             "_transferSize", header_bytes + wire_bytes(entry));
-    if (!status)
-        json_object_set_new(json, "_error", json_string("net::ERR_FAILED"));
-    return json;
+    return json_pack("{si ss ss s[] so so sI sI sI}", "status", status, "statusText", "", "httpVersion",
+                     slot->http_version, "cookies", "headers", entry ? response_headers(entry) : json_array(),
+                     "redirectURL", json_from_text(location ? location : ""), "headersSize",
+                     header_bytes ? header_bytes : -1, "bodySize", wire_bytes(entry), "_transferSize",
+                     header_bytes + wire_bytes(entry));
 }
 
 json_t *members_of_content(const Slot *slot)

@@ -70,7 +70,8 @@ static int by_start(const void *left, const void *right)
     return (a->start_ms > b->start_ms) - (a->start_ms < b->start_ms);
 }
 
-/* One that the run lacks starts with the latest before it. */
+/* One that the run lacks starts with the latest before it. A failure gets no slot, as Playwright serves status 0 as an
+ * empty 200 and never answers -1, but does fail a request that the HAR lacks. */
 static GArray *find_starts(const Archive *archive)
 {
     g_autoptr(GHashTable) index = index_run(archive, typical_run(archive));
@@ -83,7 +84,8 @@ static GArray *find_starts(const Archive *archive)
         slot.request = queue ? g_queue_pop_head(queue) : NULL;
         slot.start_ms = slot.request ? fmax(slot.request->start_ms, 0) : latest_ms;
         latest_ms = fmax(latest_ms, slot.start_ms);
-        g_array_append_val(slots, slot);
+        if (slot.listed.status)
+            g_array_append_val(slots, slot);
     }
     g_array_sort(slots, by_start);
     return slots;
@@ -156,7 +158,9 @@ static void plan(Planner *planner, Slot *slot)
     time_answer(planner, slot);
 
     Pool own = {0};
-    Pool *pool = slot->listed.socket ? &own : find_pool(planner, uri, shares && known ? group->hosts->pdata[0] : g_uri_get_host(uri));
+    Pool *pool = slot->listed.socket
+                     ? &own
+                     : find_pool(planner, uri, shares && known ? group->hosts->pdata[0] : g_uri_get_host(uri));
     double sent_ms = fmax(slot->start_ms, slot->request ? slot->request->sent_ms : 0);
     guint place = first_free(pool);
     bool is_first = pool->count == 0;

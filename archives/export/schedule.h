@@ -21,7 +21,7 @@ typedef struct {
     double dns_ms, connect_ms, ssl_ms; /* -1 if there was none */
 } Slot;
 
-/* Slot, by start. It borrows from `archive`. */
+/* Slot, by start, for all but the requests that failed. It borrows from `archive`. */
 GArray *schedule_new(const Archive *archive);
 
 /* The sum of its phases. */

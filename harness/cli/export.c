@@ -30,8 +30,10 @@ const Command export_command = {
     .name = "export",
     .summary = "write an archive as a HAR",
     .usage = "--archive ARCHIVE --out FILE.har [--json]",
-    .about = (const char *const[]){"Writes HAR 1.2, which DevTools opens and Playwright's routeFromHAR serves. The warnings say what",
-                                   "the HAR could not carry. Like the archive, it holds real responses.", NULL},
+    .about =
+        (const char *const[]){
+            "Writes HAR 1.2, which DevTools opens and Playwright's routeFromHAR serves. The warnings say what",
+            "the HAR could not carry. Like the archive, it holds real responses.", NULL},
     .examples = (const char *const[]){"reprise export --archive /tmp/example --out example.har", NULL},
     .flags = (const FlagId[]){FLAG_ARCHIVE, FLAG_HAR_OUT, FLAG_JSON, FLAG_HELP, FLAG_NONE},
     .run = run_export,

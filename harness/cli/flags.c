@@ -75,7 +75,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_DROP] = {"--drop", "TEXT", "drop the entries whose URL contains this", .repeats = true},
     [FLAG_DROP_HOST] = {"--drop-host", "HOST", "drop all of this host and its subdomains", .repeats = true},
     [FLAG_DROP_ENTRY] = {"--drop-entry", "N", "drop the entry that inspect --entries numbers so", VALUE_WHOLE,
-                         .repeats = true, .most = ARCHIVE_MAX_ENTRIES},
+                         .repeats = true, .least = 1, .most = ARCHIVE_MAX_ENTRIES},
     [FLAG_REDACT] = {"--redact", "REGEX", "replace what matches, in URLs, headers and bodies", .repeats = true},
     [FLAG_DRY_RUN] = {"--dry-run", .help = "say what would change, and change nothing"},
     [FLAG_PORT] = {"--port", "N", "the port (default: any free one)", VALUE_WHOLE, .most = 65535},

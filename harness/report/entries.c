@@ -5,10 +5,10 @@
 static json_t *listed_to_json(const Listed *listed)
 {
     const Entry *entry = listed->entry;
-    json_t *json = json_pack("{sI so so so si sI}", "number", (json_int_t)listed->number, "method",
-                             json_from_text(listed->method), "url", json_from_text(listed->url), "type",
-                             json_from_text(listed->type), "status", listed->status, "bodyBytes",
-                             (json_int_t)listed->body_bytes);
+    json_t *json =
+        json_pack("{sI so so so si sI}", "number", (json_int_t)listed->number, "method", json_from_text(listed->method),
+                  "url", json_from_text(listed->url), "type", json_from_text(listed->type), "status", listed->status,
+                  "bodyBytes", (json_int_t)listed->body_bytes);
     json_object_set_new(json, "sha256", json_from_text(listed->body));
     json_object_set_new(json, "serverMs", json_from_number(entry ? entry->server_ms : listed->socket->server_ms));
     json_object_set_new(json, "contentType", json_from_text(entry ? entry_header(entry, "content-type") : NULL));
@@ -68,8 +68,9 @@ static json_t *messages_to_json(const Socket *socket)
     json_t *json = json_array();
     for (guint i = 0; i < socket->server_messages->len; i++) {
         const ServerMessage *message = socket->server_messages->pdata[i];
-        json_array_append_new(json, json_pack("{sI sI sb}", "offsetBytes", (json_int_t)message->offset_bytes,
-                                              "lengthBytes", (json_int_t)message->length_bytes, "binary", message->binary));
+        json_array_append_new(json,
+                              json_pack("{sI sI sb}", "offsetBytes", (json_int_t)message->offset_bytes, "lengthBytes",
+                                        (json_int_t)message->length_bytes, "binary", message->binary));
     }
     return json;
 }

@@ -41,7 +41,8 @@ function frame(bytes) {
   return Buffer.concat(parts);
 }
 
-function makeArchive() {
+/** `extra` is entries to append: each a path, a status and a body. */
+function makeArchive(extra = []) {
   const files = {};
   const stored = (content) => {
     const body = digest('sha256', content, 'hex');
@@ -71,6 +72,7 @@ function makeArchive() {
     entry('/part', 'Fetch', 'text/plain', '01', { status: 206, headers: [['content-range', 'bytes 0-1/4']] }),
     entry('/part', 'Fetch', 'text/plain', '23', { status: 206, headers: [['content-range', 'bytes 2-3/4']] }),
     entry('/broken', 'Fetch', null, null, { status: 0 }),
+    ...extra.map(([path, status, body]) => entry(path, 'Fetch', null, body, { status })),
   ];
   const requests = entries.slice(0, 7).map(({ url, type, status }, i) => ({
     method: 'GET', url, type, status, priority: 'High', initiatorUrl: i === 4 ? 'https://px.ads.test/p.gif' : null,
@@ -141,7 +143,8 @@ test('a refused, dry or fruitless edit changes nothing, and says why', async () 
   const edit = ['edit', '--archive', archive];
   assert.match(await refusal(...edit, '--drop-host', 'shop.test'), /on the way to the page/);
   assert.match(await refusal(...edit, '--drop-entry', '2'), /the page itself/);
-  assert.match(await refusal(...edit, '--drop-entry', '0'), /no entry 0/);
+  assert.match(await refusal(...edit, '--drop-entry', '0'), /--drop-entry.* 1 /);
+  assert.match(await refusal(...edit, '--drop-entry', '19'), /no entry 19/);
   assert.match(await refusal(...edit, '--redact', TOKEN, '--redact', 'px\\.ads'), /host of entry 4/);
   assert.equal((await runJson([...edit, '--redact', TOKEN, '--dry-run'])).redacted.bodies, 1);
   const { unmatched, written } = await runJson([...edit, '--drop', 'nowhere', '--drop-host', 'no.test', '--redact', 'hunter2']);
@@ -174,16 +177,24 @@ test('a pack is edited into a folder', async () => {
   assert.deepEqual([changed, written, bodyOf(archive, 8)], [false, true, BYTES]);
 });
 
-async function exported() {
-  const archive = makeArchive();
+test('a redaction that may break the page or its matching says so', async () => {
+  const archive = makeArchive(Array.from({ length: 10 }, (_, id) => [`/item?id=${id}`, 200, `name:window ${id}`]));
+  const warnings = async (pattern) => (await runJson(['edit', '--archive', archive, '--dry-run', '--redact', pattern])).warnings.join('\n');
+  assert.match(await warnings('id=(\\d)'), /URLs are now the same as another/);
+  assert.match(await warnings('name:(\\w+)'), /a plain word/);
+  assert.doesNotMatch(await warnings('ann\\.lee|tracked'), /same as another|a plain word/);
+});
+
+async function exported(extra) {
+  const archive = makeArchive(extra);
   const result = await runJson(['export', '--archive', archive, '--out', join(folder(), 'shop.har')]);
   return { archive, ...result, log: JSON.parse(readFileSync(result.file, 'utf8')).log };
 }
 
 test('an exported HAR has times that add up, and replaces only a HAR', async () => {
   const { archive, file, gaps, warnings, log } = await exported();
-  assert.deepEqual([statSync(file).mode & 0o777, gaps.length, log.version, log.entries.length], [0o600, 1, '1.2', 18]);
-  assert.match(warnings.join('\n'), /no postData[^]*failed requests[^]*possible token named token/);
+  assert.deepEqual([statSync(file).mode & 0o777, gaps.length, log.version, log.entries.length], [0o600, 1, '1.2', 17]);
+  assert.match(warnings.join('\n'), /no postData[^]*failed requests \(1\)[^]*possible token named token/);
   for (const { time, timings: { ssl, ...phases } } of log.entries) {
     assert.ok(Math.abs(Object.values(phases).reduce((sum, ms) => sum + Math.max(ms, 0), 0) - time) < 0.001);
     assert.ok(ssl <= phases.connect && phases.wait > 0 && phases.receive >= 0);
@@ -199,17 +210,18 @@ test('an exported HAR has times that add up, and replaces only a HAR', async () 
 
 test("Playwright's routeFromHAR serves it", async () => {
   const page = await (await browser()).newPage();
-  await page.routeFromHAR((await exported()).file);
+  await page.routeFromHAR((await exported([['/retry', 0, null], ['/retry', 200, 'at last']])).file);
   await page.goto(`${SHOP}/old`);
   assert.deepEqual([page.url(), await page.evaluate('window.seen')], [`${SHOP}/`, { same: true, mail: MAIL, orders: 'two orders', file: 'failed' }]);
   const ask = (...call) => page.evaluate(async ([url, options]) => {
     const answer = await fetch(url, options);
     return { status: answer.status, vary: answer.headers.get('vary'), hex: [...new Uint8Array(await answer.arrayBuffer())].map((byte) => byte.toString(16).padStart(2, '0')).join('') };
   }, call);
-  const rows = [[BYTES, 200, '/bytes'], ['', 200, '/bytes', { method: 'HEAD' }], ['é', 200, '/latin'], [LONG, 200, '/long'], ['', 204, '/none'],
+  const rows = [[BYTES, 200, '/bytes'], ['', 200, '/bytes', { method: 'HEAD' }], ['é', 200, '/latin'], [LONG, 200, '/long'], ['', 204, '/none'], ['at last', 200, '/retry'],
     ['first', 200, '/q', { method: 'POST', body: 'anything' }], ['23', 206, '/part', { headers: { range: 'bytes=2-' } }]];
   for (const [body, status, ...call] of rows) assert.deepEqual(await ask(...call), { status, vary: null, hex: Buffer.from(body).toString('hex') });
   assert.equal((await ask(`/orders?of=${encodeURIComponent(MAIL)}`)).vary, 'a, b');
+  await assert.rejects(ask('/broken'), /Failed to fetch/);
 });
 
 test("DevTools' own importer reads it", async () => {
@@ -223,7 +235,7 @@ test("DevTools' own importer reads it", async () => {
       bytes: request.transferSize, frames: request.frames().map((message) => message.text),
     }));
   }, JSON.stringify({ log }));
-  assert.equal(requests.length, 18);
+  assert.equal(requests.length, 17);
   assert.deepEqual(requests[1], { url: `${SHOP}/`, type: 'document', protocol: 'h2', ms: 160, bytes: 400, frames: [] });
   assert.deepEqual(requests.find(({ url }) => url === 'wss://shop.test/live').frames, [`hi ${MAIL}`, 'AAE=']);
 });
