@@ -1,6 +1,5 @@
 /* A large body piece by piece, in little memory. It is a short cut that checks no more than it must: the caller
- * compares the hash, and after any failure turns to archive_read_body, which knows every kind of archive and says what
- * is wrong. */
+ * compares the hash, and after any failure turns to archive_read_body, which says what is wrong. */
 #pragma once
 
 #include "archives/archive.h"

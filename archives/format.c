@@ -2,6 +2,7 @@
 
 #include "archives/format_entry.h"
 #include "archives/format_socket.h"
+#include "archives/request.h"
 #include "archives/rules.h"
 
 #include <math.h>
@@ -219,8 +220,13 @@ static bool read_volatile(const json_t *item, void *data, GError **error)
     const VolatileReader *reader = data;
     VolatileParam param = {0};
     bool read = fields_read(item, &param, volatile_fields, error);
-    if (read)
-        reader->add(reader->archive, param.endpoint, param.name);
+    if (read) {
+        /* They are looked up by a scrubbed URL, and an earlier release left a credential after a ';' as it was. */
+        g_autofree char *endpoint = request_scrub_url(reader->archive, param.endpoint);
+        g_autofree char *query = g_strconcat("?", param.name, NULL);
+        g_autofree char *exception = strchr(query, '=') ? request_scrub_url(reader->archive, query) : NULL;
+        reader->add(reader->archive, endpoint, exception ? exception + 1 : param.name);
+    }
     g_free(param.endpoint);
     g_free(param.name);
     return read;

@@ -4,8 +4,8 @@
 
 #include "archives/archive.h"
 
-/* `url` without its fragment and user info, and with each credential in its query replaced by a salted hash.
- * Scrubbing a scrubbed URL changes nothing. */
+/* `url` without its fragment and user info, and with each credential in its query or after a ';' replaced by a salted
+ * hash. Scrubbing a scrubbed URL changes nothing. */
 char *request_scrub_url(const Archive *archive, const char *url);
 
 /* The same for a URL that may be relative. Its fragment stays, scrubbed like a query: a page may route by it. */

@@ -91,6 +91,28 @@ static void append_mark(const Archive *archive, GString *out, const char *value)
     g_string_append_printf(out, MARK "%.*s", MARK_HASH_DIGITS, hash);
 }
 
+/* Appends `text` with a mark for each credential among the matches of `pairs`, whose groups are a name and a value. */
+static void append_pairs(const Archive *archive, GString *out, const char *text, const GRegex *pairs,
+                         bool (*is_secret)(const char *name, const char *value))
+{
+    int copied = 0;
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(pairs, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1), *value = g_match_info_fetch(match, 2);
+        int start, end;
+        if (!is_secret(name, value) || !g_match_info_fetch_pos(match, 2, &start, &end))
+            continue;
+        append_mark(archive, g_string_append_len(out, text + copied, start - copied), value);
+        copied = end;
+    }
+    g_string_append(out, text + copied);
+}
+
+static bool is_secret_member(const char *name, const char *value)
+{
+    return *value && !is_marked(value) && operation_key_is_credential(name);
+}
+
 /* As in variables={"id":1,"token":"..."}. The other members stay, to tell one call from another. */
 static void append_json(const Archive *archive, GString *out, const char *param)
 {
@@ -100,30 +122,58 @@ static void append_json(const Archive *archive, GString *out, const char *param)
                               "((?:(?:\\\\|%5C)(?:%..|.)|[^\"%\\\\]++|%(?!22))*+)";
         g_once_init_leave(&members, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
     }
-    int copied = 0;
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(members, param, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch(match, 1), *value = g_match_info_fetch(match, 2);
-        int start, end;
-        if (!*value || is_marked(value) || !operation_key_is_credential(name) ||
-            !g_match_info_fetch_pos(match, 2, &start, &end))
-            continue;
-        append_mark(archive, g_string_append_len(out, param + copied, start - copied), value);
-        copied = end;
-    }
-    g_string_append(out, param + copied);
+    append_pairs(archive, out, param, members, is_secret_member);
+}
+
+static bool is_secret_parameter(const char *name, const char *value)
+{
+    return is_credential(name, strlen(name), value);
+}
+
+/* As in cart;jsessionid=..., which is a segment of a path or a value in a query. */
+static void append_segment(const Archive *archive, GString *out, const char *segment)
+{
+    static GRegex *parameters;
+    if (g_once_init_enter(&parameters))
+        g_once_init_leave(&parameters, g_regex_new("(?:;|%3B)([\\w.$-]{1,64}+)(?:=|%3D)((?:[^;%]++|%(?!3B))*+)",
+                                                   G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+    if (strchr(segment, ';') || strcasestr(segment, "%3b"))
+        append_pairs(archive, out, segment, parameters, is_secret_parameter);
+    else
+        g_string_append(out, segment);
+}
+
+static const char *value_of(const char *param)
+{
+    const char *equals = strchr(param, '=');
+    return equals ? equals + 1 : param;
+}
+
+/* Appends nothing unless the whole value is a credential. */
+static bool append_hidden(const Archive *archive, GString *out, const char *param)
+{
+    const char *value = value_of(param);
+    bool is_named = value != param;
+    if (!is_credential(param, (size_t)(value - param) - is_named, value) && !(is_named && wraps_credential(value)))
+        return false;
+    append_mark(archive, g_string_append_len(out, param, value - param), value);
+    return true;
 }
 
 static void append_param(const Archive *archive, GString *out, const char *start, size_t length)
 {
     g_autofree char *param = g_strndup(start, length);
-    const char *equals = strchr(param, '='), *value = equals ? equals + 1 : param;
-    if (is_credential(param, equals ? (size_t)(equals - param) : 0, value) || (equals && wraps_credential(value)))
-        append_mark(archive, g_string_append_len(out, param, value - param), value);
-    else if (request_param_is_json(&(QueryParam){"", value}))
+    if (append_hidden(archive, out, param))
+        return;
+    if (request_param_is_json(&(QueryParam){"", value_of(param)})) {
         append_json(archive, out, param);
-    else
-        g_string_append(out, param);
+        return;
+    }
+    g_autoptr(GString) marked = g_string_sized_new(length);
+    append_segment(archive, marked, param);
+    /* A mark can make a value long enough to count, and a second scrub must find nothing. */
+    if (g_str_equal(marked->str, param) || !append_hidden(archive, out, marked->str))
+        g_string_append(out, marked->str);
 }
 
 /* `at` points at the '?' or '#' that opens the list. Returns its end. */
@@ -139,7 +189,7 @@ static const char *append_params(const Archive *archive, GString *out, const cha
 }
 
 /* Appends all before the query but the user info. Returns the rest. */
-static const char *append_location(GString *out, const char *url)
+static const char *append_location(const Archive *archive, GString *out, const char *url)
 {
     const char *end = url + strcspn(url, "?#"), *slash = url + strcspn(url, "/?#");
     if (slash[0] == '/' && slash[1] == '/' && (slash == url || slash[-1] == ':')) {
@@ -148,14 +198,18 @@ static const char *append_location(GString *out, const char *url)
         g_string_append_len(out, url, authority - url);
         url = sign ? sign + 1 : authority;
     }
-    g_string_append_len(out, url, end - url);
+    g_autofree char *location = g_strndup(url, (size_t)(end - url));
+    for (char *rest = location; rest;) {
+        append_segment(archive, out, strsep(&rest, "/"));
+        g_string_append(out, rest ? "/" : "");
+    }
     return end;
 }
 
 static char *scrub(const Archive *archive, const char *url, bool keep_fragment)
 {
     GString *out = g_string_sized_new(strlen(url));
-    const char *at = append_location(out, url);
+    const char *at = append_location(archive, out, url);
     if (*at == '?')
         at = append_params(archive, out, at, "&#");
     if (*at == '#' && keep_fragment)

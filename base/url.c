@@ -56,5 +56,7 @@ char *url_for_message(const char *url)
     const char *sign = memrchr(authority, '@', strcspn(authority, "/"));
     if (sign)
         memmove(authority, sign + 1, strlen(sign + 1) + 1);
+    char *path = authority + strcspn(authority, "/");
+    path[strcspn(path, ";")] = '\0';
     return shown;
 }

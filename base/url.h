@@ -16,5 +16,6 @@ char *url_origin(const char *url);
 /* The host without the port; NULL if url_parse refuses. The caller frees it. */
 char *url_host(const char *url);
 
-/* Any text given as a URL, without what may be a credential: user info, query and fragment. The caller frees it. */
+/* Any text given as a URL, without what may be a credential: user info, all from a ';' in the path on, query and
+ * fragment. The caller frees it. */
 char *url_for_message(const char *url);

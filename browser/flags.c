@@ -111,8 +111,10 @@ GPtrArray *browser_replay_flags(int port, const char *spki_base64, const char *r
     GPtrArray *flags = g_ptr_array_new_with_free_func(g_free);
     add_flags(flags, traffic_flags);
     add_flag(flags, "--no-proxy-server");
-    /* WebRTC sends UDP to any address that a page names, with no resolver on the way. */
+    /* WebRTC sends UDP to any address that a page names, with no resolver on the way. The headless shell has its own
+     * name for the flag. */
     add_flag(flags, "--webrtc-ip-handling-policy=disable_non_proxied_udp");
+    add_flag(flags, "--force-webrtc-ip-handling-policy=disable_non_proxied_udp");
     g_ptr_array_add(flags, g_strdup_printf(NOWHERE_RULE ",MAP * 127.0.0.1:%d", port));
     g_ptr_array_add(flags, g_strconcat("--ignore-certificate-errors-spki-list=", spki_base64, NULL));
     if (browser_knows_rating(rating))

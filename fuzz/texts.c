@@ -1,4 +1,6 @@
 /* The small parsers of text. The first byte chooses one. */
+#include "archives/request.h"
+#include "archives/suspects.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "base/outline.h"
@@ -72,6 +74,27 @@ static void check_url(FuzzInput *input)
     g_autofree char *reference = fuzz_take_text(input);
     g_autofree char *resolved = url_resolve(url, reference);
     REQUIRE(!resolved || g_uri_peek_scheme(resolved));
+}
+
+/* A recorded URL is scrubbed once more than the request that it must match. */
+static void check_scrub(FuzzInput *input)
+{
+    const Archive salted = {.salt = "00"};
+    g_autofree char *url = fuzz_take_text(input);
+    g_autofree char *once = request_scrub_reference(&salted, url), *twice = request_scrub_reference(&salted, once);
+    REQUIRE(g_str_equal(once, twice));
+}
+
+static void check_suspect(G_GNUC_UNUSED void *data, const Suspect *suspect)
+{
+    g_autoptr(GRegex) pattern = g_regex_new(suspect->pattern, G_REGEX_RAW, 0, NULL);
+    REQUIRE(pattern && *suspect->kind);
+}
+
+static void check_suspects(FuzzInput *input)
+{
+    g_autoptr(GBytes) text = fuzz_take_bytes(input);
+    suspects_find(g_bytes_get_data(text, NULL), g_bytes_get_size(text), check_suspect, NULL);
 }
 
 static void check_output(FuzzInput *input)
@@ -190,7 +213,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static void (*const checks[128])(FuzzInput *) = {
         ['c'] = check_config,        ['d'] = check_devtools, ['n'] = check_netlog, ['j'] = check_script_json,
         ['l'] = check_storage_state, ['o'] = check_outline,  ['p'] = check_output, ['s'] = check_shape,
-        ['t'] = check_trace,         ['u'] = check_url,
+        ['t'] = check_trace,         ['u'] = check_url,      ['r'] = check_scrub,  ['e'] = check_suspects,
     };
     FuzzInput input = {data, size};
     void (*check)(FuzzInput *) = checks[fuzz_take_byte(&input) % G_N_ELEMENTS(checks)];

@@ -4,13 +4,13 @@
 #include "base/budget.h"
 #include "base/interrupt.h"
 #include "proxy/heap.h"
+#include "proxy/mapping.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <openssl/evp.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -344,18 +344,6 @@ Body *body_store_encode(BodyStore *store, const Body *plain, Codec codec, const 
     return publish(store, body);
 }
 
-typedef struct {
-    void *address;
-    size_t size;
-} Mapping;
-
-static void unmap(void *data)
-{
-    Mapping *mapping = data;
-    munmap(mapping->address, mapping->size);
-    g_free(mapping);
-}
-
 static GBytes *load(BodyStore *store, const Body *body, GError **error)
 {
     size_t size = body->size_bytes;
@@ -364,13 +352,7 @@ static GBytes *load(BodyStore *store, const Body *body, GError **error)
     if (data)
         return read_part(store, body, 0, data, size, error) ? heap_count(g_bytes_new_take(g_steal_pointer(&data), size))
                                                             : NULL;
-    Mapping mapping = {mmap(NULL, size, PROT_READ, MAP_SHARED, store->fd, (off_t)body->offset_bytes), size};
-    if (mapping.address == MAP_FAILED) {
-        error_set(error, "cannot map a body of %.0f MB: %s; raise ulimit -v, or ask for fewer at once",
-                  (double)size / 1e6, g_strerror(errno));
-        return NULL;
-    }
-    return g_bytes_new_with_free_func(mapping.address, size, unmap, g_memdup2(&mapping, sizeof mapping));
+    return mapping_new(store->fd, body->offset_bytes, size, error);
 }
 
 static void make_room(BodyStore *store, uint64_t size_bytes)

@@ -1,5 +1,6 @@
 #include "proxy/bundles.h"
 
+#include "archives/request.h"
 #include "base/budget.h"
 #include "base/url.h"
 
@@ -9,9 +10,10 @@
 enum { ONE_BUILD_S = 60, MAX_NAMESAKES = 1000, LEAST_ID_BYTES = 16 };
 
 struct Bundles {
+    const Archive *archive;
     const Dist *dist;
     bool knows_build;
-    GHashTable *recorded;       /* URL without its query, to Entry */
+    GHashTable *recorded;       /* recorded_key to Entry */
     GHashTable *absent_names;   /* of the recorded scripts and styles that the dist lacks */
     GHashTable *stale_names;    /* those of them that are the build's */
     GHashTable *recorded_names; /* dist_name of each recorded script and style */
@@ -27,6 +29,13 @@ struct Bundles {
 static char *without_query(const char *url)
 {
     return g_strndup(url, strcspn(url, "?#"));
+}
+
+/* The HTML may have a session in a path, where the entry has its hash. */
+static char *recorded_key(const Bundles *bundles, const char *url)
+{
+    g_autofree char *bare = without_query(url);
+    return request_scrub_url(bundles->archive, bare);
 }
 
 static char *file_name(const char *url)
@@ -87,6 +96,7 @@ static void note_code(Bundles *bundles, const Entry *entry)
 Bundles *bundles_new(const Archive *archive, const Dist *dist)
 {
     Bundles *bundles = g_new0(Bundles, 1);
+    bundles->archive = archive;
     bundles->dist = dist;
     bundles->recorded = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     bundles->local_files = g_hash_table_new(NULL, NULL);
@@ -105,7 +115,7 @@ Bundles *bundles_new(const Archive *archive, const Dist *dist)
         if (entry->is_page)
             bundles->page_mount = place.mount;
         if (entry->body)
-            g_hash_table_insert(bundles->recorded, without_query(entry->url), entry);
+            g_hash_table_insert(bundles->recorded, recorded_key(bundles, entry->url), entry);
     }
     for (guint i = 0; i < archive->entries->len; i++)
         note_code(bundles, archive->entries->pdata[i]);
@@ -129,8 +139,8 @@ bool bundles_is_of_build(const Bundles *bundles, const char *url)
     dist_locate_url(bundles->dist, url, &place);
     if (place.file)
         return true;
-    g_autofree char *bare = without_query(url);
-    const Entry *entry = g_hash_table_lookup(bundles->recorded, bare);
+    g_autofree char *key = recorded_key(bundles, url);
+    const Entry *entry = g_hash_table_lookup(bundles->recorded, key);
     if (entry && (entry->build_path || bundles_replaces(bundles, entry)))
         return true;
 
@@ -201,8 +211,8 @@ bool bundles_replaces(const Bundles *bundles, const Entry *entry)
 
 bool bundles_has_lost(const Bundles *bundles, const char *url)
 {
-    g_autofree char *bare = without_query(url);
-    const Entry *entry = g_hash_table_lookup(bundles->recorded, bare);
+    g_autofree char *key = recorded_key(bundles, url);
+    const Entry *entry = g_hash_table_lookup(bundles->recorded, key);
     return entry && bundles_replaces(bundles, entry);
 }
 
@@ -220,8 +230,8 @@ bool bundles_may_succeed(const Bundles *bundles, const char *url)
 
 bool bundles_was_recorded(const Bundles *bundles, const char *url)
 {
-    g_autofree char *bare = without_query(url);
-    return g_hash_table_contains(bundles->recorded, bare);
+    g_autofree char *key = recorded_key(bundles, url);
+    return g_hash_table_contains(bundles->recorded, key);
 }
 
 const DistFile *bundles_newer(const Bundles *bundles, const char *url)

@@ -1,6 +1,10 @@
 #include "proxy/delivery.h"
 
-enum { BULK_AFTER_BYTES = 256 << 10 };
+#include "proxy/mapping.h"
+
+#include <string.h>
+
+enum { BULK_AFTER_BYTES = 256 << 10, RELEASED_BYTES = 1 << 20 };
 
 static bool owes_hints(const Delivery *delivery)
 {
@@ -43,6 +47,15 @@ size_t delivery_available_bytes(const Delivery *delivery)
     if (delivery->pauses_over < response->pause_count)
         end = MIN(response->pauses[delivery->pauses_over].offset_bytes, end);
     return end > delivery->sent_bytes ? end - delivery->sent_bytes : 0;
+}
+
+void delivery_send(Delivery *delivery, uint8_t *out, size_t size_bytes)
+{
+    memcpy(out, delivery->body + delivery->sent_bytes, size_bytes);
+    size_t from = delivery->sent_bytes / RELEASED_BYTES * RELEASED_BYTES;
+    delivery->sent_bytes += size_bytes;
+    if (delivery->sent_bytes - from >= RELEASED_BYTES)
+        mapping_release(delivery->body + from, delivery->sent_bytes - from);
 }
 
 bool delivery_ends_after(const Delivery *delivery, size_t more_bytes)

@@ -24,6 +24,9 @@ Step delivery_step(Delivery *delivery);
 /* What the server has produced of the body and not yet sent. */
 size_t delivery_available_bytes(const Delivery *delivery);
 
+/* Copies the next of those bytes to `out`. What was sent of a mapped body does not stay in memory. */
+void delivery_send(Delivery *delivery, uint8_t *out, size_t size_bytes);
+
 /* Whether the response ends once `more_bytes` of it are sent too. */
 bool delivery_ends_after(const Delivery *delivery, size_t more_bytes);
 

@@ -233,8 +233,7 @@ static size_t put_body(Http1 *http1, uint8_t *record, size_t room)
         return 0;
     if (http1->chunked)
         used = (size_t)g_snprintf((char *)record, framing, "%zx\r\n", length);
-    memcpy(record + used, delivery->body + delivery->sent_bytes, length);
-    delivery->sent_bytes += length;
+    delivery_send(delivery, record + used, length);
     if (http1->chunked)
         g_string_append(http1->text, "\r\n");
     return used + length + put_text(http1, record + used + length, room - used - length);

@@ -104,11 +104,17 @@ static ssize_t offer_data(G_GNUC_UNUSED nghttp2_session *session, G_GNUC_UNUSED 
     return (ssize_t)length;
 }
 
-static void put(Http2 *http2, const uint8_t *bytes, size_t length)
+/* Returns where they go. */
+static uint8_t *take_room(Http2 *http2, size_t length)
 {
-    memcpy(http2->record, bytes, length);
     http2->record += length;
     http2->room_bytes -= length;
+    return http2->record - length;
+}
+
+static void put(Http2 *http2, const uint8_t *bytes, size_t length)
+{
+    memcpy(take_room(http2, length), bytes, length);
 }
 
 static int put_data(G_GNUC_UNUSED nghttp2_session *session, G_GNUC_UNUSED nghttp2_frame *frame, const uint8_t *header,
@@ -117,8 +123,7 @@ static int put_data(G_GNUC_UNUSED nghttp2_session *session, G_GNUC_UNUSED nghttp
     Http2 *http2 = data;
     Stream *stream = source->ptr;
     put(http2, header, FRAME_HEADER_BYTES);
-    put(http2, stream->delivery.body + stream->delivery.sent_bytes, length);
-    stream->delivery.sent_bytes += length;
+    delivery_send(&stream->delivery, take_room(http2, length), length);
     if (delivery_is_bulk(&stream->delivery))
         http2->bulk_bytes += FRAME_HEADER_BYTES + length;
     http2->latest = stream;

@@ -118,7 +118,7 @@ static void put_number(GString *out, size_t number)
 /* Most URLs have no part that could hold a credential, and nothing that a terminal would obey. */
 static bool is_harmless(const char *text)
 {
-    while (*text >= ' ' && *text <= '~' && *text != '?' && *text != '@' && *text != '#')
+    while (*text >= ' ' && *text <= '~' && *text != '?' && *text != '@' && *text != '#' && *text != ';' && *text != '%')
         text++;
     return !*text;
 }

@@ -179,8 +179,9 @@ static bool is_page_with_other_query(const Site *site, const SiteRequest *reques
     if (!site->page || !is_navigation(request))
         return false;
     g_autofree char *url = site_request_url(request);
-    size_t length = strcspn(url, "?");
-    return length == strcspn(site->page->url, "?") && strncmp(url, site->page->url, length) == 0;
+    g_autoptr(RequestParts) asked = request_parts_new(site->archive, url);
+    g_autoptr(RequestParts) page = request_parts_new(site->archive, site->page->url);
+    return g_str_equal(asked->endpoint, page->endpoint);
 }
 
 static bool is_derived_image(Lookup *lookup)

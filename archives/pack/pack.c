@@ -228,6 +228,15 @@ int64_t pack_size(const Pack *pack, const char *name)
     return member ? (int64_t)member->size_bytes : -1;
 }
 
+bool pack_locate(const Pack *pack, const char *name, PackPlace *place)
+{
+    const Member *member = find_member(pack, name);
+    if (member)
+        *place = (PackPlace){member->is_frame ? pack->fd : pack->spool, member->extent.offset_bytes,
+                             member->extent.length_bytes, member->is_frame, member->size_bytes};
+    return member;
+}
+
 GBytes *pack_load(const Pack *pack, const char *name, GError **error)
 {
     const Member *member = find_member(pack, name);

@@ -29,6 +29,17 @@ int64_t pack_size(const Pack *pack, const char *name);
 /* Any thread may call it. An error is only the cause. */
 GBytes *pack_load(const Pack *pack, const char *name, GError **error);
 
+/* Where a file lies, for reading it piece by piece. */
+typedef struct {
+    int fd; /* the pack's own */
+    uint64_t offset_bytes, length_bytes;
+    bool is_frame; /* those bytes are a zstd frame that holds the file; else the file itself */
+    uint64_t size_bytes;
+} PackPlace;
+
+/* False if there is no such file. */
+bool pack_locate(const Pack *pack, const char *name, PackPlace *place);
+
 /* The names (char *) that start with `prefix`, without it, and sorted. The caller owns the array and its strings. */
 GPtrArray *pack_list(const Pack *pack, const char *prefix);
 

@@ -9,6 +9,9 @@ static void credentials_in_a_query_become_hashes(G_GNUC_UNUSED void **state)
                                           "X-Amz-Signature=HIDE",
                                           "user%5Bpassword%5D=HIDE",
                                           "session=HIDE",
+                                          "a=1;token=HIDE;b=2",
+                                          "key=1;sid=HIDE",
+                                          "next=%2Fcart%3Bjsessionid%3DHIDE",
                                           "variables=%7B%22id%22%3A1%2C%22password%22%3A%22a%5C%22HIDE%22%7D",
                                           "variables={%22in%22:{%22authToken%22:%22HIDE%22}}",
                                           "key=HIDE0123456789abcdef",
@@ -31,7 +34,7 @@ static void credentials_in_a_query_become_hashes(G_GNUC_UNUSED void **state)
 static void other_urls_stay_byte_for_byte(G_GNUC_UNUSED void **state)
 {
     static const char *const urls[] = {
-        "https://a.test/@scope/x.js?",
+        "https://a.test/@scope/x.js?", "https://a.test/a;v=2;sid=/b;;c//?family=Inter:wght@400;700",
         "https://a.test/?code=US&key=title&author=me&token=", "https://a.test/100%?q=%zz&&b=%2f+|&flag"};
     g_autoptr(Archive) archive = archive_new();
     for (size_t i = 0; i < G_N_ELEMENTS(urls); i++)
@@ -43,6 +46,7 @@ static void urls_in_headers_are_scrubbed(G_GNUC_UNUSED void **state)
     static const char *const rows[][2] = {
         {"location", "../next?token=HIDE#/route"},
         {"location", "//a.test/#access_token=HIDE&a=1"},
+        {"location", "https://a.test/cart;v=2;jsessionid=HIDE/item;sid=HIDE;w=3?a=1"},
         {"link", "</a.css>; rel=preload, </b.js?sig=HIDE>; rel=modulepreload"},
         {"refresh", "0; URL='/next?token=HIDE'"},
     };

@@ -62,6 +62,7 @@ static void origins_are_normalised(G_GNUC_UNUSED void **state)
     assert_new_string(url_origin("HTTPS://user@Shop.Test:443/a?b"), "https://shop.test");
     assert_new_string(url_origin("http://[::1]:8080/100%"), "http://[::1]:8080");
     assert_new_string(url_for_message("https://me:p@ss@a.test/@ann?token=1#x"), "https://a.test/@ann");
+    assert_new_string(url_for_message("https://me:p;w@a.test/cart;jsessionid=1"), "https://a.test/cart");
     assert_new_string(url_for_message("me:pw@a.test"), "a.test");
     assert_new_string(url_for_message("https://a.test?to=a@b"), "https://a.test");
     assert_null(url_origin("data:text/plain,x"));

@@ -152,6 +152,8 @@ static void a_full_pipe_costs_hits_and_no_miss(G_GNUC_UNUSED void **state)
     Journal *journal = journal_new(ends[1], NULL, true);
     SiteRequest request = {.method = "GET", .scheme = "https", .authority = "a.test", .path = "/\033?token=s3cret"};
     journal_add(journal, &request, &(SiteResponse){.source = SOURCE_STUB, .status = 201});
+    request.path = "/cart;jsessionid=s3cret";
+    journal_add(journal, &request, &(SiteResponse){.source = SOURCE_STUB, .status = 201});
     request.path = "/a.js";
     for (int i = 1; i <= HITS; i++) {
         journal_add(journal, &request, &(SiteResponse){.source = SOURCE_DIST, .status = 200});
@@ -165,6 +167,7 @@ static void a_full_pipe_costs_hits_and_no_miss(G_GNUC_UNUSED void **state)
     close(ends[0]);
 
     assert_true(g_str_has_prefix(text, "201 GET https://a.test/ ?token=redacted-"));
+    assert_contains(text, "/cart;jsessionid=redacted-");
     long hits = 0, misses = 0, dropped = 0;
     const char *report = "the log fell behind, and dropped ";
     for (char *line = text, *end; (end = rawmemchr(line, *line ? '\n' : '\0')) != line; line = end + 1) {

@@ -1,10 +1,13 @@
 /* Recordings, pages and folders that would take a server outside its dist, or take all its memory or time. */
 #include "archives/body_stream.h"
+#include "archives/pack/packer.h"
+#include "archives/request.h"
 #include "archives/socket.h"
 #include "base/files.h"
 #include "check.h"
 #include "proxy/capacity.h"
 #include "proxy/csp.h"
+#include "proxy/delivery.h"
 #include "proxy/heap.h"
 #include "proxy/jsonp.h"
 #include "scene.h"
@@ -79,6 +82,10 @@ static void totals_are_refused_before_a_body_is_read(void **state)
     for (int i = 0; i <= CAPACITY_MOUNTS; i++)
         g_ptr_array_add(archive->mounts, g_strdup(PAGE_URL));
     assert_refused(scene, DOCUMENT_MERGED, "mounts");
+    Entry *last = scene_record(scene, "GET", PAGE_URL, NULL);
+    g_free(last->url);
+    last->url = g_strnfill(CAPACITY_URL_KB * 1000 + 1, 'a');
+    assert_refused(scene, DOCUMENT_MERGED, "kB in one URL");
     g_autofree char *value = g_strnfill(CAPACITY_HEADERS_KB * 1000, 'a');
     entry_add_header(page, "link", value);
     assert_refused(scene, DOCUMENT_MERGED, "kB of headers");
@@ -117,6 +124,14 @@ static void quadratic_html_is_given_up(G_GNUC_UNUSED void **state)
     g_autoptr(GError) error = NULL;
     assert_null(parse(text, &error));
     assert_contains(error->message, "takes too long");
+}
+
+/* The limit on time must not refuse what is merely long. */
+static void long_html_is_parsed(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *text = repeat("<table>", "<tr id=r%d><td><a href=/a class=b>Text &amp; more</a></td></tr>", 16000);
+    g_autoptr(Html) html = parse(text, NULL);
+    assert_non_null(html);
 }
 
 static void a_policy_does_not_multiply_with_the_scripts(G_GNUC_UNUSED void **state)
@@ -193,6 +208,84 @@ static void a_large_body_is_checked_as_it_streams(void **state)
     assert_string_equal(scene_get(scene, PAGE_URL "sound"), one);
 }
 
+static void a_large_body_streams_from_a_pack(void **state)
+{
+    Scene *scene = *state;
+    g_autofree char *text = scene_code(1, 1500000), *out = g_build_filename(scene->folder, "a.tar.zst", NULL);
+    const Entry *entry = scene_record_page(scene, PAGE_URL, text);
+    scene_open(scene, DOCUMENT_MERGED);
+    g_autoptr(Archive) archive = archive_open(scene->archive->folder, NULL);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *path = packer_write(archive, &(PackOptions){.out = out}, warnings, NULL);
+    g_autoptr(Archive) packed = archive_open(path, NULL);
+    g_autoptr(GString) streamed = g_string_new(NULL);
+    assert_true(archive_stream_body(packed, entry->body, strlen(text), gather, streamed));
+    assert_string_equal(streamed->str, text);
+    assert_false(archive_stream_body(packed, entry->body, strlen(text) + 1, gather, streamed));
+}
+
+static int64_t mapped_resident_bytes(void)
+{
+    g_autofree char *text = NULL;
+    assert_true(g_file_get_contents("/proc/self/statm", &text, NULL, NULL));
+    g_auto(GStrv) pages = g_strsplit(text, " ", -1);
+    return g_ascii_strtoll(pages[2], NULL, 10) * getpagesize();
+}
+
+static void what_was_sent_of_a_large_body_leaves_memory(void **state)
+{
+    Scene *scene = *state;
+    g_autofree char *large = g_strnfill(32 << 20, 'a'), *unmapped = g_strnfill(3 << 20, 'a');
+    scene_write(scene, "large.mp4", large);
+    scene_write(scene, "unmapped.mp4", unmapped);
+    scene_open(scene, DOCUMENT_MERGED);
+    const char *paths[] = {"/large.mp4", "/large.mp4", "/unmapped.mp4", "/unmapped.mp4"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        Delivery delivery = {0};
+        SiteRequest request = {
+            .method = "GET", .scheme = "https", .authority = "app.test", .path = paths[i], .range = "bytes=7-"};
+        site_answer(scene->site, &request, &delivery.response);
+        delivery_step(&delivery);
+        int64_t before_bytes = mapped_resident_bytes();
+        uint8_t piece[16000];
+        for (size_t size; (size = MIN(sizeof piece, delivery_available_bytes(&delivery)));) {
+            delivery_send(&delivery, piece, size);
+            assert_int_equal(memcmp(piece, large, size), 0);
+        }
+        assert_int_equal(delivery.sent_bytes + 7, strlen(i < 2 ? large : unmapped));
+        assert_true(mapped_resident_bytes() - before_bytes < 8 << 20);
+        delivery_clear(&delivery);
+    }
+}
+
+/* Earlier releases stored such URLs as they were. */
+static void a_session_in_a_path_matches_whether_or_not_it_was_redacted(void **state)
+{
+    Scene *scene = *state;
+    g_autofree char *page = request_scrub_url(scene->archive, PAGE_URL ";jsessionid=ONE");
+    assert_null(strstr(page, "ONE"));
+    scene_record_page(scene, page, "page");
+    scene_record(scene, "GET", PAGE_URL "api;jsessionid=ONE?t=1", "one");
+    scene_record(scene, "GET", PAGE_URL "api;jsessionid=ONE?t=a;sid=b", "exception");
+    scene_record(scene, "GET", PAGE_URL "api;jsessionid=TWO?t=1", "two");
+    archive_add_volatile_param(scene->archive, PAGE_URL "api;jsessionid=ONE", "t");
+    archive_add_volatile_param(scene->archive, PAGE_URL "api;jsessionid=ONE", "t=a;sid=b");
+    scene_open(scene, DOCUMENT_MERGED);
+    g_autoptr(Archive) archive = archive_open(scene->archive->folder, NULL);
+    site_free(scene->site);
+    scene->site = site_new(&(SiteOptions){.archive = archive, .store = scene->store}, NULL);
+
+    assert_string_equal(scene_get(scene, PAGE_URL "api;jsessionid=TWO?t=1"), "two");
+    for (int i = 0; i < 2; i++)
+        assert_string_equal(scene_get(scene, PAGE_URL "api;jsessionid=ONE?t=9"), "one");
+    assert_string_equal(scene_get(scene, PAGE_URL "api;jsessionid=ONE?t=a;sid=b"), "exception");
+    assert_string_equal(scene_get(scene, PAGE_URL "api;jsessionid=THREE?t=1"), "");
+    assert_string_equal(scene_get(scene, page), "page");
+    assert_string_equal(scene_ask(scene, PAGE_URL ";jsessionid=ONE?a=1", (SiteRequest){.fetch_dest = "document"}),
+                        "page");
+    g_clear_pointer(&scene->site, site_free);
+}
+
 static void a_reflected_value_adds_no_header(void **state)
 {
     Scene *scene = *state;
@@ -214,11 +307,15 @@ int main(void)
         scene_test(totals_are_refused_before_a_body_is_read),
         scene_test(html_that_the_parser_cannot_take_is_served_only_as_recorded),
         cmocka_unit_test(quadratic_html_is_given_up),
+        cmocka_unit_test(long_html_is_parsed),
         cmocka_unit_test(a_policy_does_not_multiply_with_the_scripts),
         scene_test(every_page_but_the_first_counts_as_a_frame),
         cmocka_unit_test(a_callback_does_not_multiply_a_reply),
         scene_test(answers_that_nobody_reads_hold_bounded_memory),
         scene_test(a_large_body_is_checked_as_it_streams),
+        scene_test(a_large_body_streams_from_a_pack),
+        scene_test(what_was_sent_of_a_large_body_leaves_memory),
+        scene_test(a_session_in_a_path_matches_whether_or_not_it_was_redacted),
         scene_test(a_reflected_value_adds_no_header),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
