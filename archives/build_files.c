@@ -100,7 +100,9 @@ GBytes *build_files_read(const BuildFiles *files, const char *path, GError **err
     if (!bytes) {
         g_autofree char *printable = log_printable(path);
         error_set(error, "cannot read the build's file %s: %s; %s", printable, cause->message,
-                  files->pack ? "ask for a new copy of the pack" : "leave it out of the build");
+                  g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_NOMEM) ? "free some memory"
+                  : files->pack                                            ? "ask for a new copy of the pack"
+                                                                           : "leave it out of the build");
     }
     return bytes;
 }

@@ -1,5 +1,6 @@
 #include "archives/destination.h"
 
+#include "archives/build_files.h"
 #include "archives/format.h"
 #include "archives/reader.h"
 #include "archives/writer.h"
@@ -122,11 +123,12 @@ char *destination_resolve(const char *folder, GError **error)
 }
 
 /* A damaged archive is known by its HANDOFF.txt, so that "record again" works on it. */
-static bool is_archive(const char *path, bool *carries_build)
+static bool is_archive(const char *path, char **carried_digest)
 {
     g_autoptr(GBytes) file = NULL;
     g_autoptr(json_t) json = reader_load_json(path, FORMAT_ARCHIVE_FILE, &file, NULL);
-    *carries_build = json_is_true(json_object_get(json_object_get(json, "build"), "carried"));
+    const json_t *build = json_object_get(json, "build");
+    *carried_digest = json_is_true(json_object_get(build, "carried")) ? g_strdup(json_text_at(build, "digest")) : NULL;
     if (json)
         return g_strcmp0(json_text_at(json_object_get(json, "recordedWith"), "tool"), FORMAT_TOOL) == 0;
     g_autoptr(GBytes) handoff = reader_load_file(path, FORMAT_HANDOFF_FILE, MAX_HANDOFF_BYTES, NULL);
@@ -162,6 +164,15 @@ static bool check_only_ours(const char *folder, bool (*is_our_file)(const char *
     return true;
 }
 
+/* Once its user has built into it, the carried build is theirs. */
+static bool has_build_as_carried(const char *path, const char *carried_digest)
+{
+    g_autofree char *folder = g_build_filename(path, FORMAT_BUILD_FOLDER, NULL);
+    g_autoptr(BuildFiles) files = carried_digest ? build_files_of_folder(folder, NULL) : NULL;
+    g_autofree char *digest = files ? build_files_digest(files, NULL) : NULL;
+    return digest && g_str_equal(digest, carried_digest);
+}
+
 bool destination_check_replaceable(const char *path, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
@@ -171,10 +182,11 @@ bool destination_check_replaceable(const char *path, GError **error)
         return error_set(error, "%s is not a folder that you can read; give --out a new or empty folder", path);
     if (!g_dir_read_name(listing))
         return true;
-    bool carries_build;
-    if (!is_archive(path, &carries_build))
+    g_autofree char *carried_digest = NULL;
+    if (!is_archive(path, &carried_digest))
         return error_set(error, "%s is not empty and is not an archive; give --out a new or empty folder", path);
     g_autofree char *bodies = g_build_filename(path, FORMAT_BODIES_FOLDER, NULL);
+    bool carries_build = has_build_as_carried(path, carried_digest);
     const char *const folders[] = {FORMAT_BODIES_FOLDER, carries_build ? FORMAT_BUILD_FOLDER : NULL, NULL};
     return check_only_ours(path, is_top_file, folders, error) &&
            check_only_ours(bodies, is_body_file, (const char *const[]){NULL}, error);

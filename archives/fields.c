@@ -112,13 +112,6 @@ static bool read_numeric_member(const json_t *json, void *member, const Field *f
     return true;
 }
 
-static bool read_items(const json_t *list, size_t most_items, ItemReader *read, void *data, GError **error)
-{
-    if (!pieces_is_list(list) || pieces_list_length(list) > most_items)
-        return error_set(error, " must be a list of at most %zu items", most_items);
-    return pieces_read_list(list, read, data, error);
-}
-
 typedef struct {
     GPtrArray *texts;
     const TextRule *rule;
@@ -141,8 +134,8 @@ static bool read_member(const json_t *json, void *member, const Field *field, GE
         *(char **)member = read_text(json, field->rule, error);
         return *(char **)member;
     case FIELD_TEXTS:
-        return read_items(json, ARCHIVE_MAX_ENTRIES, read_listed_text, &(TextList){*(GPtrArray **)member, field->rule},
-                          error);
+        return pieces_read_list(json, ARCHIVE_MAX_ENTRIES, read_listed_text,
+                                &(TextList){*(GPtrArray **)member, field->rule}, error);
     case FIELD_BOOL:
         *(bool *)member = json_is_true(json);
         return json_is_boolean(json) || error_set(error, " must be true or false");
@@ -190,7 +183,7 @@ bool fields_read_list(const json_t *object, const char *key, size_t most_items, 
                       GError **error)
 {
     const json_t *json = given(object, key);
-    return !json || read_items(json, most_items, read, data, error) || fail_at(key, error);
+    return !json || pieces_read_list(json, most_items, read, data, error) || fail_at(key, error);
 }
 
 json_t *fields_write_object(const void *owner, const Field *fields)

@@ -13,7 +13,6 @@ typedef struct {
     size_t zero;
     const char *file;
     Span items;
-    size_t length;
 } LongList;
 
 typedef struct {
@@ -58,16 +57,10 @@ static json_t *parse_whole(Piece *piece, Span text, size_t values, GError **erro
     return json ? json : fail_at(piece, text.start + MIN((size_t)fault.position, text.length), fault.text, error);
 }
 
-static json_t *defer_list(const Piece *piece, Span text, GError **error)
+static json_t *defer_list(const Piece *piece, Span text)
 {
     LongList list = {.file = piece->file, .items = outline_inside(text, '[')};
-    Span rest = list.items;
-    Outlined item;
-    OutlineStep step;
-    while ((step = outline_item(&rest, &item)) == OUTLINE_VALUE)
-        list.length++;
-    return step == OUTLINE_END ? json_stringn_nocheck((const char *)&list, sizeof list)
-                               : fail_outline(piece, rest, step, error);
+    return json_stringn_nocheck((const char *)&list, sizeof list);
 }
 
 static bool is_large(const Outlined *value, char bracket)
@@ -95,7 +88,7 @@ static json_t *parse_members(Piece *piece, Span text, MemberParser *parse, GErro
 
 static json_t *parse_inner(Piece *piece, const Outlined *value, GError **error)
 {
-    return is_large(value, '[') ? defer_list(piece, value->text, error)
+    return is_large(value, '[') ? defer_list(piece, value->text)
                                 : parse_whole(piece, value->text, value->values, error);
 }
 
@@ -174,32 +167,40 @@ bool pieces_is_list(const json_t *json)
     return json_is_array(json) || as_long_list(json, &(LongList){0});
 }
 
-size_t pieces_list_length(const json_t *list)
-{
-    LongList deferred;
-    return as_long_list(list, &deferred) ? deferred.length : json_array_size(list);
-}
-
+/* NULL with no error at the end. */
 static json_t *take_item(LongList *list, GError **error)
 {
+    Piece piece = {.file = list->file};
     Outlined item;
-    outline_item(&list->items, &item);
-    json_t *json = parse_item(&(Piece){.file = list->file}, &item, error);
-    if (!json)
-        g_prefix_error(error, ": ");
+    OutlineStep step = outline_item(&list->items, &item);
+    json_t *json = step == OUTLINE_END     ? NULL
+                   : step == OUTLINE_VALUE ? parse_item(&piece, &item, error)
+                                           : fail_outline(&piece, list->items, step, error);
+    g_prefix_error(error, ": ");
     return json;
 }
 
-bool pieces_read_list(const json_t *list, ItemReader *read, void *data, GError **error)
+static bool fail_list(size_t most_items, GError **error)
+{
+    return error_set(error, " must be a list of at most %zu items", most_items);
+}
+
+bool pieces_read_list(const json_t *list, size_t most_items, ItemReader *read, void *data, GError **error)
 {
     LongList deferred;
     bool is_long = as_long_list(list, &deferred);
-    for (size_t i = 0, length = pieces_list_length(list); i < length; i++) {
-        g_autoptr(json_t) item = is_long ? take_item(&deferred, error) : json_incref(json_array_get(list, i));
-        if (!item || !read(item, data, error)) {
-            g_prefix_error(error, "[%zu]", i);
+    if (!is_long && (!json_is_array(list) || json_array_size(list) > most_items))
+        return fail_list(most_items, error);
+    for (size_t i = 0;; i++) {
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(json_t) item = is_long ? take_item(&deferred, &cause) : json_incref(json_array_get(list, i));
+        if (!item && !cause)
+            return true;
+        if (i == most_items)
+            return fail_list(most_items, error);
+        if (!item || !read(item, data, &cause)) {
+            g_propagate_prefixed_error(error, g_steal_pointer(&cause), "[%zu]", i);
             return false;
         }
     }
-    return true;
 }

@@ -17,9 +17,9 @@ enum {
 json_t *pieces_parse(GBytes *file, const char *whole_key, GError **error);
 
 bool pieces_is_list(const json_t *json);
-size_t pieces_list_length(const json_t *list);
 
 typedef bool ItemReader(const json_t *item, void *data, GError **error);
 
-/* Calls `read` for each item until it fails, and then puts the item's index in front of the error. */
-bool pieces_read_list(const json_t *list, ItemReader *read, void *data, GError **error);
+/* Calls `read` for each item until it fails, and then puts the item's index in front of the error. What is no list, or
+ * one of more than `most_items`, fails too. */
+bool pieces_read_list(const json_t *list, size_t most_items, ItemReader *read, void *data, GError **error);

@@ -71,7 +71,8 @@ static GBytes *load_member(const Archive *archive, const char *name, size_t most
 static bool fail_damaged(const Archive *archive, const char *name, const GError *cause, GError **error)
 {
     if (g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
-        return error_set(error, "%s; free some memory", cause->message);
+        return error_set(error, "cannot read %s/%s: %s; free some memory", archive_location(archive), name,
+                         cause->message);
     if (cause->domain == G_FILE_ERROR)
         return error_set(error, "%s; an archive is readable only by its owner, so ask for a copy", cause->message);
     return error_set(error, "%s/%s is damaged: %s; copy the archive again, or record it again",

@@ -23,7 +23,7 @@ static void *allocate(size_t size_bytes, GError **error)
     if (bytes)
         bytes[size_bytes] = '\0';
     else
-        error_set(error, "there is no memory for its %zu bytes", size_bytes);
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM, "there is no memory for %zu bytes", size_bytes);
     return bytes;
 }
 
@@ -102,6 +102,10 @@ static bool unpack_more(FrameReader *reader, ZSTD_outBuffer *out, GError **error
     reader->offset_bytes += in.pos;
     if (ZSTD_getErrorCode(reader->wanted_bytes) == ZSTD_error_frameParameter_windowTooLarge)
         return error_set(error, "its zstd window is past the limit of %d MiB", 1 << (FRAMES_MAX_WINDOW_LOG - 20));
+    if (ZSTD_getErrorCode(reader->wanted_bytes) == ZSTD_error_memory_allocation) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM, "there is no memory for its zstd window");
+        return false;
+    }
     if (ZSTD_isError(reader->wanted_bytes))
         return error_set(error, "it is damaged (%s)", ZSTD_getErrorName(reader->wanted_bytes));
     return got || out->pos || error_set(error, "it is cut short");

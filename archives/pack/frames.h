@@ -3,7 +3,7 @@
  *
  *   [header] [data] [padding, header] [data] ... [padding, end of the tar]
  *
- * Private to this layer. The errors of reading are only the cause. */
+ * Private to this layer. The errors of reading are only the cause; G_FILE_ERROR_NOMEM is no fault of the file's. */
 #pragma once
 
 #include "base/draft.h"

@@ -186,6 +186,8 @@ static bool read_index(Pack *pack, const char *path, GError **error)
     g_autoptr(GError) cause = NULL;
     if (add_members(pack, (uint64_t)status.st_size, &cause) && find_root(pack, &cause))
         return true;
+    if (g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
+        return error_set(error, "cannot open the pack %s: %s; free some memory", path, cause->message);
     if (!g_error_matches(cause, REPRISE_ERROR, ERROR_FAILED)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
@@ -246,6 +248,24 @@ GBytes *pack_load(const Pack *pack, const char *name, GError **error)
     }
     g_autoptr(GBytes) bytes = frames_read_extent(member->is_frame ? pack->fd : pack->spool, member->extent, error);
     return bytes && member->is_frame ? frames_unpack(bytes, member->size_bytes, error) : g_steal_pointer(&bytes);
+}
+
+static bool is_part_of_archive(const char *name)
+{
+    const char *const files[] = {FORMAT_ARCHIVE_FILE, FORMAT_TIMING_FILE, FORMAT_HANDOFF_FILE, NULL};
+    return g_strv_contains(files, name) || g_str_has_prefix(name, FORMAT_BODIES_FOLDER "/") ||
+           g_str_has_prefix(name, FORMAT_BUILD_FOLDER "/");
+}
+
+bool pack_is_only_archive(const Pack *pack)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, pack->members);
+    for (void *name; g_hash_table_iter_next(&each, &name, NULL);)
+        if (!pack_is_litter(name) &&
+            !(g_str_has_prefix(name, pack->root) && is_part_of_archive((char *)name + strlen(pack->root))))
+            return false;
+    return pack_size(pack, FORMAT_TIMING_FILE) >= 0;
 }
 
 static int compare_names(const void *left, const void *right)

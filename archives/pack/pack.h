@@ -40,6 +40,9 @@ typedef struct {
 /* False if there is no such file. */
 bool pack_locate(const Pack *pack, const char *name, PackPlace *place);
 
+/* Whether it is an archive and nothing else, unlike a backup that has one among its files. */
+bool pack_is_only_archive(const Pack *pack);
+
 /* The names (char *) that start with `prefix`, without it, and sorted. The caller owns the array and its strings. */
 GPtrArray *pack_list(const Pack *pack, const char *prefix);
 

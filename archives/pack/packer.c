@@ -22,8 +22,9 @@ static bool check_replaceable(const char *path, GError **error)
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
         return true;
     g_autoptr(Pack) earlier = pack_open(path, NULL);
-    return (earlier && pack_size(earlier, FORMAT_TIMING_FILE) >= 0) ||
-           error_set(error, "%s is not a pack, and would be lost; remove it, or give another --out", path);
+    return (earlier && pack_is_only_archive(earlier)) ||
+           error_set(error, "%s %s, and would be lost; remove it, or give another --out", path,
+                     earlier ? "holds more than an archive" : "is not a pack");
 }
 
 static bool check_place(const char *path, const Archive *archive, const BuildFiles *build, GError **error)

@@ -4,8 +4,11 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <string.h>
 
-enum { BLOCK_BYTES = 512 };
+enum { BLOCK_BYTES = 512, SIZE_OFFSET = 124, SIZE_DIGITS = 12, TYPE_OFFSET = 156 };
+
+#define AMBIGUOUS "written in a way that tar programs read differently"
 
 struct TarReader {
     struct archive *tar;
@@ -15,6 +18,10 @@ struct TarReader {
     uint64_t owed_bytes;       /* stepped over, but not yet skipped by libarchive */
     uint64_t header_end_bytes; /* how far the header that is being read may reach */
     uint64_t member_bytes;
+    uint64_t next_bytes;  /* where the next header must start */
+    const uint8_t *chunk; /* what libarchive got last, which ends at given_bytes */
+    size_t chunk_bytes;
+    GByteArray *header; /* the bytes from next_bytes on, while a header is read */
     GError *cause;
 };
 
@@ -32,6 +39,15 @@ static la_int64_t skip_owed(G_GNUC_UNUSED struct archive *tar, void *data, la_in
     return (la_int64_t)skipped_bytes;
 }
 
+/* libarchive does not tell which extensions a header had, so its bytes are kept as they pass. */
+static void keep_header(TarReader *reader, uint64_t end_bytes)
+{
+    uint64_t start_bytes = reader->next_bytes + reader->header->len;
+    if (start_bytes < end_bytes && reader->given_bytes - start_bytes <= reader->chunk_bytes)
+        g_byte_array_append(reader->header, reader->chunk + reader->chunk_bytes - (reader->given_bytes - start_bytes),
+                            (guint)(end_bytes - start_bytes));
+}
+
 static la_ssize_t give_bytes(struct archive *tar, void *data, const void **bytes)
 {
     static const char filler[16 * BLOCK_BYTES];
@@ -46,8 +62,12 @@ static la_ssize_t give_bytes(struct archive *tar, void *data, const void **bytes
         error_set(&reader->cause, "a tar header is past the limit of %d kB", TAR_MAX_HEADER_BYTES / 1024);
         return -1;
     }
+    if (reader->header_end_bytes != UINT64_MAX)
+        keep_header(reader, reader->given_bytes);
     ssize_t got = frame_reader_read(reader->frames, bytes, &reader->cause);
-    reader->given_bytes += (uint64_t)MAX(got, 0);
+    reader->chunk = got > 0 ? *bytes : NULL;
+    reader->chunk_bytes = (size_t)MAX(got, 0);
+    reader->given_bytes += reader->chunk_bytes;
     if (got > 0 && reader->given_bytes > reader->allowance_bytes)
         fail_allowance(reader, &reader->cause);
     return reader->cause ? -1 : got;
@@ -70,6 +90,7 @@ TarReader *tar_reader_new(int fd, uint64_t file_bytes, GError **error)
     reader->frames = frame_reader_new(fd, file_bytes);
     reader->allowance_bytes = frames_allowance(file_bytes);
     reader->header_end_bytes = TAR_MAX_HEADER_BYTES;
+    reader->header = g_byte_array_new();
     reader->tar = archive_read_new();
     archive_read_support_format_tar(reader->tar);
     if (archive_read_open2(reader->tar, reader, NULL, give_bytes, skip_owed, NULL) == ARCHIVE_OK)
@@ -82,6 +103,7 @@ void tar_reader_free(TarReader *reader)
 {
     archive_read_free(reader->tar);
     frame_reader_free(reader->frames);
+    g_byte_array_unref(reader->header);
     g_clear_error(&reader->cause);
     g_free(reader);
 }
@@ -91,14 +113,37 @@ static uint64_t position_bytes(const TarReader *reader)
     return (uint64_t)archive_filter_bytes(reader->tar, 0);
 }
 
-static const char *oddity_of(struct archive_entry *entry)
+static uint64_t padded_bytes(uint64_t size_bytes)
+{
+    return (size_bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+}
+
+/* One block, after at most one extension: a long name or pax records. Of two, or of a global one, GNU tar takes another
+ * name than libarchive, so whoever unpacked the file would see an archive that is not the one we serve. */
+static bool is_plain_header(const GByteArray *header)
+{
+    if (header->len <= BLOCK_BYTES)
+        return true;
+    char size[SIZE_DIGITS + 1] = "";
+    memcpy(size, header->data + SIZE_OFFSET, SIZE_DIGITS);
+    return (header->data[TYPE_OFFSET] == 'L' || header->data[TYPE_OFFSET] == 'x') &&
+           header->len == BLOCK_BYTES + padded_bytes(g_ascii_strtoull(size, NULL, 8)) + BLOCK_BYTES;
+}
+
+static const char *oddity_of(struct archive_entry *entry, const GByteArray *header)
 {
     mode_t type = archive_entry_filetype(entry);
     return archive_entry_hardlink(entry)          ? "a hard link"
            : type == AE_IFLNK                     ? "a symbolic link"
            : type != AE_IFREG && type != AE_IFDIR ? "a device or a pipe"
            : archive_entry_sparse_count(entry)    ? "a sparse file"
+           : !is_plain_header(header)             ? AMBIGUOUS
                                                   : NULL;
+}
+
+static bool is_zeros(const uint8_t *bytes, size_t size_bytes)
+{
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size_bytes - 1) == 0;
 }
 
 /* libarchive takes a tar that merely stops for one that ends, and zstd's checksum comes after the end. */
@@ -106,8 +151,11 @@ static bool check_end(TarReader *reader, uint64_t last_member_end_bytes, GError 
 {
     if (position_bytes(reader) < last_member_end_bytes + BLOCK_BYTES)
         return error_set(error, "it is cut short");
-    for (const void *rest; give_bytes(reader->tar, reader, &rest) > 0;)
-        continue;
+    keep_header(reader, reader->given_bytes);
+    const void *rest = reader->header->data;
+    for (la_ssize_t size = reader->header->len; size > 0; size = give_bytes(reader->tar, reader, &rest))
+        if (!is_zeros(rest, (size_t)size))
+            return error_set(error, "it goes on after the end of its tar file");
     return !reader->cause || fail_reading(reader, error);
 }
 
@@ -117,6 +165,8 @@ bool tar_reader_next(TarReader *reader, TarMember *member, GError **error)
     if (archive_file_count(reader->tar) && archive_read_data_skip(reader->tar) != ARCHIVE_OK)
         return fail_reading(reader, error);
     uint64_t start_bytes = position_bytes(reader);
+    if (start_bytes != reader->next_bytes)
+        return error_set(error, "a member's size is " AMBIGUOUS);
     struct archive_entry *entry;
     reader->header_end_bytes = start_bytes + TAR_MAX_HEADER_BYTES;
     int status = archive_read_next_header(reader->tar, &entry);
@@ -126,9 +176,12 @@ bool tar_reader_next(TarReader *reader, TarMember *member, GError **error)
     /* It warns of a name that is not in the locale's character set, and keeps its bytes. */
     if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) || reader->cause || !archive_entry_pathname(entry))
         return fail_reading(reader, error);
+    keep_header(reader, position_bytes(reader));
     reader->member_bytes = (uint64_t)archive_entry_size(entry);
-    *member = (TarMember){archive_entry_pathname(entry), archive_entry_filetype(entry) == AE_IFDIR, oddity_of(entry),
-                          reader->member_bytes};
+    *member = (TarMember){archive_entry_pathname(entry), archive_entry_filetype(entry) == AE_IFDIR,
+                          oddity_of(entry, reader->header), reader->member_bytes};
+    g_byte_array_set_size(reader->header, 0);
+    reader->next_bytes = position_bytes(reader) + padded_bytes(reader->member_bytes);
     return member->oddity || reader->member_bytes <= reader->allowance_bytes - position_bytes(reader) ||
            fail_allowance(reader, error);
 }
@@ -140,6 +193,7 @@ bool tar_reader_step_over(TarReader *reader, Extent *frame)
         return false;
     reader->owed_bytes = reader->member_bytes;
     reader->given_bytes += reader->member_bytes;
+    reader->chunk_bytes = 0;
     return true;
 }
 

@@ -1,3 +1,4 @@
+#include "archives/body_stream.h"
 #include "archives/build_files.h"
 #include "archives/pack/packer.h"
 #include "sample.h"
@@ -52,8 +53,10 @@ static void tar_and_reprise_read_each_others_packs(void **state)
           "if grep -q \"$PWD\" top/build/HANDOFF.txt; then exit 1; fi;"
           "touch top/build/._archive.json top/build/build/._index.html top/build/notes.txt;"
           "tar --zstd -cf dot -C top/build .; tar --zstd -cf one -C top build; tar --zstd --format=pax -cf two top;"
+          "long=$(printf %0120d 0); mkdir $long; cp -r top $long; tar --zstd -cf long $long; tar --zstd --format=pax "
+          "-cf longer $long;"
           "mkdir named; cp a.tar.zst named/archive.json");
-    const char *paths[] = {"a.tar.zst", "top/build", "dot", "one", "two", "named/archive.json"};
+    const char *paths[] = {"a.tar.zst", "top/build", "dot", "one", "two", "long", "longer", "named/archive.json"};
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         assert_new_string(sample_read_page(paths[i]), "page");
         g_autoptr(Archive) archive = archive_open(paths[i], NULL);
@@ -80,6 +83,13 @@ static void bad_packs_are_refused_with_the_cause(G_GNUC_UNUSED void **state)
          "--pax-option d:=$x -cf p a/timing.json",
          "a tar header is past the limit"},
         {"tar --zstd -cf p --transform s,HAND,$(printf %03000d 0), a", "its names are past the limit"},
+        {"tar --zstd --format=pax --pax-option path=a/archive.json -cf p a", "that tar programs read differently"},
+        {"{ tar -cf - --transform s,HAND,$(printf %0120d 0), a/HANDOFF.txt | head -c 1024; tar --format=pax -cf - a; } "
+         "| zstd >p",
+         "that tar programs read differently"},
+        {"tar --zstd -cf p --transform 's,HANDOFF.txt,folder/,' a", "size is written in a way"},
+        {"tar --zstd -cf p a; tar --zstd -cf - a/timing.json >>p", "goes on after the end"},
+        {"{ tar -cf - a; echo more; } | zstd >p", "goes on after the end"},
         {"seq 1000 | zstd >p", "not a whole tar file"},
         {"tar -czf p a", "no .tar.zst"},
     };
@@ -112,6 +122,8 @@ static void it_replaces_only_a_pack_and_only_with_a_whole_one(void **state)
     scratch_write("main.c", "int main;");
     assert_pack_says((PackOptions){.out = "main.c"}, "is not a pack, and would be lost");
     assert_new_string(scratch_read("main.c"), "int main;");
+    shell("tar --zstd -cf backup a main.c");
+    assert_pack_says((PackOptions){.out = "backup"}, "holds more than an archive, and would be lost");
     assert_pack_says((PackOptions){.out = "a/new/p"}, "cannot be written into the archive");
     assert_pack_says((PackOptions){.out = "dist/p", .with_build = true}, "cannot be written into the build");
     assert_new_string(pack((PackOptions){.out = "p"}), "");
@@ -140,6 +152,42 @@ static void only_the_recorded_build_is_carried(void **state)
     GError *error = NULL;
     assert_null(build_files_carried(changed, &error));
     assert_error_says(error, "is not the one that was packed");
+}
+
+static void a_carried_build_is_replaced_only_as_it_came(void **state)
+{
+    record_with_build(*state);
+    assert_new_string(pack((PackOptions){.with_build = true}), "");
+    shell("for to in x y; do mkdir $to; tar --zstd -xf a.tar.zst -C $to; done; printf mine >y/build/index.html");
+    sample_write("x", "new");
+    GError *error = NULL;
+    assert_null(archive_writer_new("y", &error));
+    assert_error_says(error, "y/build is not part of the archive");
+}
+
+static bool collect(void *text, const uint8_t *bytes, size_t size)
+{
+    return g_string_append_len(text, (const char *)bytes, (gssize)size);
+}
+
+static void a_large_body_streams_from_either_kind_of_pack(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GString) page = g_string_new(NULL);
+    while (page->len < 700000)
+        g_string_append_printf(page, "%x", g_rand_int(random));
+    sample_write("a", page->str);
+    assert_new_string(pack((PackOptions){.out = "ours"}), "");
+    shell("tar --zstd -cf tars a");
+    const char *paths[] = {"a", "ours", "tars"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        g_autoptr(Archive) archive = archive_open(paths[i], NULL);
+        const char *hash = ((const Entry *)archive->entries->pdata[0])->body;
+        g_autoptr(GString) got = g_string_new(NULL);
+        assert_true(archive_stream_body(archive, hash, page->len, collect, got));
+        assert_true(g_string_equal(got, page));
+        assert_false(archive_stream_body(archive, hash, page->len - 1, collect, got));
+    }
 }
 
 static void a_build_of_zeros_is_not_taken_for_a_bomb(void **state)
@@ -187,6 +235,8 @@ int main(void)
         scratch_test(a_pack_that_is_cut_anywhere_is_refused),
         scratch_test(it_replaces_only_a_pack_and_only_with_a_whole_one),
         scratch_test(only_the_recorded_build_is_carried),
+        scratch_test(a_carried_build_is_replaced_only_as_it_came),
+        scratch_test(a_large_body_streams_from_either_kind_of_pack),
         scratch_test(a_build_of_zeros_is_not_taken_for_a_bomb),
         scratch_test(commands_name_only_a_build_that_is_here),
         scratch_test(a_changed_copy_holds_only_the_bodies_that_it_names),

@@ -43,6 +43,8 @@ static void faults_and_limits_are_named(G_GNUC_UNUSED void **state)
         {START "\"entries\":[", ENTRY, 2000, "{} {}]}", "line 2001, column 3: it is not JSON"},
         {START "\"entries\":[", ENTRY, 2000, "{}]}", "entries[2000].url is missing"},
         {START "\"entries\":[],\"networkRating\":[", "1,", 2000, "1]}", "networkRating must be a string"},
+        {START "\"entries\":[{\"url\":\"https://a.test/\",\"status\":200,\"headers\":[", "[\"vary\",\"a\"],", 1000,
+         "[\"vary\",\"a\"]]}]}", "headers must be a list of at most 1000 items"},
         {START "\"entries\":[]}", "", 0, "{}", "it is not JSON"},
         {START "\"entries\":[", "[],", ARCHIVE_MAX_ENTRIES, "[]]}", "a list of 100001 items, past the limit"},
         {START "\"entries\":", "[", 201, "", "nested past the limit"},

@@ -115,7 +115,8 @@ static void help_and_manual_name_every_flag(G_GNUC_UNUSED void **state)
         }
         for (const char *const *example = commands[i]->examples; *example; example++) {
             g_auto(GStrv) words = NULL;
-            assert_true(g_shell_parse_argv(*example, NULL, &words, NULL));
+            g_auto(GStrv) redirected = g_strsplit(*example, " >", 2);
+            assert_true(g_shell_parse_argv(redirected[0], NULL, &words, NULL));
             g_autoptr(Arguments) parsed =
                 arguments_parse(words[1], commands[i]->flags, (const char *const *)words + 2, NULL);
             assert_non_null(parsed);
