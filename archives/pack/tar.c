@@ -123,7 +123,7 @@ static uint64_t padded_bytes(uint64_t size_bytes)
 static bool is_plain_header(const GByteArray *header)
 {
     if (header->len <= BLOCK_BYTES)
-        return true;
+        return header->len == BLOCK_BYTES;
     char size[SIZE_DIGITS + 1] = "";
     memcpy(size, header->data + SIZE_OFFSET, SIZE_DIGITS);
     return (header->data[TYPE_OFFSET] == 'L' || header->data[TYPE_OFFSET] == 'x') &&

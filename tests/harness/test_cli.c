@@ -93,6 +93,19 @@ static void bad_input_names_cause_and_cure(G_GNUC_UNUSED void **state)
     assert_string_equal(quiet, "");
 }
 
+/* An example may be of another command, and ends at a redirection. */
+static void assert_example_parses(const char *example)
+{
+    g_auto(GStrv) parts = g_strsplit(example, " >", 2), words = NULL;
+    assert_true(g_shell_parse_argv(parts[0], NULL, &words, NULL));
+    g_autoptr(Arguments) parsed = NULL;
+    for (size_t i = 0; commands[i] && !parsed; i++)
+        if (g_str_equal(commands[i]->name, words[1]))
+            parsed = arguments_parse(words[1], commands[i]->flags, (const char *const *)words + 2, NULL);
+    if (!parsed)
+        fail_msg("does not parse: %s", example);
+}
+
 static void help_and_manual_name_every_flag(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GString) all = g_string_new(NULL);
@@ -113,14 +126,8 @@ static void help_and_manual_name_every_flag(G_GNUC_UNUSED void **state)
             assert_contains(help, flags[*id].name);
             assert_contains(manual, flags[*id].name);
         }
-        for (const char *const *example = commands[i]->examples; *example; example++) {
-            g_auto(GStrv) words = NULL;
-            g_auto(GStrv) redirected = g_strsplit(*example, " >", 2);
-            assert_true(g_shell_parse_argv(redirected[0], NULL, &words, NULL));
-            g_autoptr(Arguments) parsed =
-                arguments_parse(words[1], commands[i]->flags, (const char *const *)words + 2, NULL);
-            assert_non_null(parsed);
-        }
+        for (const char *const *example = commands[i]->examples; *example; example++)
+            assert_example_parses(*example);
     }
     g_autofree char *version = run("--version", STATUS_DONE);
     assert_string_equal(version, "reprise " REPRISE_VERSION "\n");
