@@ -77,6 +77,7 @@ Sample *sample_new(const Archive *archive, const Load *load)
     sample->has_service_worker = load->has_service_worker;
     sample->gate_is_named = archive->gate != NULL;
     sample->failed = g_array_new(FALSE, FALSE, sizeof(guint));
+    sample->traffic = g_array_new(FALSE, TRUE, sizeof(double));
     sample->disturbance.spare_cores = load->spare_cores;
     sample->unrecorded = g_ptr_array_new_with_free_func(free_unrecorded);
     sample->stubbed = g_ptr_array_new_with_free_func(free_unrecorded);
@@ -91,6 +92,8 @@ void sample_free(Sample *sample)
     run_free(sample->run);
     g_array_unref(sample->chain);
     g_array_unref(sample->failed);
+    g_array_unref(sample->traffic);
+    g_free(sample->lcp_url);
     g_free(sample->final_url);
     for (PlaceLevel level = 0; level < PLACE_LEVELS; level++)
         g_free(sample->places[level]);

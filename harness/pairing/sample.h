@@ -40,8 +40,12 @@ typedef struct {
     double spare_cores;
 } Disturbance;
 
+enum { SAMPLE_TRAFFIC_MS = 20 };
+
 typedef struct {
+    guint round; /* from 1 */
     double metrics[METRIC_COUNT];
+    char *lcp_url; /* the image, written as the URLs of `run` are; NULL if the LCP is text */
     Run *run;
     GArray *chain;              /* guint, from chain_find */
     char *final_url;            /* scrubbed */
@@ -54,7 +58,8 @@ typedef struct {
 
     /* Only a replay fills these. */
     GPtrArray *unrecorded, *stubbed, *synthesised; /* Unrecorded *: what got a 404, a stub, a made-up preflight */
-    bool compressed;                               /* an answer waited for compression */
+    GArray *traffic; /* double: the bytes that came down the link in each SAMPLE_TRAFFIC_MS of the load */
+    bool compressed; /* an answer waited for compression */
 } Sample;
 
 /* `archive` gives the gate, and says how URLs are scrubbed and compared. */
