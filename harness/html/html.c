@@ -1,0 +1,67 @@
+#include "harness/html/html.h"
+
+/* In the order of their evaluation: main.js runs the rest. */
+#define MODULES(EACH) EACH(main)
+#define DECLARE(name) extern const char harness_html_page_##name##_js[];
+#define LIST(name) harness_html_page_##name##_js,
+
+MODULES(DECLARE)
+extern const char harness_html_page_style_css[];
+
+/* Without their imports, the modules make one. */
+static char *bundle_script(void)
+{
+    g_autofree char *joined = g_strjoin("\n", MODULES(LIST) NULL);
+    g_autoptr(GRegex) imports = g_regex_new("^import [^;]*;\n", G_REGEX_MULTILINE, 0, NULL);
+    return g_regex_replace_literal(imports, joined, -1, 0, "", 0, NULL);
+}
+
+static char *csp_hash(const char *text)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)text, -1);
+    guint8 digest[32];
+    gsize size = sizeof digest;
+    g_checksum_get_digest(checksum, digest, &size);
+    return g_base64_encode(digest, size);
+}
+
+/* With no `<` in it, no text can end the element that holds it. */
+static int append_inert(const char *text, size_t size, void *page)
+{
+    for (size_t i = 0; i < size; i++)
+        if (text[i] == '<')
+            g_string_append(page, "\\u003c");
+        else
+            g_string_append_c((GString *)page, text[i]);
+    return 0;
+}
+
+static void append_data(GString *page, const char *id, const json_t *json)
+{
+    g_string_append_printf(page, "<script type=\"application/json\" id=\"%s\">", id);
+    json_dump_callback(json ? json : json_null(), append_inert, page,
+                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_PLAIN_NUMBERS);
+    g_string_append(page, "</script>\n");
+}
+
+char *html_report(const json_t *result, const json_t *pictures)
+{
+    const char *style = harness_html_page_style_css;
+    g_autofree char *script = bundle_script(), *script_hash = csp_hash(script), *style_hash = csp_hash(style);
+    GString *page = g_string_new(NULL);
+    g_string_printf(page,
+                    "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+                    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+                    "script-src 'sha256-%s'; style-src 'sha256-%s'; base-uri 'none'; form-action 'none'; "
+                    "require-trusted-types-for 'script'\">\n"
+                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                    "<meta name=\"generator\" content=\"Reprise " REPRISE_VERSION "\">\n"
+                    "<title>Reprise report</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>%s</style>\n<body>\n"
+                    "<noscript>This report draws itself with a script. Save it, and open it in a browser.</noscript>\n",
+                    script_hash, style_hash, style);
+    append_data(page, "result", result);
+    append_data(page, "pictures", pictures);
+    g_string_append_printf(page, "<script type=\"module\">%s</script>\n</body>\n</html>\n", script);
+    return g_string_free(page, FALSE);
+}

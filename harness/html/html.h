@@ -1,0 +1,19 @@
+/* The HTML report: one file that makes no request, drawn by its own script (page/) from two JSON objects.
+ *
+ *   result     what --json prints
+ *   pictures   what is too large for that: waterfalls, link use and films, as page/types.d.ts describes them
+ *
+ * Either may come from another person's file. The caller owns what each function returns. */
+#pragma once
+
+#include "base/json.h"
+#include "harness/replay/replay.h"
+
+/* The waterfall and link use of each variant's median load. */
+json_t *html_pictures_of_trial(const Trial *trial);
+
+/* The same, with the films and, for a calibration, the field's waterfall. */
+json_t *html_pictures_of_replay(const Replay *replay);
+
+/* `pictures` may be NULL. */
+char *html_report(const json_t *result, const json_t *pictures);

@@ -1,0 +1,83 @@
+#include "harness/html/html.h"
+
+#include <math.h>
+
+enum { PICTURES_VERSION = 1 };
+
+static json_t *request_to_json(const RunRequest *request)
+{
+    json_t *json = json_pack("{so so so so si}", "method", json_from_text(request->method), "url",
+                             json_from_text(request->url), "type", json_from_text(request->type), "priority",
+                             json_from_text(request->priority), "status", request->status);
+    json_object_set_new(json, "bytes", json_from_number((double)request->transfer_bytes));
+    json_object_set_new(json, "startMs", json_from_number(request->start_ms));
+    json_object_set_new(json, "sentMs", json_from_number(request->sent_ms));
+    json_object_set_new(json, "firstByteMs", json_from_number(request->first_byte_ms));
+    json_object_set_new(json, "endMs", json_from_number(request->end_ms));
+    return json;
+}
+
+static json_t *run_to_json(const char *name, const Run *run)
+{
+    json_t *requests = json_array();
+    for (guint i = 0; i < run->requests->len; i++)
+        json_array_append_new(requests, request_to_json(&g_array_index(run->requests, RunRequest, i)));
+    return json_pack("{so so so so so}", "name", json_from_text(name), "fcpMs", json_from_number(run->rows_ms[ROW_FCP]),
+                     "lcpMs", json_from_number(run->rows_ms[ROW_LCP]), "gateUrl", json_from_text(run->gate_url),
+                     "requests", requests);
+}
+
+static json_t *traffic_to_json(const GArray *traffic)
+{
+    if (traffic->len == 0)
+        return json_null();
+    json_t *bytes = json_array();
+    for (guint i = 0; i < traffic->len; i++)
+        json_array_append_new(bytes, json_from_number(round(g_array_index(traffic, double, i))));
+    return json_pack("{si so}", "stepMs", SAMPLE_TRAFFIC_MS, "bytes", bytes);
+}
+
+static json_t *median_load_to_json(const Variant *variant)
+{
+    const Sample *sample = variant_median_sample(variant);
+    json_t *json = run_to_json(variant->name, sample->run), *chain = json_array();
+    for (guint i = 0; i < sample->chain->len; i++)
+        json_array_append_new(chain, json_integer(g_array_index(sample->chain, guint, i)));
+    json_object_set_new(json, "chain", chain);
+    json_object_set_new(json, "lcpUrl", json_from_text(sample->lcp_url));
+    json_object_set_new(json, "traffic", traffic_to_json(sample->traffic));
+    return json;
+}
+
+json_t *html_pictures_of_trial(const Trial *trial)
+{
+    json_t *loads = json_array();
+    for (guint i = 0; i < trial->variants->len; i++)
+        json_array_append_new(loads, median_load_to_json(trial->variants->pdata[i]));
+    return json_pack("{si so}", "version", PICTURES_VERSION, "loads", loads);
+}
+
+/* A run with no LCP, as that of a HAR, comes last. */
+static int compare_lcp(const void *a, const void *b)
+{
+    double left = fmin((*(Run *const *)a)->rows_ms[ROW_LCP], INFINITY);
+    double right = fmin((*(Run *const *)b)->rows_ms[ROW_LCP], INFINITY);
+    return (left > right) - (left < right);
+}
+
+static json_t *median_run_to_json(const GPtrArray *runs)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    g_ptr_array_extend(sorted, (GPtrArray *)runs, NULL, NULL);
+    g_ptr_array_sort(sorted, compare_lcp);
+    return run_to_json("field", sorted->pdata[(sorted->len - 1) / 2]);
+}
+
+json_t *html_pictures_of_replay(const Replay *replay)
+{
+    const Archive *archive = replay->options.archive;
+    json_t *json = html_pictures_of_trial(replay->trial);
+    if (replay->calibration && archive->runs->len)
+        json_object_set_new(json, "field", median_run_to_json(archive->runs));
+    return json;
+}
