@@ -3,6 +3,7 @@
 #include "archives/format.h"
 #include "base/shell.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { HOUR_S = 3600, STALE_S = 24 * HOUR_S };
@@ -86,6 +87,22 @@ static char *compare_command(Places places)
     return g_strdup_printf("reprise replay --archive %s --dist base=%s --dist candidate=./dist", archive, build);
 }
 
+static char *serve_command(const char *location)
+{
+    g_autofree char *archive = archive_command_word(location, "ARCHIVE");
+    return g_strdup_printf("reprise serve --archive %s", archive);
+}
+
+char *archive_serve_command(const Archive *archive)
+{
+    return serve_command(archive_location(archive));
+}
+
+bool archive_can_calibrate(const Archive *archive)
+{
+    return !isnan(archive->field_ms[ROW_LCP]);
+}
+
 /* What --dist takes for the recorded build, or NULL. */
 static char *recorded_dist(const Archive *archive)
 {
@@ -109,17 +126,25 @@ char *archive_compare_command(const Archive *archive, const char *base)
 static char *handoff(const Archive *archive, Places places, const char *whereabouts)
 {
     g_autofree char *url = archive_command_word(archive->url, "a site");
-    g_autofree char *calibrate = calibrate_command(places), *compare = compare_command(places);
-    return g_strdup_printf(FORMAT_HANDOFF_TITLE
-                           " of %s\n"
-                           "# It holds real responses of that site. Keep it private, and delete it when you are done.\n"
-                           "# %s, reprise inspect prints these commands for where it is.\n"
-                           "%s%s\n"
-                           "# 1. Check that a replay of the deployed build gives the recorded times.\n%s\n\n"
-                           "# 2. Compare your build, here ./dist, with the deployed one.\n%s\n",
-                           url, whereabouts, archive->gaps->len ? "# It has gaps, which reprise inspect lists.\n" : "",
-                           places.build ? "" : "# For BUILD, put the folder of the build that was deployed.\n",
-                           calibrate, compare);
+    bool calibrates = archive_can_calibrate(archive), compares = calibrates || archive_page(archive);
+    g_autofree char *first = calibrates ? calibrate_command(places) : serve_command(places.archive);
+    g_autofree char *compare = compare_command(places);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text,
+                    FORMAT_HANDOFF_TITLE
+                    " of %s\n"
+                    "# It holds real responses of that site. Keep it private, and delete it when you are done.\n"
+                    "# %s, reprise inspect prints these commands for where it is.\n"
+                    "%s%s\n# 1. %s\n%s\n",
+                    url, whereabouts, archive->gaps->len ? "# It has gaps, which reprise inspect lists.\n" : "",
+                    places.build || !compares ? "" : "# For BUILD, put the folder of the build that was deployed.\n",
+                    calibrates
+                        ? "Check that a replay of the deployed build gives the recorded times."
+                        : "Serve it to a browser or a tool, until Ctrl-C. It has no paint times to calibrate by.",
+                    first);
+    if (compares)
+        g_string_append_printf(text, "\n# 2. Compare your build, here ./dist, with the deployed one.\n%s\n", compare);
+    return g_string_free(text, FALSE);
 }
 
 char *format_handoff(const Archive *archive)

@@ -261,3 +261,7 @@ char *archive_command_word(const char *text, const char *otherwise);
  * recorded build if the user has named it; else NULL. */
 char *archive_calibrate_command(const Archive *archive);
 char *archive_compare_command(const Archive *archive, const char *base);
+char *archive_serve_command(const Archive *archive);
+
+/* Not if it was made from a HAR, which has no paint times. */
+bool archive_can_calibrate(const Archive *archive);

@@ -74,7 +74,7 @@ static bool pour_file(const char *folder, const char *name, Unpacker *body)
 
 bool archive_stream_body(const Archive *archive, const char *hash, uint64_t size_bytes, BodySink *sink, void *data)
 {
-    g_autofree char *name = g_strconcat(FORMAT_BODIES_FOLDER "/", hash, FORMAT_BODY_SUFFIX, NULL);
+    g_autofree char *name = format_body_name(hash);
     g_auto(Unpacker) body = {ZSTD_createDCtx(), size_bytes, sink, data, false};
     bool is_poured = archive->pack ? pour_member(archive->pack, name, &body) : pour_file(archive->folder, name, &body);
     return is_poured && body.is_at_end && body.left_bytes == 0;

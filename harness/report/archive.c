@@ -215,7 +215,8 @@ void report_archive_text(Text *text, const Archive *archive, int64_t now_s, json
     g_autoptr(GPtrArray) warnings = archive_warnings(archive, now_s);
     network_add_doubts(archive->network, warnings);
     show_heading(text, archive, now_s);
-    show_field(text, archive);
+    if (archive_can_calibrate(archive))
+        show_field(text, archive);
     show_network(text, archive);
     show_gaps(text, archive->gaps);
     text_list(text, TONE_DOUBTFUL, "warning", warnings);

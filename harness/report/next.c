@@ -119,8 +119,12 @@ json_t *next_for_archive(const Archive *archive, const char *again)
     json_t *next = json_object();
     if (archive->gaps->len)
         suggest(next, "record", record_command(archive, again));
-    suggest(next, "calibrate", archive_calibrate_command(archive));
-    suggest(next, "compare", archive_compare_command(archive, NULL));
+    if (archive_can_calibrate(archive))
+        suggest(next, "calibrate", archive_calibrate_command(archive));
+    else
+        suggest(next, "serve", archive_serve_command(archive));
+    if (archive_can_calibrate(archive) || archive_page(archive))
+        suggest(next, "compare", archive_compare_command(archive, NULL));
     return next;
 }
 
@@ -138,7 +142,7 @@ json_t *next_for_replay(const Replay *replay, const char *again)
         suggest(next, "inspect", inspect_command(archive));
     else if (trial_needs_more_runs(replay->trial) && runs < REPLAY_MAX_RUNS)
         suggest(next, "replay", g_strdup_printf("%s --runs %u", again, CLAMP(2 * runs, REPLAY_RUNS, REPLAY_MAX_RUNS)));
-    else if (!calibration)
+    else if (!calibration && archive_can_calibrate(archive))
         suggest(next, "calibrate", archive_calibrate_command(archive));
     else if (replay->trial->variants->len == 1)
         suggest(next, "compare",

@@ -4,6 +4,8 @@
 #include "harness/report/remedies.h"
 #include "harness/report/report.h"
 
+#include <math.h>
+
 /* The member at a path such as "a/b". */
 static json_t *at(json_t *json, const char *path)
 {
@@ -162,6 +164,24 @@ static void an_archive_shows_its_evidence_as_text(G_GNUC_UNUSED void **state)
         assert_contains(text->out->str, field->label);
 }
 
+static void an_archive_without_paints_is_served_not_calibrated(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(1);
+    Archive *archive = play->archive;
+    archive->field_ms[ROW_LCP] = NAN;
+    g_autoptr(json_t) next = next_for_archive(archive, NULL);
+    assert_int_equal(json_object_size(next), 1);
+    assert_string_equal(json_text_at(next, "serve"), "reprise serve --archive '/archives/my site'");
+    g_autoptr(Text) text = text_new(false);
+    report_archive_text(text, archive, archive->recorded_at_s, next);
+    assert_null(strstr(text->out->str, "Field medians"));
+
+    archive_add_entry(archive)->is_page = true;
+    g_autoptr(json_t) with_page = next_for_archive(archive, NULL);
+    assert_int_equal(json_object_size(with_page), 2);
+    assert_contains(json_text_at(with_page, "compare"), "candidate=");
+}
+
 static void recording_again_asks_for_the_cookies(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Play) play = play_new(1);
@@ -195,9 +215,13 @@ static void recording_again_records_the_same(G_GNUC_UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(tables_align_by_what_is_seen),          cmocka_unit_test(a_replay_keeps_the_contract),
-        cmocka_unit_test(concerns_stand_beside_the_verdict),     cmocka_unit_test(an_invalid_replay_says_so),
-        cmocka_unit_test(an_archive_shows_its_evidence_as_text), cmocka_unit_test(recording_again_asks_for_the_cookies),
+        cmocka_unit_test(tables_align_by_what_is_seen),
+        cmocka_unit_test(a_replay_keeps_the_contract),
+        cmocka_unit_test(concerns_stand_beside_the_verdict),
+        cmocka_unit_test(an_invalid_replay_says_so),
+        cmocka_unit_test(an_archive_shows_its_evidence_as_text),
+        cmocka_unit_test(recording_again_asks_for_the_cookies),
+        cmocka_unit_test(an_archive_without_paints_is_served_not_calibrated),
         cmocka_unit_test(recording_again_records_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
