@@ -54,6 +54,7 @@ void load_free(Load *load)
     g_clear_pointer(&load->cookie_names, g_ptr_array_unref);
     g_clear_pointer(&load->secrets, g_ptr_array_unref);
     g_clear_pointer(&load->wire, wire_log_free);
+    film_free(load->film);
     g_free(load);
 }
 
@@ -80,7 +81,7 @@ static bool cool_network(Context *context, const LoadOptions *options, GError **
 static bool warm_storage(Context *context, const LoadOptions *options, Load *load, GError **error)
 {
     LoadOptions unmeasured = *options;
-    unmeasured.bodies = unmeasured.wire = false;
+    unmeasured.bodies = unmeasured.wire = unmeasured.film = false;
     unmeasured.cpu_slowdown = 0;
     unmeasured.random_seed *= 3; /* two visits do not make the same ids */
     if (!visit_page(context, &unmeasured, false, load, error))

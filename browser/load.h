@@ -8,6 +8,7 @@
 
 #include "base/state.h"
 #include "browser/browser.h"
+#include "browser/film.h"
 #include "browser/wire.h"
 
 #include <stdint.h>
@@ -90,6 +91,7 @@ typedef struct {
 
     double spare_cores; /* the cores that other programs left to Chrome and us, on average, up to the LCP */
     WireLog *wire;      /* with LoadOptions.wire */
+    Film *film;         /* with LoadOptions.film */
 } Load;
 
 typedef struct {
@@ -107,6 +109,7 @@ typedef struct {
     bool warm_storage;          /* load the page once first, unmeasured, and keep only its storage and cookies */
     bool bodies;                /* keep bodies; such a load's times are not to be used */
     bool wire;                  /* keep what the network stack saw */
+    bool film;                  /* keep pictures; such a load's times are not to be used. Not with `wire` */
 
     /* For the page, its frames and its workers. */
     double clock_ms;       /* the Unix time from which Date runs on; 0: the real one */

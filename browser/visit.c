@@ -26,6 +26,7 @@ typedef struct {
     Tab *tab;
     Load *load;
     Netlog *netlog;
+    Camera *camera;
     Settle *settle;
     Requests *requests;
     Sockets *sockets;
@@ -78,6 +79,7 @@ static void visit_clear(Visit *visit)
     g_clear_pointer(&visit->settle, settle_free);
     g_clear_pointer(&visit->secrets, g_hash_table_unref);
     g_clear_pointer(&visit->snapshot, snapshot_free);
+    g_clear_pointer(&visit->camera, camera_free);
     g_clear_pointer(&visit->tab, tab_close);
     g_clear_pointer(&visit->netlog, netlog_free);
 }
@@ -94,6 +96,7 @@ static bool prepare(Visit *visit, GError **error)
     if (!tab_watch_network(tab, error) || (options->bodies && !(visit->witness = witness_open(tab, error))) ||
         !(visit->observer = observer_install(tab, visit->load, visit->settle, error)) ||
         (options->wire && !(visit->netlog = netlog_start(tab->devtools, error))) ||
+        (options->film && !(visit->camera = camera_start(tab->devtools, tab->session, error))) ||
         !browser_await_quiet(tab->context->browser, error))
         return false;
     /* Only now, as a throttled renderer is never quiet. */
@@ -200,6 +203,8 @@ static bool finish(Visit *visit, GError **error)
     load->spare_cores = cpu_spare_cores(&visit->at_start, &visit->at_lcp);
     if (settle_awaits_gate(visit->settle))
         log_line("no fetch or XHR that matches --gate ended in this load");
+    if (visit->camera && !(load->film = camera_finish(visit->camera, load->origin_us, error)))
+        return false;
     return !visit->netlog || read_wire(visit, error);
 }
 

@@ -225,6 +225,11 @@ static void on_delivered_down(void *owner)
 {
     Connection *connection = owner;
     uint64_t delivered = connection->route.flow ? flow_delivered_bytes(connection->route.flow, DOWN) : 0;
+    const Connections *all = connection->all;
+    if (all->meter && delivered > connection->metered_upto) {
+        meter_add(all->meter, link_now_ns(routes_link(all->routes)), delivered - connection->metered_upto);
+        connection->metered_upto = delivered;
+    }
     for (Mark *mark; (mark = g_queue_peek_head(&connection->marks)) && mark->link_end <= delivered;) {
         evbuffer_remove_buffer(connection->sealed, connection->due, mark->length);
         connection->marked_bytes -= mark->length;
@@ -249,7 +254,7 @@ static void leave_route(Connection *connection)
     connection->protocol = NULL;
     entrance_reopen(connection->entrance, &connection->route);
     connection->route = (Route){0};
-    connection->arrived_upto = 0;
+    connection->arrived_upto = connection->metered_upto = 0;
     connection->routed = false;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     GQueue marks;          /* Mark *, of what is in `sealed` */
     size_t marked_bytes;   /* how much of `sealed` they cover */
     uint64_t arrived_upto; /* the flow's count of what has left `travelling` */
+    uint64_t metered_upto; /* and of what has come down */
     Entrance *entrance;
     Tls *tls;           /* the entrance's; NULL for plain HTTP */
     Protocol *protocol; /* NULL until the handshake is done */

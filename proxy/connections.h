@@ -2,6 +2,7 @@
  * connection that has been idle longest is closed. */
 #pragma once
 
+#include "proxy/meter.h"
 #include "proxy/protocol.h"
 #include "proxy/route.h"
 #include "proxy/tls.h"
@@ -18,6 +19,7 @@ typedef struct {
     struct event_base *events;
     TlsServer *tls;
     Routes *routes;
+    Meter *meter; /* may be NULL */
     guint most_open;
     GQueue open;       /* Connection, the longest idle first */
     GQueue stirred;    /* those with bytes due, or to be closed */

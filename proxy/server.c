@@ -315,6 +315,7 @@ void server_start(Server *server, Site *site, uint64_t seed)
     server->seed = seed;
     server->connections.routes = routes_new(server->options.network, &server->options.conditions, seed);
     server->log = server_log_new();
+    server->connections.meter = server->log->meter = server->options.journal ? NULL : meter_new(clock_ns());
     server->tally = server->options.journal ? NULL : tally_new(site, server->log);
     if (server->options.restarts_with_page && site_archive(site))
         server->navigations = navigations_new(site_archive(site));
@@ -353,6 +354,7 @@ void server_log_free(ServerLog *log)
     g_ptr_array_unref(log->misses);
     g_ptr_array_unref(log->stubbed);
     g_ptr_array_unref(log->synthesised);
+    meter_free(log->meter);
     g_free(log->problem);
     g_free(log);
 }

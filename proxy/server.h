@@ -6,6 +6,7 @@
 #include "proxy/journal.h"
 #include "proxy/listener.h"
 #include "proxy/live_site.h"
+#include "proxy/meter.h"
 #include "proxy/miss.h"
 
 typedef struct Server Server;
@@ -29,6 +30,7 @@ typedef struct {
     GPtrArray *stubbed, *synthesised; /* Miss *, each once: what got such an answer */
     char *problem;                    /* the first body that could not be read, or NULL */
     bool compressed;                  /* some answer waited for compression */
+    Meter *meter;                     /* NULL with a journal; empty if unthrottled */
     guint timers;
     guint late_timers; /* those that were over SERVER_LATE_US late */
     int64_t worst_late_us;

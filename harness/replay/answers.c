@@ -85,6 +85,8 @@ Sample *answers_sample(const Archive *archive, const Load *load, const ServerLog
     add_unrecorded(sample->unrecorded, &requests, log->misses, true);
     add_unrecorded(sample->stubbed, &requests, log->stubbed, false);
     add_unrecorded(sample->synthesised, &requests, log->synthesised, false);
+    if (log->meter)
+        meter_read(log->meter, load->origin_us, SAMPLE_TRAFFIC_MS, sample->traffic);
     sample->compressed = log->compressed;
     sample->disturbance = (Disturbance){log->timers, log->late_timers, log->worst_late_us, load->spare_cores};
     return sample;

@@ -1,4 +1,5 @@
-/* The server's view of a replayed load: which requests the recording had no answer for, and how late its timers ran. */
+/* The server's view of a replayed load: which requests the recording had no answer for, what came down the link, and
+ * how late its timers ran. */
 #pragma once
 
 #include "harness/pairing/sample.h"
