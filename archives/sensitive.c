@@ -13,7 +13,7 @@ enum { MAX_PATTERNS = 50 };
 typedef struct {
     Sensitive *sensitive;
     guint entry;
-    const char *url, *place;
+    const char *url, *file, *place;
     bool skips_emails;
     const Socket *socket; /* whose messages the body holds, or NULL */
 } Place;
@@ -31,6 +31,7 @@ static void free_finding(void *data)
     Finding *finding = data;
     g_free(finding->name);
     g_free(finding->url);
+    g_free(finding->file);
     g_free(finding->pattern);
     g_free(finding);
 }
@@ -40,11 +41,17 @@ static void note_any(void *found, const Suspect *suspect G_GNUC_UNUSED)
     *(bool *)found = true;
 }
 
+static bool has_suspect(const char *text)
+{
+    bool found = false;
+    suspects_find(text, strlen(text), note_any, &found);
+    return found;
+}
+
 static char *url_to_show(const char *url)
 {
     g_autofree char *shown = url_for_message(url);
-    bool found = false;
-    suspects_find(shown, strlen(shown), note_any, &found);
+    bool found = has_suspect(shown);
     g_autofree char *origin = found ? url_origin(shown) : NULL;
     return found ? g_strconcat(origin ? origin : "", "/...", NULL) : g_steal_pointer(&shown);
 }
@@ -71,12 +78,12 @@ static void add_suspect(void *data, const Suspect *suspect)
     for (guint i = 0; i < sensitive->findings->len; i++) {
         Finding *finding = sensitive->findings->pdata[i];
         if (finding->entry == place->entry && g_str_equal(finding->place, place->place) &&
-            g_str_equal(finding->pattern, suspect->pattern)) {
+            g_strcmp0(finding->file, place->file) == 0 && g_str_equal(finding->pattern, suspect->pattern)) {
             finding->count++;
             return;
         }
     }
-    if (sensitive->patterns->len < MAX_PATTERNS &&
+    if (!place->file && sensitive->patterns->len < MAX_PATTERNS &&
         !g_ptr_array_find_with_equal_func(sensitive->patterns, suspect->pattern, g_str_equal, NULL))
         g_ptr_array_add(sensitive->patterns, g_strdup(suspect->pattern));
     if (!make_room(sensitive, suspect->is_email)) {
@@ -87,6 +94,7 @@ static void add_suspect(void *data, const Suspect *suspect)
                        .name = g_strdup(suspect->name),
                        .entry = place->entry,
                        .url = place->url ? url_to_show(place->url) : NULL,
+                       .file = g_strdup(place->file),
                        .place = place->place,
                        .count = 1,
                        .pattern = g_strdup(suspect->pattern)};
@@ -224,6 +232,17 @@ void sensitive_add_body(Sensitive *sensitive, const char *hash, GBytes *body)
     g_hash_table_remove(sensitive->bodies, hash);
 }
 
+void sensitive_add_build_file(Sensitive *sensitive, const char *path, GBytes *bytes)
+{
+    enum { SNIFFED_BYTES = 1024 };
+    size_t size;
+    const char *text = g_bytes_get_data(bytes, &size);
+    if (!size || memchr(text, '\0', MIN(size, SNIFFED_BYTES)))
+        return;
+    Place place = {sensitive, .file = has_suspect(path) ? "..." : path, .place = "build", .skips_emails = true};
+    suspects_find(text, size, add_suspect, &place);
+}
+
 const GPtrArray *sensitive_findings(const Sensitive *sensitive)
 {
     return sensitive->findings;
@@ -241,7 +260,11 @@ static char *describe(const Finding *finding)
     if (finding->entry)
         g_string_append_printf(line, " of entry %u, %s", finding->entry, finding->url);
     g_autofree char *pattern = shell_word(finding->pattern);
-    g_string_append_printf(line, "; to remove it, edit with --redact %s", pattern);
+    if (finding->file)
+        g_string_append_printf(line, "'s file %s; if the receiver may not see it, pack without the build",
+                               finding->file);
+    else
+        g_string_append_printf(line, "; to remove it, edit with --redact %s", pattern);
     return g_string_free(line, FALSE);
 }
 
@@ -260,11 +283,11 @@ json_t *sensitive_to_json(const Sensitive *sensitive)
     json_t *list = json_array();
     for (guint i = 0; i < sensitive->findings->len; i++) {
         const Finding *finding = sensitive->findings->pdata[i];
-        json_array_append_new(list, json_pack("{ss so so so ss sI ss}", "kind", finding->kind, "name",
-                                              json_from_text(finding->name), "entry",
-                                              finding->entry ? json_integer(finding->entry) : json_null(), "url",
-                                              json_from_text(finding->url), "place", finding->place, "count",
-                                              (json_int_t)finding->count, "pattern", finding->pattern));
+        json_array_append_new(
+            list, json_pack("{ss so so so so ss sI ss}", "kind", finding->kind, "name", json_from_text(finding->name),
+                            "entry", finding->entry ? json_integer(finding->entry) : json_null(), "url",
+                            json_from_text(finding->url), "file", json_from_text(finding->file), "place",
+                            finding->place, "count", (json_int_t)finding->count, "pattern", finding->pattern));
     }
     return list;
 }

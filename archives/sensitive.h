@@ -13,7 +13,8 @@ typedef struct {
     char *name;        /* what a token is called there; NULL if its shape gave it away */
     guint entry;       /* the number that inspect --entries shows; 0 if it is in no entry or WebSocket */
     char *url;         /* NULL if the place has none */
-    const char *place; /* "URL", "headers", "body", "messages", "stand-ins", "notes", ... */
+    char *file;        /* its path in a carried build, which edit does not change; else NULL */
+    const char *place; /* "URL", "headers", "body", "messages", "stand-ins", "notes", "build", ... */
     guint count;
     char *pattern; /* for edit --redact */
 } Finding;
@@ -29,6 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sensitive, sensitive_free)
  * seen. */
 void sensitive_add_body(Sensitive *sensitive, const char *hash, GBytes *body);
 
+/* Looks for tokens in a file of a carried build, unless it is binary. */
+void sensitive_add_build_file(Sensitive *sensitive, const char *path, GBytes *bytes);
+
 /* Finding *, which `sensitive` owns. */
 const GPtrArray *sensitive_findings(const Sensitive *sensitive);
 
@@ -38,6 +42,6 @@ void sensitive_add_warnings(const Sensitive *sensitive, GPtrArray *warnings);
 /* A new array of objects with the members of Finding. */
 json_t *sensitive_to_json(const Sensitive *sensitive);
 
-/* " --redact 'REGEX'" for each distinct pattern, also of findings past the limit; "" if there is none. The caller frees
- * it. */
+/* " --redact 'REGEX'" for each distinct pattern, also of findings past the limit, but not of those in a build; "" if
+ * there is none. The caller frees it. */
 char *sensitive_redact_flags(const Sensitive *sensitive);

@@ -88,7 +88,7 @@ static bool add_bodies(TarWriter *tar, const Archive *archive, Sensitive *sensit
     return added;
 }
 
-static bool add_build(TarWriter *tar, const Cargo *cargo, GError **error)
+static bool add_build(TarWriter *tar, const Cargo *cargo, Sensitive *sensitive, GError **error)
 {
     const GPtrArray *paths = cargo->files->paths;
     bool added = tar_writer_add(tar, FORMAT_BUILD_FOLDER, NULL, error);
@@ -98,6 +98,8 @@ static bool add_build(TarWriter *tar, const Cargo *cargo, GError **error)
             return error_set(error, "a path in the build is past the limit of %d bytes; pack without the build",
                              PACK_MAX_NAME_BYTES);
         g_autoptr(GBytes) bytes = build_files_read(cargo->files, paths->pdata[i], error);
+        if (bytes && sensitive)
+            sensitive_add_build_file(sensitive, paths->pdata[i], bytes);
         added = bytes && tar_writer_add(tar, name, bytes, error);
     }
     g_autofree char *digest = added ? build_files_digest(cargo->files, error) : NULL;
@@ -116,8 +118,9 @@ char *packer_write(const Archive *archive, const PackOptions *options, GPtrArray
         return NULL;
     g_autoptr(TarWriter) tar = tar_writer_new(draft, archive->recorded_at_s);
     if (!add_documents(tar, archive, cargo, draft_path(draft), error) ||
-        !add_bodies(tar, archive, options->sensitive, error) || (cargo && !add_build(tar, cargo, error)) ||
-        !tar_writer_finish(tar, error) || !draft_commit(draft, error))
+        !add_bodies(tar, archive, options->sensitive, error) ||
+        (cargo && !add_build(tar, cargo, options->sensitive, error)) || !tar_writer_finish(tar, error) ||
+        !draft_commit(draft, error))
         return NULL;
     g_autofree char *tree = destination_git_tree(draft_path(draft));
     if (tree)

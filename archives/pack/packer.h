@@ -8,7 +8,7 @@ typedef struct {
     const char *out;      /* NULL: beside the archive's folder */
     bool with_build;      /* the build that it carries, or else the recorded one if that is as it was */
     const char *build;    /* a folder to carry in place of those, if it is the recorded build; or NULL */
-    Sensitive *sensitive; /* is shown each body; or NULL */
+    Sensitive *sensitive; /* is shown each body and each file of the build; or NULL */
 } PackOptions;
 
 /* Returns the pack's absolute path, which the caller frees, and adds lines (char *) to `warnings`. It replaces no file

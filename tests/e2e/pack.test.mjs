@@ -42,6 +42,19 @@ describe('a pack', () => {
     await assertNothingLeft(temp);
   });
 
+  it('warns of a token in a file of its build that the page never loaded', async () => {
+    const token = `ghp_${'g7H8m9N0p1R2'.repeat(3)}`;
+    const dist = folder({ 'index.html': '<p>', 'lib/late.js': `// ada@mailbox.org\nsend("${token}")`, 'a.png': `\0 ${token}` });
+    const response = { status: 200, content: { mimeType: 'text/html', text: '<p>' } };
+    const har = join(folder({ har: JSON.stringify({ log: { entries: [{ request: { url: 'https://a.test/' }, response }] } }) }), 'har');
+    const { archive } = await runJson(['import', har, '--build', dist]);
+    const packed = await runJson(['pack', '--archive', archive, '--with-build']);
+    assert.deepEqual(packed.findings.map(({ place, file }) => [place, file]), [['build', 'lib/late.js']]);
+    assert.match(packed.warnings.join('\n'), /build's file lib\/late.js.*pack without the build/);
+    assert.deepEqual(Object.keys(packed.next), ['serve', 'compare']);
+    assert.ok(!JSON.stringify(packed).includes(token));
+  });
+
   it('is served with its build, and the next run removes what a killed one unpacked', async () => {
     const pack = await packOf(GOLDEN, '--with-build');
     const args = ['--archive', pack, '--dist', pack, '--no-throttle'];
