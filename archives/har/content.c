@@ -7,6 +7,7 @@
 
 enum {
     FRAMING_BYTES = 64,           /* an empty body may take this much on the wire, compressed and in chunks */
+    PLAIN_FRAMING_BYTES = 18,     /* and this much if it is not compressed */
     FIREFOX_BODY_BYTES = 1 << 20, /* where its network panel stops keeping a body */
     BEST_COMPRESSION = 1100,
 };
@@ -27,19 +28,42 @@ static bool type_has(const char *type, const char *part)
     return type && strcasestr(type, part);
 }
 
-/* Writers differ on whether these are percent-encoded, so what is, stays so. */
-static GBytes *join_form(const json_t *params)
+static GBytes *join_form(const json_t *params, bool escapes)
 {
     GString *form = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(params); i++) {
-        const char *name = json_text_at(json_array_get(params, i), "name");
         g_autofree char *value = har_spell(json_object_get(json_array_get(params, i), "value"));
-        g_string_append(form, i ? "&" : "");
-        g_string_append_uri_escaped(form, name ? name : "", "%+", FALSE);
-        g_string_append_c(form, '=');
-        g_string_append_uri_escaped(form, value ? value : "", "%+", FALSE);
+        const char *parts[] = {json_text_at(json_array_get(params, i), "name"), value};
+        for (size_t k = 0; k < G_N_ELEMENTS(parts); k++) {
+            g_string_append(form, k ? "=" : i ? "&" : "");
+            g_string_append_uri_escaped(form, parts[k] ? parts[k] : "", escapes ? NULL : " %+*", FALSE);
+        }
     }
     return g_string_free_to_bytes(form);
+}
+
+/* Writers that give no text decode the fields, unless the size shows that they are as they were sent. */
+static GBytes *read_form(const json_t *params, double size)
+{
+    g_autoptr(GBytes) as_given = join_form(params, false);
+    return (double)g_bytes_get_size(as_given) == size ? g_steal_pointer(&as_given) : join_form(params, true);
+}
+
+/* Forms match by their fields, so any boundary will do. NULL if a field is a file, whose bytes are not given. */
+static GBytes *join_parts(const json_t *params)
+{
+    g_autoptr(GString) form = g_string_new(NULL);
+    g_autofree char *boundary = g_uuid_string_random();
+    for (size_t i = 0; i < json_array_size(params); i++) {
+        const json_t *param = json_array_get(params, i);
+        g_autofree char *value = har_spell(json_object_get(param, "value"));
+        if (!value || !har_text_at(param, "name") || har_text_at(param, "fileName"))
+            return NULL;
+        g_string_append_printf(form, "--%s\r\nContent-Disposition: form-data; name=\"%s\"\r\n\r\n%s\r\n", boundary,
+                               har_text_at(param, "name"), value);
+    }
+    g_string_append_printf(form, "--%s--\r\n", boundary);
+    return g_string_free_to_bytes(g_steal_pointer(&form));
 }
 
 bool content_read_request(const ContentReader *reader, const json_t *request, GError **error)
@@ -57,12 +81,14 @@ bool content_read_request(const ContentReader *reader, const json_t *request, GE
     } else if (text.length) {
         entry->request_body = says_base64(posted) ? har_decode_base64(text) : g_bytes_new(text.start, text.length);
     } else if (json_array_size(params) && type_has(entry->request_type, "x-www-form-urlencoded")) {
-        entry->request_body = join_form(params);
+        entry->request_body = read_form(params, size);
     }
     /* Chrome leaves the files out of a form, and what is left would match no request. */
     if (entry->request_body && type_has(entry->request_type, "multipart/") &&
         size > (double)g_bytes_get_size(entry->request_body))
         g_clear_pointer(&entry->request_body, g_bytes_unref);
+    if (!entry->request_body && !text.length && json_array_size(params) && type_has(entry->request_type, "multipart/"))
+        entry->request_body = join_parts(params);
     bool is_read = g_str_equal(entry->method, "GET") || g_str_equal(entry->method, "HEAD");
     entry->has_request_body = side_file_of(posted) || text.length || json_array_size(params) || (size > 0 && !is_read);
     return true;
@@ -102,14 +128,22 @@ static void read_wire_sizes(const ContentReader *reader, const json_t *response)
 }
 
 /* Whether a body that the file does not spell out is known to have been empty. */
-static bool was_empty(const HarEntry *entry, double size, bool has_text)
+static bool was_empty(const ContentReader *reader, const json_t *response, bool has_text)
 {
+    const HarEntry *entry = reader->entry;
+    const json_t *content = json_object_get(response, "content");
+    double size = har_number_at(content, "size");
     double length = length_of(entry);
     double came_bytes = entry->transfer_bytes - fmax(entry->header_bytes, spelled_header_bytes(entry));
     if (size > 0 || length > (is_compressed(entry) ? FRAMING_BYTES : 0))
         return false;
     if (length == 0)
         return true;
+    /* The other writers' bodySize may hold some of the headers. */
+    bool came = reader->dialect == HAR_STANDARD && !has_text && !is_compressed(entry) &&
+                har_number_at(response, "bodySize") > PLAIN_FRAMING_BYTES;
+    if (came || type_has(har_text_at(content, "comment"), "not included"))
+        return false;
     /* Of what a cache answered, a browser may know nothing. */
     bool is_known = !entry->failure && (!entry->from_cache || has_text);
     return is_known && (size == 0 || has_text) && !(came_bytes > FRAMING_BYTES);
@@ -118,6 +152,14 @@ static bool was_empty(const HarEntry *entry, double size, bool has_text)
 static bool is_text_type(const char *type)
 {
     return type_has(type, "text/") || type_has(type, "xml") || type_has(type, "script");
+}
+
+static bool is_ascii(Span text)
+{
+    size_t at = 0;
+    while (at < text.length && !(text.start[at] & 0x80))
+        at++;
+    return at == text.length;
 }
 
 /* A HAR's text is Unicode whatever the server sent, and is served as UTF-8. Its content-type must then name no other
@@ -131,10 +173,9 @@ static void label_as_utf8(HarEntry *entry, Span text, double size)
     if (!type)
         return;
     const char *charset = strcasestr(type->value, "charset=");
-    bool is_ascii = g_utf8_strlen(text.start, (gssize)text.length) == (glong)text.length;
     bool agrees = charset ? type_has(charset, "utf-8") || type_has(charset, "utf8") ||
-                                (is_ascii && !type_has(charset, "utf-16") && !type_has(charset, "2022"))
-                          : is_ascii || size == (double)text.length || !is_text_type(type->value);
+                                (is_ascii(text) && !type_has(charset, "utf-16") && !type_has(charset, "2022"))
+                          : size == (double)text.length || !is_text_type(type->value) || is_ascii(text);
     if (agrees)
         return;
     g_autofree char *old = type->value;
@@ -152,6 +193,18 @@ static bool is_binary_type(const char *type)
     return false;
 }
 
+/* Fiddler saves a binary body as it came, and gives the size of what it holds. */
+static void undo_chunks(HarEntry *entry, double size)
+{
+    bool may_be_chunked = entry->body && type_has(har_header(entry->headers, "transfer-encoding"), "chunked") &&
+                          size != (double)g_bytes_get_size(entry->body);
+    GBytes *joined = may_be_chunked ? har_join_chunks(entry->body) : NULL;
+    if (!joined)
+        return;
+    g_bytes_unref(entry->body);
+    entry->body = joined;
+}
+
 static void take_text(HarEntry *entry, const json_t *content, Span text, double size)
 {
     static const char replacement[] = "\xef\xbf\xbd";
@@ -160,6 +213,7 @@ static void take_text(HarEntry *entry, const json_t *content, Span text, double 
     bool is_unmarked = is_binary && size > 0 && ceil(size / 3) * 4 == (double)text.length;
     if (says_base64(content) || is_unmarked) {
         entry->body = har_decode_base64(text);
+        undo_chunks(entry, size);
         entry->lack = "the HAR calls it base64, but it is not";
         entry->may_be_encoded = true;
         if (entry->body || says_base64(content))
@@ -210,7 +264,10 @@ bool content_read_response(const ContentReader *reader, const json_t *response, 
     const json_t *content = json_object_get(response, "content");
     double size = har_number_at(content, "size");
     read_wire_sizes(reader, response);
-    entry->lack = "the HAR was saved without it";
+    entry->lack = type_has(har_text_at(content, "comment"), "fiddler.importexport")
+                      ? "Fiddler left it out; raise MaxTextBodyLength and MaxBinaryBodyLength under "
+                        "fiddler.importexport.HTTPArchiveJSON, and export again"
+                      : "the HAR was saved without it";
     if (entry->is_socket)
         return true;
     if (text.length) {
@@ -220,7 +277,7 @@ bool content_read_response(const ContentReader *reader, const json_t *response, 
                              &entry->lack, error))
             return false;
         entry->may_be_encoded = true;
-    } else if (was_empty(entry, size, text.start)) {
+    } else if (was_empty(reader, response, text.start)) {
         entry->body = g_bytes_new(NULL, 0);
     }
     const char *partial = entry->body ? why_partial(reader) : NULL;

@@ -38,6 +38,14 @@ static void add_header(GArray *headers, const char *name, const char *value)
     g_array_append_val(headers, header);
 }
 
+/* Safari joins cookies with commas, which dates have too. This puts each on a line. */
+static void part_cookies(char *header)
+{
+    for (char *comma = header; (comma = strstr(comma, ", ")); comma++)
+        if (comma[2 + strcspn(comma + 2, "=;, ")] == '=')
+            *comma = '\n';
+}
+
 static GArray *read_headers(const json_t *message)
 {
     const json_t *list = json_object_get(message, "headers");
@@ -47,8 +55,11 @@ static GArray *read_headers(const json_t *message)
         g_autofree char *value = har_spell(json_object_get(json_array_get(list, i), "value"));
         if (!name || !value || *name == ':')
             continue;
-        /* Browsers list the cookies of a response under one name, a line each. */
-        bool has_lines = g_ascii_strcasecmp(name, "set-cookie") == 0;
+        /* Browsers list the values of a repeated header a line each. With a CR, it is no list and is not sent. */
+        bool sets_cookies = g_ascii_strcasecmp(name, "set-cookie") == 0;
+        bool has_lines = sets_cookies || !strchr(value, '\r');
+        if (sets_cookies)
+            part_cookies(value);
         char *rest = value;
         for (int count = 0; rest && count < ARCHIVE_MAX_HEADERS; count++)
             add_header(headers, name, strsep(&rest, has_lines ? "\n" : ""));
@@ -259,17 +270,35 @@ static Span member_of(Span object, const char *key)
     return (Span){object.start, 0};
 }
 
-/* jansson takes a string byte by byte, ten times slower than the rest of an import. A long body with no escapes, as
- * base64 is, needs no parser. Its start is NULL if the entry has none. */
+/* Whether it has only escapes that C has too. */
+static bool has_simple_escapes(Span text)
+{
+    const char *end = text.start + text.length;
+    for (const char *at = text.start; at < end && (at = memchr(at, '\\', (size_t)(end - at))); at += 2)
+        if (!strchr("\"\\/bfnrt", at[1]))
+            return false;
+    return true;
+}
+
+/* jansson takes a string byte by byte, ten times slower than the rest of an import. A long body seldom needs it. Its
+ * start is NULL if the entry has no such body. */
 static Span find_plain_body(Span entry)
 {
     enum { LONG_BYTES = 8192 };
     Span text = entry.length < LONG_BYTES ? (Span){entry.start, 0}
                                           : member_of(member_of(member_of(entry, "response"), "content"), "text");
     Span body = outline_inside(text, '"');
-    bool is_plain = body.length && !memchr(body.start, '\\', body.length) && !memchr(body.start, '\n', body.length) &&
+    bool is_plain = body.length && has_simple_escapes(body) && !memchr(body.start, '\n', body.length) &&
                     g_utf8_validate_len(body.start, body.length, NULL);
     return is_plain ? body : (Span){0};
+}
+
+/* NULL if it has no escapes. */
+static char *unescape(Span body)
+{
+    g_autofree char *escaped =
+        body.start && memchr(body.start, '\\', body.length) ? g_strndup(body.start, body.length) : NULL;
+    return escaped ? g_strcompress(escaped) : NULL;
 }
 
 bool har_entry_read(Har *har, Span text, SideFiles *sides, size_t *lines_in, GError **error)
@@ -280,8 +309,9 @@ bool har_entry_read(Har *har, Span text, SideFiles *sides, size_t *lines_in, GEr
     g_string_append_len(copy, text.start + before + body.length, (gssize)(text.length - before - body.length));
     json_error_t problem;
     g_autoptr(json_t) json = json_parse_from_script(copy->str, JSON_DECODE_INT_AS_REAL | JSON_DECODE_ANY, &problem);
+    g_autofree char *unescaped = unescape(body);
     if (json)
-        return add_entry(har, json, body, sides, error);
+        return add_entry(har, json, unescaped ? (Span){unescaped, strlen(unescaped)} : body, sides, error);
     /* jansson's own message quotes the text, which may be a credential. */
     *lines_in = (size_t)MAX(problem.line - 1, 0);
     return error_set(error, "it is not %s; name the file as the browser or proxy saved it",

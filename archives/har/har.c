@@ -43,19 +43,40 @@ static bool check_room_for(const GArray *entries, GError **error)
 
 static HarDialect dialect_of(Span creator)
 {
-    static const char *const names[] = {
-        [HAR_FIREFOX] = "Firefox", [HAR_MITMPROXY] = "mitmproxy", [HAR_PLAYWRIGHT] = "Playwright"};
-    for (HarDialect dialect = HAR_FIREFOX; creator.length && dialect <= HAR_PLAYWRIGHT; dialect++)
+    static const char *const names[] = {[HAR_FIREFOX] = "Firefox",
+                                        [HAR_MITMPROXY] = "mitmproxy",
+                                        [HAR_PLAYWRIGHT] = "Playwright",
+                                        [HAR_REPRISE] = "Reprise"};
+    for (HarDialect dialect = HAR_FIREFOX; creator.length && dialect < G_N_ELEMENTS(names); dialect++)
         if (memmem(creator.start, creator.length, names[dialect], strlen(names[dialect])))
             return dialect;
     return HAR_STANDARD;
 }
 
-static bool read_entries(Har *har, Span text, const GArray *entries, SideFiles *sides, GError **error)
+/* Safari dates a redirect by the time that its inspector has been open, which is a day in 1970. */
+static void date_redirects(const GPtrArray *entries)
 {
+    const double year_ms = 365 * 24 * 3600e3;
+    for (guint i = entries->len; i > 1; i--) {
+        HarEntry *entry = entries->pdata[i - 2];
+        const HarEntry *next = entries->pdata[i - 1];
+        if (entry->status / 100 == 3 && entry->started_ms < year_ms && next->started_ms > year_ms)
+            entry->started_ms = next->started_ms;
+    }
+}
+
+/* The pages of a mapped file are given back as it is read, so that it and its bodies are not both in memory. */
+static bool read_entries(Har *har, Span text, bool is_mapped, const GArray *entries, SideFiles *sides, GError **error)
+{
+    enum { HELD_BYTES = 16 * 1000 * 1000 };
+    const char *next_release = text.start;
     for (guint i = 0; i < entries->len; i++) {
         Span entry = g_array_index(entries, Outlined, i).text;
         size_t lines_in = 0;
+        if (is_mapped && entry.start >= next_release) {
+            madvise((void *)text.start, text.length, MADV_DONTNEED);
+            next_release = entry.start + MIN(HELD_BYTES, text.length - (size_t)(entry.start - text.start));
+        }
         log_progress("Reading entry %u of %u", i + 1, entries->len);
         if (!interrupt_check(error))
             return false;
@@ -69,7 +90,7 @@ static bool read_entries(Har *har, Span text, const GArray *entries, SideFiles *
     return true;
 }
 
-static Har *parse(Span text, SideFiles *sides, GError **error)
+static Har *parse(Span text, bool is_mapped, SideFiles *sides, GError **error)
 {
     Span creator;
     g_autoptr(GArray) entries = har_split(text, &creator, error);
@@ -79,8 +100,9 @@ static Har *parse(Span text, SideFiles *sides, GError **error)
     har->dialect = dialect_of(creator);
     har->entries = g_ptr_array_new_with_free_func((GDestroyNotify)har_entry_free);
     har->named_files = g_ptr_array_ref(side_files_named(sides));
-    if (!read_entries(har, text, entries, sides, error))
+    if (!read_entries(har, text, is_mapped, entries, sides, error))
         return NULL;
+    date_redirects(har->entries);
     if (har->entries->len)
         return g_steal_pointer(&har);
     if (entries->len)
@@ -91,7 +113,7 @@ static Har *parse(Span text, SideFiles *sides, GError **error)
     return NULL;
 }
 
-/* `folder` is NULL if there is none. */
+/* `folder` is that of a whole mapped file, and NULL for any other bytes. */
 static Har *read_span(Span file, const char *folder, GError **error)
 {
     g_autoptr(GHashTable) members = NULL;
@@ -102,7 +124,7 @@ static Har *read_span(Span file, const char *folder, GError **error)
         file.start = g_bytes_get_data(unpacked, &file.length);
     }
     g_autoptr(SideFiles) sides = side_files_new(members ? NULL : folder, members);
-    return parse(file, sides, error);
+    return parse(file, folder && !unpacked, sides, error);
 }
 
 Har *har_read_bytes(const void *data, size_t size, GError **error)

@@ -9,7 +9,7 @@
 #include "archives/har/limits.h"
 
 /* The writers that mean something of their own by a field. */
-typedef enum { HAR_STANDARD, HAR_FIREFOX, HAR_MITMPROXY, HAR_PLAYWRIGHT } HarDialect;
+typedef enum { HAR_STANDARD, HAR_FIREFOX, HAR_MITMPROXY, HAR_PLAYWRIGHT, HAR_REPRISE } HarDialect;
 
 /* The steps of a request, in their order. Unlike the file's `connect`, tcp_ms never includes tls_ms. */
 typedef struct {

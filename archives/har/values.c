@@ -1,6 +1,7 @@
 #include "archives/har/values.h"
 
 #include <math.h>
+#include <string.h>
 
 static double in_range(double number)
 {
@@ -43,23 +44,52 @@ Span har_span(const json_t *json)
 GBytes *har_decode_base64(Span text)
 {
     /* GLib passes over what is not base64, and would make some bytes of any text. */
-    size_t digits = 0, padding = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        char next = text.start[i];
-        if (!padding && (g_ascii_isalnum(next) | (next == '+') | (next == '/')))
-            digits++;
-        else if (next == '=')
+    g_autofree char *digits = g_strndup(text.start, text.length);
+    size_t count = 0, padding = 0;
+    for (size_t at = 0; at < text.length; at++) {
+        size_t run = padding ? 0 : strspn(digits + at, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/");
+        count += run;
+        if ((at += run) == text.length)
+            break;
+        if (!padding && (digits[at] == '-' || digits[at] == '_')) {
+            digits[at] = digits[at] == '-' ? '+' : '/';
+            count++;
+        } else if (digits[at] == '=') {
             padding++;
-        else if (next != '\n' && next != '\r')
+        } else if (!g_ascii_isspace(digits[at])) {
             return NULL;
+        }
     }
-    size_t due = (4 - digits % 4) % 4;
+    size_t due = (4 - count % 4) % 4;
     if (due == 3 || padding > due)
         return NULL;
-    guchar *bytes = g_malloc(digits / 4 * 3 + 3);
+    guchar *bytes = g_malloc(count / 4 * 3 + 3);
     int state = 0;
     guint saved = 0;
-    size_t size = g_base64_decode_step(text.start, text.length, bytes, &state, &saved);
+    size_t size = g_base64_decode_step(digits, text.length, bytes, &state, &saved);
     size += g_base64_decode_step("==", due - padding, bytes + size, &state, &saved);
     return g_bytes_new_take(bytes, size);
+}
+
+GBytes *har_join_chunks(GBytes *body)
+{
+    size_t size;
+    const char *at = g_bytes_get_data(body, &size);
+    g_autoptr(GByteArray) joined = g_byte_array_new();
+    for (const char *line_end; size && g_ascii_isxdigit(*at) && (line_end = memmem(at, size, "\r\n", 2));) {
+        char *after;
+        guint64 length = g_ascii_strtoull(at, &after, 16);
+        const char *data = line_end + 2;
+        size -= (size_t)(data - at);
+        if (!strchr("\r; ", *after) || size < 2 || length > size - 2)
+            return NULL;
+        if (length == 0)
+            return g_byte_array_free_to_bytes(g_steal_pointer(&joined));
+        if (memcmp(data + length, "\r\n", 2) != 0)
+            return NULL;
+        g_byte_array_append(joined, (const guint8 *)data, (guint)length);
+        at = data + length + 2;
+        size -= length + 2;
+    }
+    return NULL;
 }

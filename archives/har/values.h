@@ -20,5 +20,8 @@ char *har_spell(const json_t *json);
 /* All of a string, NULs included, borrowed from `json`; its start is NULL if it is no string. */
 Span har_span(const json_t *json);
 
-/* The caller owns the bytes; NULL if `text` is not base64. Line breaks and missing padding are allowed. */
+/* The caller owns the bytes; NULL if `text` is not base64 or base64url. White space and missing padding are allowed. */
 GBytes *har_decode_base64(Span text);
+
+/* What a body in HTTP/1.1's chunks holds; NULL unless it is in chunks, up to the last. */
+GBytes *har_join_chunks(GBytes *body);

@@ -4,28 +4,53 @@
 
 #include <brotli/decode.h>
 
+#include <string.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
-typedef enum { DECODED, NOT_ENCODED, NEEDS_ROOM } Outcome;
+typedef enum { DECODED, NOT_ENCODED, DAMAGED, NEEDS_ROOM } Outcome;
 
 /* `*size` is the room in `out`, and then how much of it was used. */
 typedef Outcome Decoder(GBytes *body, uint8_t *out, size_t *size);
 
-static Outcome decode_zlib(GBytes *body, uint8_t *out, size_t *size)
+static bool starts_gzip(const Bytef *data, size_t size)
 {
-    enum { GZIP_OR_ZLIB = 32 + MAX_WBITS };
+    return size >= 3 && memcmp(data, "\x1f\x8b\x08", 3) == 0;
+}
+
+static Outcome inflate_as(int window_bits, GBytes *body, uint8_t *out, size_t *size)
+{
     z_stream stream = {.next_in = (Bytef *)g_bytes_get_data(body, NULL),
                        .avail_in = (uInt)g_bytes_get_size(body),
                        .next_out = out,
                        .avail_out = (uInt)*size};
-    int result = inflateInit2(&stream, GZIP_OR_ZLIB) == Z_OK ? inflate(&stream, Z_FINISH) : Z_MEM_ERROR;
+    bool is_gzip = starts_gzip(stream.next_in, stream.avail_in);
+    int result = inflateInit2(&stream, window_bits) == Z_OK ? inflate(&stream, Z_FINISH) : Z_MEM_ERROR;
+    while (result == Z_STREAM_END && starts_gzip(stream.next_in, stream.avail_in) && inflateReset(&stream) == Z_OK)
+        result = inflate(&stream, Z_FINISH);
     inflateEnd(&stream);
     *size -= stream.avail_out;
     if (result == Z_STREAM_END)
-        return stream.avail_in ? NOT_ENCODED : DECODED;
-    return stream.avail_out ? NOT_ENCODED : NEEDS_ROOM;
+        return stream.avail_in && !is_gzip ? NOT_ENCODED : DECODED;
+    return !stream.avail_out ? NEEDS_ROOM : is_gzip ? DAMAGED : NOT_ENCODED;
+}
+
+static Outcome decode_zlib(GBytes *body, uint8_t *out, size_t *size)
+{
+    enum { GZIP_OR_ZLIB = 32 + MAX_WBITS };
+    return inflate_as(GZIP_OR_ZLIB, body, out, size);
+}
+
+/* Some servers leave out zlib's header, which browsers accept. */
+static Outcome decode_deflate(GBytes *body, uint8_t *out, size_t *size)
+{
+    size_t room = *size;
+    Outcome outcome = decode_zlib(body, out, size);
+    if (outcome != NOT_ENCODED || *size)
+        return outcome;
+    *size = room;
+    return inflate_as(-MAX_WBITS, body, out, size);
 }
 
 static Outcome decode_brotli(GBytes *body, uint8_t *out, size_t *size)
@@ -58,7 +83,7 @@ static Decoder *decoder_of(const HarEntry *entry)
         Decoder *decode;
     } decoders[] = {{"gzip", decode_zlib},
                     {"x-gzip", decode_zlib},
-                    {"deflate", decode_zlib},
+                    {"deflate", decode_deflate},
                     {"br", decode_brotli},
                     {"zstd", decode_zstd}};
     for (size_t i = 0; entry->may_be_encoded && i < G_N_ELEMENTS(decoders); i++)
@@ -81,7 +106,11 @@ static bool decode(Har *har, HarEntry *entry, Decoder *decoder, size_t *free_byt
         if (outcome == NEEDS_ROOM && room < most_bytes)
             continue;
         *free_bytes -= MIN(*free_bytes, size - MIN(size, own_bytes));
-        if (outcome == NOT_ENCODED)
+        if (outcome == DAMAGED) {
+            g_clear_pointer(&entry->body, g_bytes_unref);
+            entry->lack = "it is still in gzip, and is cut short or damaged";
+        }
+        if (outcome == NOT_ENCODED || outcome == DAMAGED)
             return true;
         if (outcome == NEEDS_ROOM || (har->body_bytes += size) > HAR_MAX_BYTES)
             return error_set(

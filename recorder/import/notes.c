@@ -4,7 +4,7 @@
 #include <math.h>
 
 typedef struct {
-    guint answered, timed, cached, failed, relabelled;
+    guint answered, timed, cached, failed, beacons, relabelled;
     bool times_connect; /* to the page's host */
 } Counts;
 
@@ -26,7 +26,8 @@ static Counts count_trips(const Network *network, const Trips *trips)
         counts.answered += trip->request->status && !entry->from_cache;
         counts.timed += trip->request->status && trip_is_timed(trip);
         counts.cached += entry->from_cache || entry->status == 304;
-        counts.failed += trip->request->failure != NULL;
+        counts.failed += trip->request->failure && !entry->status;
+        counts.beacons += trip->request->failure && entry->status;
         counts.relabelled += entry->relabelled;
     }
     return counts;
@@ -66,10 +67,11 @@ static void note_times(Archive *archive, const Counts *counts, const Trips *trip
                                   "ahead of the request; a replay makes a new one, with a guessed handshake and no "
                                   "DNS time");
     if (counts->cached)
-        archive_add_note(archive,
-                         "%u response%s came from a cache or was a 304, so server times and sizes on the wire may not "
-                         "be those of a first visit; save the HAR with the cache disabled",
-                         counts->cached, plural(counts->cached));
+        archive_add_note(
+            archive,
+            "%u response%s came from a cache or had status 304, so server times and sizes on the wire may not "
+            "be those of a first visit; save the HAR with the cache disabled",
+            counts->cached, plural(counts->cached));
     if (trips->doubtful_waits)
         archive_add_note(archive,
                          "%u slow response%s came during a download, and a HAR cannot tell a slow server from a wait "
@@ -85,13 +87,19 @@ static void note_times(Archive *archive, const Counts *counts, const Trips *trip
 static void note_reading(Archive *archive, const Har *har, const Counts *counts)
 {
     if (counts->failed)
-        archive_add_note(archive, "%u request%s of the HAR failed or was cancelled, and does so in a replay too",
+        archive_add_note(archive, "the HAR has %u failed or cancelled request%s, which a replay fails too",
                          counts->failed, plural(counts->failed));
+    if (counts->beacons)
+        archive_add_note(archive, "the HAR lacks the answer to %u beacon%s, which a replay fails; no page can see that",
+                         counts->beacons, plural(counts->beacons));
     if (counts->relabelled)
         archive_add_note(archive,
                          "the HAR has %u response%s in another charset as decoded text; the archive has UTF-8, and "
                          "its content-type says so",
                          counts->relabelled, plural(counts->relabelled));
+    if (har->dialect == HAR_REPRISE)
+        archive_add_note(archive, "the HAR is the export of an archive, and lacks that archive's gaps and failed "
+                                  "requests, so this one may seem more complete than it is; pack hands over all");
     if (har->unreadable_count)
         archive_add_note(archive,
                          "%u of the HAR's entries had a URL or a method that cannot be sent, and were left out",

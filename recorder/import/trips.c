@@ -3,6 +3,7 @@
 #include "archives/socket.h"
 #include "base/url.h"
 #include "browser/sockets.h"
+#include "recorder/capture.h"
 #include "recorder/import/steps.h"
 
 #include <math.h>
@@ -112,6 +113,10 @@ static void set_outcome(const HarEntry *entry, LoadRequest *request)
                                     : g_strdup("the HAR has no response to it");
     } else if (entry->body) {
         request->body = g_bytes_ref(entry->body);
+    } else if (capture_is_beacon(request) && entry->status / 100 == 2 && entry->status != 204) {
+        /* Browsers keep no answer to a beacon and no page reads one, so it is no gap. But it was not empty. */
+        request->status = 0;
+        request->failure = g_strdup("net::ERR_FAILED");
     } else {
         request->body_failure = g_strdup(entry->lack);
     }

@@ -43,11 +43,21 @@ static char *outcome_of(const HarEntry *entry)
 
 #define HEADER(name, value) "'headers':[{'name':'" name "','value':'" value "'}],"
 
+#define CHUNKS "Mg0KYWINCjENCmMNCjANCg0K" /* of "ab" and "c" */
+
 static void tells_a_body_from_the_lack_of_one(G_GNUC_UNUSED void **state)
 {
     static const char *const rows[][2] = {
         {HEADER("Content-Length", "99") "'content':{'size':7,'text':'abc'}", "[abc]"},
         {"'content':{'encoding':'base64','text':'YWJj\\nZA'}", "[abcd]"},
+        {"'content':{'encoding':'base64','text':'fn5-\\r\\n Pz8_'}", "[~~~???]"},
+        {HEADER("Transfer-Encoding", "chunked") "'content':{'size':3,'encoding':'base64','text':'" CHUNKS "'}",
+         "[abc]"},
+        {HEADER("Transfer-Encoding", "chunked") "'content':{'size':18,'encoding':'base64','text':'" CHUNKS "'}",
+         "[2\r\nab"},
+        {"'content':{'size':9,'comment':'exceeded fiddler.importexport.HTTPArchiveJSON.Max'}", "Fiddler left"},
+        {"'content':{'size':0,'comment':'Response bodies are not included.'}", "without it"},
+        {"'bodySize':42,'content':{'size':0}", "without it"},
         {"'content':{'mimeType':'image/png','size':3,'text':'YWJj'}", "[abc]"},
         {"'content':{'mimeType':'text/plain','size':3,'text':'YWJj'}", "[YWJj]"},
         {"'content':{'encoding':'base64','text':'<p>'}", "but it is not"},
@@ -79,6 +89,54 @@ static void reads_a_long_body_unless_firefox_cut_it_off(G_GNUC_UNUSED void **sta
     assert_int_equal(g_bytes_get_size(entry_at(whole, 0)->body), 1 << 20);
     assert_null(entry_at(cut, 0)->body);
     assert_contains(entry_at(cut, 0)->lack, "responseBodyLimit");
+}
+
+static void reads_the_escapes_of_a_long_body(G_GNUC_UNUSED void **state)
+{
+    static const char *const rows[][2] = {{"\\'\\\\u\\\\0\\/\\b\\f\\n\\r\\t\\\\", "a\"\\u\\0/\b\f\n\r\t\\]"},
+                                          {"\\n\\u00e9", "a\n\xc3\xa9]"}};
+    g_autofree char *start = g_strnfill(10000, 'a');
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *content = g_strdup_printf("'content':{'text':'%s%s'}", start, rows[i][0]);
+        g_autoptr(Har) har = read_response(content);
+        g_autofree char *outcome = outcome_of(entry_at(har, 0));
+        assert_string_equal(outcome + strlen(start), rows[i][1]);
+    }
+}
+
+static void parts_joined_headers(G_GNUC_UNUSED void **state)
+{
+    static const char *const values[] = {"a", "b", "a=1; Expires=Wed, 21 Oct 2035 07:28:00 GMT", "b=2,c=3", "a\r\nb"};
+    g_autoptr(Har) har = read_response("'headers':[{'name':'Vary','value':'a\\nb'},{'name':'Set-Cookie','value':"
+                                       "'a=1; Expires=Wed, 21 Oct 2035 07:28:00 GMT, b=2,c=3'},"
+                                       "{'name':'ETag','value':'a\\r\\nb'}]");
+    const GArray *headers = entry_at(har, 0)->headers;
+    assert_int_equal(headers->len, G_N_ELEMENTS(values));
+    for (guint i = 0; i < headers->len; i++)
+        assert_string_equal(g_array_index(headers, Header, i).value, values[i]);
+}
+
+static void dates_a_redirect_of_safari_by_its_target(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Har) har = read_entries(
+        "WebKit Web Inspector",
+        "{'startedDateTime':'1970-01-01T00:00:07Z','request':{'url':'http://a.test/'},'response':{'status':301}},"
+        "{'startedDateTime':'2001-09-09T01:46:40Z','request':{'url':'https://a.test/'}}");
+    assert_near(entry_at(har, 0)->started_ms, 1e12, 0);
+}
+
+static void encodes_a_form_unless_its_size_says_that_it_is(G_GNUC_UNUSED void **state)
+{
+    static const char *const rows[][2] = {{"-1", "a=1%2B%2541"}, {"7", "a=1+%41"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *entry = g_strdup_printf(
+            "{'request':{'url':'http://a.test/','bodySize':%s,'postData':{'params':[{'name':'a','value':'1+%%41'}],"
+            "'mimeType':'application/x-www-form-urlencoded'}}}",
+            rows[i][0]);
+        g_autoptr(Har) har = read_entries("Fiddler", entry);
+        g_autoptr(GBytes) expected = g_bytes_new_static(rows[i][1], strlen(rows[i][1]));
+        assert_true(g_bytes_equal(entry_at(har, 0)->request_body, expected));
+    }
 }
 
 static void makes_the_content_type_agree_with_the_bytes(G_GNUC_UNUSED void **state)
@@ -217,6 +275,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tells_a_body_from_the_lack_of_one),
         cmocka_unit_test(reads_a_long_body_unless_firefox_cut_it_off),
+        cmocka_unit_test(reads_the_escapes_of_a_long_body),
+        cmocka_unit_test(parts_joined_headers),
+        cmocka_unit_test(dates_a_redirect_of_safari_by_its_target),
+        cmocka_unit_test(encodes_a_form_unless_its_size_says_that_it_is),
         cmocka_unit_test(makes_the_content_type_agree_with_the_bytes),
         cmocka_unit_test(keeps_only_what_a_server_was_asked),
         cmocka_unit_test(takes_tls_out_of_connect_where_it_is_in),

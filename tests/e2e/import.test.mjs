@@ -5,7 +5,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { deflateSync, gzipSync } from 'node:zlib';
+import { deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { chromium } from 'playwright-core';
 import { NAVIGATION, get } from './client.mjs';
 import { SITE, encode, page, unpack } from './origin.mjs';
@@ -43,25 +43,31 @@ test('serves each whole response, and makes a gap of any other', async () => {
   const text = 'decoded '.repeat(50);
   const binary = randomBytes(20_000);
   const encoded = Object.entries({ ...encode, deflate: deflateSync });
-  const { archive, gaps, complete, warned } = await importFile(harFile(gzipSync(`\ufeff${harText([
+  const { archive, gaps, complete, warned, stored } = await importFile(harFile(gzipSync(`\ufeff${harText([
     entry('/turn', 'second', { atMs: 20 }),
     entry('/turn', 'first', { atMs: 10 }),
     entry('/binary', base64(binary), { headers: { 'content-length': '5', etag: 'a\r\nx-injected: 1' } }),
     entry('/decoded', text, { headers: { 'Content-Encoding': 'gzip', 'Content-Length': '40' } }),
     ...encoded.map(([name, pack]) => entry(`/${name}`, base64(pack(text)), { headers: { 'content-encoding': name } })),
+    entry('/bare', base64(deflateRawSync(text)), { headers: { 'content-encoding': 'deflate' } }),
+    entry('/members', base64(Buffer.concat([text.slice(0, 9), text.slice(9)].map((part) => gzipSync(part)))), { headers: { 'content-encoding': 'gzip' } }),
+    entry('/cut', base64(gzipSync(text).subarray(0, 20)), { headers: { 'content-encoding': 'gzip' } }),
     entry('/kept', text, { status: 304 }),
     entry('/moved', 'see there', { status: 302, response: { redirectURL: '/kept' } }),
     entry('/retry', {}, { status: 0 }),
     entry('/retry', text),
     entry('/unkept', { size: 0 }, { status: 304 }),
     entry('/lost', { size: 70 }),
+    entry('/beacon', { size: 42 }, { _resourceType: 'ping' }),
     entry('/silent', {}, { status: -1 }),
-  ])}`)));
+  ], 'Reprise')}`)));
   assert.equal(complete, false);
-  assert.deepEqual(gaps.map(({ url }) => new URL(url).pathname), ['/unkept', '/lost', '/silent']);
-  assert.match(warned, /no HTML page[^]*no timings/);
+  assert.deepEqual(readFileSync(join(archive, 'HANDOFF.txt'), 'utf8').match(/^reprise \w+/gm), ['reprise serve']);
+  assert.deepEqual(gaps.map(({ url }) => new URL(url).pathname), ['/cut', '/unkept', '/lost', '/silent']);
+  assert.ok(!stored.entries.find(({ url }) => url.endsWith('/beacon')).status);
+  assert.match(warned, /no HTML page[^]*no timings[^]*1 beacon[^]*lacks that archive's gaps/);
   await whileServing(['--archive', archive, '--no-throttle'], async ({ port }) => {
-    for (const path of ['decoded', 'kept', 'retry', ...encoded.map(([name]) => name)]) {
+    for (const path of ['decoded', 'bare', 'members', 'kept', 'retry', ...encoded.map(([name]) => name)]) {
       const answer = await get(port, `/${path}`, { 'accept-encoding': 'identity' });
       assert.deepEqual([path, answer.status, answer.text], [path, 200, text]);
     }
@@ -76,13 +82,17 @@ test('serves each whole response, and makes a gap of any other', async () => {
 });
 
 test('keeps no credential, and gives cookies stand-ins', async () => {
-  const [session, bearer, token, password, fresh, scripted, said] = Array.from({ length: 7 }, () => `k7${randomBytes(12).toString('hex')}`);
+  const [session, bearer, token, password, fresh, scripted, said, joined, part] = Array.from({ length: 9 }, () => `k7${randomBytes(12).toString('hex')}`);
   const result = await imported([
     entry('/in', `Found: /?access_token=${token}`, { status: 302, sent: { Cookie: `sid=${session}` }, headers: { location: `/?access_token=${token}` } }),
     entry(`/?access_token=${token}`, `<p>${session}</p>`, { type: 'text/html', headers: { 'Set-Cookie': `a=1\ncsrf=${fresh}; Domain=site.test; HttpOnly` } }),
     entry('/api', JSON.stringify({ bearer, password, fresh, scripted }), {
       sent: { Authorization: `Bearer ${bearer}`, Cookie: `sid=${session}; csrf=${fresh}; visitor=${scripted}` },
       request: { method: 'POST', postData: { mimeType: 'application/json', text: JSON.stringify({ password }) } },
+    }),
+    entry('/form', `${joined} ${part}`, {
+      headers: { 'Set-Cookie': `a=1; Path=/, csrf=${joined}; Domain=site.test` },
+      request: { method: 'POST', postData: { mimeType: 'multipart/form-data', params: pairs({ password: part }) } },
     }),
     entry('wss://www.site.test/live', {}, {
       status: 101,
@@ -92,7 +102,7 @@ test('keeps no credential, and gives cookies stand-ins', async () => {
   ]);
   const everything = JSON.stringify(result) + unpack(result.archive);
   assert.match(everything, /hello \w{26}/);
-  for (const secret of [session, bearer, token, password, fresh, scripted, said]) assert.ok(!everything.includes(secret));
+  for (const secret of [session, bearer, token, password, fresh, scripted, said, joined, part]) assert.ok(!everything.includes(secret));
   assert.deepEqual(result.stored.cookies.map(({ name, domain }) => `${name} ${domain}`).sort(), ['a www.site.test', 'csrf .site.test', 'sid www.site.test']);
   assert.match(result.warned, /echoes a credential/);
   assert.deepEqual(result.gaps.map(({ reason }) => reason), ['the HAR lacks the messages of this WebSocket']);
