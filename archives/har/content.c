@@ -49,21 +49,22 @@ static GBytes *read_form(const json_t *params, double size)
     return (double)g_bytes_get_size(as_given) == size ? g_steal_pointer(&as_given) : join_form(params, true);
 }
 
-/* Forms match by their fields, so any boundary will do. NULL if a field is a file, whose bytes are not given. */
-static GBytes *join_parts(const json_t *params)
+/* Forms match by their fields, so any boundary will do. The bytes of a file are not given. */
+static GBytes *join_parts(const json_t *params, bool *lacks_files)
 {
-    g_autoptr(GString) form = g_string_new(NULL);
+    GString *form = g_string_new(NULL);
     g_autofree char *boundary = g_uuid_string_random();
     for (size_t i = 0; i < json_array_size(params); i++) {
         const json_t *param = json_array_get(params, i);
         g_autofree char *value = har_spell(json_object_get(param, "value"));
         if (!value || !har_text_at(param, "name") || har_text_at(param, "fileName"))
-            return NULL;
-        g_string_append_printf(form, "--%s\r\nContent-Disposition: form-data; name=\"%s\"\r\n\r\n%s\r\n", boundary,
-                               har_text_at(param, "name"), value);
+            *lacks_files = true;
+        else
+            g_string_append_printf(form, "--%s\r\nContent-Disposition: form-data; name=\"%s\"\r\n\r\n%s\r\n", boundary,
+                                   har_text_at(param, "name"), value);
     }
     g_string_append_printf(form, "--%s--\r\n", boundary);
-    return g_string_free_to_bytes(g_steal_pointer(&form));
+    return g_string_free_to_bytes(form);
 }
 
 bool content_read_request(const ContentReader *reader, const json_t *request, GError **error)
@@ -84,11 +85,12 @@ bool content_read_request(const ContentReader *reader, const json_t *request, GE
         entry->request_body = read_form(params, size);
     }
     /* Chrome leaves the files out of a form, and what is left would match no request. */
-    if (entry->request_body && type_has(entry->request_type, "multipart/") &&
-        size > (double)g_bytes_get_size(entry->request_body))
-        g_clear_pointer(&entry->request_body, g_bytes_unref);
-    if (!entry->request_body && !text.length && json_array_size(params) && type_has(entry->request_type, "multipart/"))
-        entry->request_body = join_parts(params);
+    bool has_parts = type_has(entry->request_type, "multipart/");
+    bool lacks_files = has_parts && entry->request_body && size > (double)g_bytes_get_size(entry->request_body);
+    if (has_parts && !entry->request_body && json_array_size(params))
+        entry->request_body = join_parts(params, &lacks_files);
+    if (lacks_files)
+        entry->partial_form = g_steal_pointer(&entry->request_body);
     bool is_read = g_str_equal(entry->method, "GET") || g_str_equal(entry->method, "HEAD");
     entry->has_request_body = side_file_of(posted) || text.length || json_array_size(params) || (size > 0 && !is_read);
     return true;

@@ -28,6 +28,7 @@ void har_entry_free(HarEntry *entry)
     site_state_free(entry->sent_cookies);
     site_state_free(entry->set_cookies);
     g_bytes_unref(entry->request_body);
+    g_bytes_unref(entry->partial_form);
     g_bytes_unref(entry->body);
     g_free(entry);
 }
@@ -48,6 +49,7 @@ static void part_cookies(char *header)
 
 static GArray *read_headers(const json_t *message)
 {
+    enum { MOST_PARTED = 200, MOST_NAME_BYTES = 64 }; /* each line takes a copy of the name */
     const json_t *list = json_object_get(message, "headers");
     GArray *headers = headers_new();
     for (size_t i = 0; i < json_array_size(list); i++) {
@@ -57,12 +59,11 @@ static GArray *read_headers(const json_t *message)
             continue;
         /* Browsers list the values of a repeated header a line each. With a CR, it is no list and is not sent. */
         bool sets_cookies = g_ascii_strcasecmp(name, "set-cookie") == 0;
-        bool has_lines = sets_cookies || !strchr(value, '\r');
+        bool has_lines = sets_cookies || (!strchr(value, '\r') && strlen(name) <= MOST_NAME_BYTES);
         if (sets_cookies)
             part_cookies(value);
-        char *rest = value;
-        for (int count = 0; rest && count < ARCHIVE_MAX_HEADERS; count++)
-            add_header(headers, name, strsep(&rest, has_lines ? "\n" : ""));
+        for (char *rest = value; rest;)
+            add_header(headers, name, strsep(&rest, has_lines && headers->len < MOST_PARTED ? "\n" : ""));
     }
     return headers;
 }

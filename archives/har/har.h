@@ -33,6 +33,7 @@ typedef struct {
     GArray *request_headers; /* Header: all but the pseudo-headers, unchecked */
     SiteState *sent_cookies; /* the file's list of them; a domain or path that it does not give is NULL */
     GBytes *request_body;    /* NULL if the file lacks it */
+    GBytes *partial_form;    /* then a multipart form without its files, or NULL */
     char *request_type;      /* or NULL */
     bool has_request_body;
     bool is_frame;      /* a document that is known to be a frame's */

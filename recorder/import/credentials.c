@@ -1,5 +1,7 @@
 /* A HAR has no cookie jar, so the one that the visit began with is inferred: a cookie was there if the first request to
  * a host sent it, and no response had set it. One that appears later was set by a script, which will set it again. */
+#include "archives/body_fields.h"
+#include "archives/request.h"
 #include "browser/secrets.h"
 #include "recorder/import/steps.h"
 
@@ -119,9 +121,21 @@ static void note_header(const Jar *jar, const char *event, const Header *header)
     secrets_note_event(jar->secrets, &(DevtoolsEvent){.session = "", .method = event, .params = params});
 }
 
+/* A whole body is searched later, as in a recording. */
+static void note_partial_form(const Jar *jar, const HarEntry *entry)
+{
+    g_autoptr(GArray) fields = request_body_fields(entry->request_type, entry->partial_form);
+    for (guint i = 0; i < fields->len; i++) {
+        const BodyField *field = &g_array_index(fields, BodyField, i);
+        if (request_names_credential(body_field_key(field)) && *field->value)
+            g_hash_table_add(jar->secrets, g_strdup(field->value));
+    }
+}
+
 static void note_request(const Jar *jar, const Trip *trip)
 {
     const HarEntry *entry = trip->entry;
+    note_partial_form(jar, entry);
     secrets_note_cookies(jar->secrets, entry->sent_cookies);
     for (guint i = 0; i < entry->sent_cookies->cookies->len; i++)
         note_sent(jar, trip, entry->sent_cookies->cookies->pdata[i]);

@@ -116,6 +116,14 @@ static void parts_joined_headers(G_GNUC_UNUSED void **state)
         assert_string_equal(g_array_index(headers, Header, i).value, values[i]);
 }
 
+static void copies_no_long_header_name_for_each_line(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *name = g_strnfill(1000, 'n');
+    g_autofree char *headers = g_strdup_printf("'headers':[{'name':'%s','value':'a\\nb'}]", name);
+    g_autoptr(Har) har = read_response(headers);
+    assert_int_equal(entry_at(har, 0)->headers->len, 1);
+}
+
 static void dates_a_redirect_of_safari_by_its_target(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Har) har = read_entries(
@@ -277,6 +285,7 @@ int main(void)
         cmocka_unit_test(reads_a_long_body_unless_firefox_cut_it_off),
         cmocka_unit_test(reads_the_escapes_of_a_long_body),
         cmocka_unit_test(parts_joined_headers),
+        cmocka_unit_test(copies_no_long_header_name_for_each_line),
         cmocka_unit_test(dates_a_redirect_of_safari_by_its_target),
         cmocka_unit_test(encodes_a_form_unless_its_size_says_that_it_is),
         cmocka_unit_test(makes_the_content_type_agree_with_the_bytes),

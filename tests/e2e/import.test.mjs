@@ -82,7 +82,7 @@ test('serves each whole response, and makes a gap of any other', async () => {
 });
 
 test('keeps no credential, and gives cookies stand-ins', async () => {
-  const [session, bearer, token, password, fresh, scripted, said, joined, part] = Array.from({ length: 9 }, () => `k7${randomBytes(12).toString('hex')}`);
+  const [session, bearer, token, password, fresh, scripted, said, joined, part, beside] = Array.from({ length: 10 }, () => `k7${randomBytes(12).toString('hex')}`);
   const result = await imported([
     entry('/in', `Found: /?access_token=${token}`, { status: 302, sent: { Cookie: `sid=${session}` }, headers: { location: `/?access_token=${token}` } }),
     entry(`/?access_token=${token}`, `<p>${session}</p>`, { type: 'text/html', headers: { 'Set-Cookie': `a=1\ncsrf=${fresh}; Domain=site.test; HttpOnly` } }),
@@ -94,6 +94,9 @@ test('keeps no credential, and gives cookies stand-ins', async () => {
       headers: { 'Set-Cookie': `a=1; Path=/, csrf=${joined}; Domain=site.test` },
       request: { method: 'POST', postData: { mimeType: 'multipart/form-data', params: pairs({ password: part }) } },
     }),
+    entry('/upload', beside, {
+      request: { method: 'POST', postData: { mimeType: 'multipart/form-data; boundary=x', params: [...pairs({ csrf_token: beside }), { name: 'photo', fileName: 'a.png' }] } },
+    }),
     entry('wss://www.site.test/live', {}, {
       status: 101,
       _webSocketMessages: [['send', said, 50], ['receive', `hello ${session}`, 150]].map(([type, data, ms]) => ({ type, data, opcode: 1, time: (START_MS + ms) / 1000 })),
@@ -102,7 +105,7 @@ test('keeps no credential, and gives cookies stand-ins', async () => {
   ]);
   const everything = JSON.stringify(result) + unpack(result.archive);
   assert.match(everything, /hello \w{26}/);
-  for (const secret of [session, bearer, token, password, fresh, scripted, said, joined, part]) assert.ok(!everything.includes(secret));
+  for (const secret of [session, bearer, token, password, fresh, scripted, said, joined, part, beside]) assert.ok(!everything.includes(secret));
   assert.deepEqual(result.stored.cookies.map(({ name, domain }) => `${name} ${domain}`).sort(), ['a www.site.test', 'csrf .site.test', 'sid www.site.test']);
   assert.match(result.warned, /echoes a credential/);
   assert.deepEqual(result.gaps.map(({ reason }) => reason), ['the HAR lacks the messages of this WebSocket']);
