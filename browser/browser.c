@@ -141,6 +141,18 @@ const char *browser_version(const Browser *browser)
     return browser->version;
 }
 
+char *browser_renderer(Browser *browser, GError **error)
+{
+    g_autoptr(json_t) system =
+        devtools_call(browser->devtools, (DevtoolsCommand){.method = "SystemInfo.getInfo"}, error);
+    if (!system)
+        return NULL;
+    const json_t *gpu = json_object_get(system, "gpu");
+    const char *compositing = json_text_at(json_object_get(gpu, "featureStatus"), "gpu_compositing");
+    const char *name = json_text_at(json_object_get(gpu, "auxAttributes"), "glRenderer");
+    return g_strdup(name && compositing && g_str_has_prefix(compositing, "enabled") ? name : "software");
+}
+
 void browser_free(Browser *browser)
 {
     if (!browser)

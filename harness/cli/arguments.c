@@ -183,12 +183,19 @@ static char *without_secret(const Flag *flag, const char *text)
                 : g_strdup(text);
 }
 
-char *arguments_repeat(const Arguments *arguments, FlagId skipped)
+static bool is_among(FlagId flag, const FlagId *list)
+{
+    while (*list && *list != flag)
+        list++;
+    return *list != FLAG_NONE;
+}
+
+char *arguments_repeat(const Arguments *arguments, const FlagId *skipped)
 {
     GString *command = g_string_new("reprise");
     command_add(command, arguments->command);
     for (const FlagId *id = arguments->known; *id; id++) {
-        for (const char *const *text = arguments->texts[*id]; *id != skipped && *text; text++) {
+        for (const char *const *text = arguments->texts[*id]; !is_among(*id, skipped) && *text; text++) {
             g_autofree char *shown = without_secret(&flags[*id], *text);
             if (!flags[*id].is_operand)
                 command_add(command, flags[*id].name);

@@ -30,9 +30,9 @@ bool arguments_require(const Arguments *arguments, FlagId flag, GError **error);
 /* Refuses the two flags together. */
 bool arguments_exclude(const Arguments *arguments, FlagId one, FlagId other, GError **error);
 
-/* The command line again, for a shell, without `skipped` and without the values of cookies and headers. The caller
- * frees it. */
-char *arguments_repeat(const Arguments *arguments, FlagId skipped);
+/* The command line again, for a shell, without `skipped` (ended by FLAG_NONE) and without the values of cookies and
+ * headers. The caller frees it. */
+char *arguments_repeat(const Arguments *arguments, const FlagId *skipped);
 
 /* The plain decimal number that is all of `text`, whatever the locale; NAN for anything else. With `is_percent` it may
  * end in '%'. */

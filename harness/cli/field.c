@@ -3,14 +3,17 @@
 #include "base/shell.h"
 #include "base/url.h"
 #include "harness/cli/command.h"
+#include "harness/cli/judging.h"
 #include "harness/cli/output.h"
 #include "harness/cli/settings.h"
 #include "harness/config/selection.h"
+#include "harness/pairing/budget.h"
+#include "harness/report/next.h"
 
 /* The command goes into the report, so it may no more hold an id than the report's URLs may. */
 static char *repeat_redacted(const Arguments *arguments, const Redactor *redactor)
 {
-    g_autofree char *plain = arguments_repeat(arguments, FLAG_FIELD_PAIRS);
+    g_autofree char *plain = arguments_repeat(arguments, (const FlagId[]){FLAG_FIELD_PAIRS, FLAG_MAX_TIME, FLAG_NONE});
     GString *again = g_string_new(plain);
     static const FlagId telling[] = {FLAG_URL, FLAG_GATE};
     for (size_t i = 0; i < G_N_ELEMENTS(telling); i++) {
@@ -25,14 +28,9 @@ static char *repeat_redacted(const Arguments *arguments, const Redactor *redacto
 
 static json_t *next_for_field(const Arguments *arguments, const FieldRun *field)
 {
-    guint runs = field->options.runs;
-    bool is_valid = trial_is_valid(field->trial);
-    if (is_valid && (!trial_needs_more_runs(field->trial) || runs == REPLAY_MAX_RUNS))
-        return json_object();
     g_autofree char *again = repeat_redacted(arguments, field->redactor);
-    g_autofree char *command =
-        g_strdup_printf("%s --runs %u", again, is_valid ? CLAMP(2 * runs, FIELD_RUNS, REPLAY_MAX_RUNS) : runs);
-    return json_pack("{so}", "field", json_from_text(command));
+    g_autofree char *command = next_other_try(field->trial, again);
+    return command ? json_pack("{so}", "field", json_from_text(command)) : json_object();
 }
 
 static bool report(const Arguments *arguments, const FieldRun *field, const char *out, GError **error)
@@ -61,7 +59,7 @@ static Status play(const Arguments *arguments, const FieldOptions *options, GErr
         return STATUS_DONE;
     if (!trial_is_valid(field->trial) || trial_withheld_regression(field->trial))
         return STATUS_ERROR;
-    return trial_found_regression(field->trial) ? STATUS_FAILED : STATUS_DONE;
+    return trial_found_regression(field->trial) || budget_is_broken(field->trial) ? STATUS_FAILED : STATUS_DONE;
 }
 
 static const char *flag_or(const Arguments *arguments, FlagId flag, const char *otherwise)
@@ -84,11 +82,11 @@ static Status run_config(const Arguments *arguments, const Config *config, GErro
                  .timeout_ms = LOAD_TIMEOUT_MS},
         .variants = config->variants,
         .redact = config->redact,
-        .runs = (guint)arguments_number(arguments, FLAG_FIELD_PAIRS, FIELD_RUNS),
         .allow_busy = arguments_has(arguments, FLAG_ALLOW_BUSY),
     };
     g_autoptr(SiteState) state = NULL;
     if (!settings_patience(arguments, &options.load.settle_ms, &options.load.timeout_ms, error) ||
+        !judging_read(arguments, FLAG_FIELD_PAIRS, config->variants->len, FIELD_RUNS, &options.rule, error) ||
         !settings_storage_state(arguments, &state, error))
         return STATUS_ERROR;
     options.load.state = state;
@@ -136,9 +134,10 @@ const Command field_command = {
             NULL},
     .examples = (const char *const[]){"reprise field --config field.json --attach",
                                       "reprise field --url https://example.com/ --gate /api/items", NULL},
-    .flags = (const FlagId[]){FLAG_CONFIG, FLAG_URL,           FLAG_FIELD_PAIRS, FLAG_FIELD_OUT, FLAG_EXIT_CODE,
-                              FLAG_ATTACH, FLAG_STORAGE_STATE, FLAG_COOKIE,      FLAG_HEADER,    FLAG_BLOCK,
-                              FLAG_GATE,   FLAG_IGNORE_LCP,    FLAG_SETTLE,      FLAG_TIMEOUT,   FLAG_ALLOW_BUSY,
-                              FLAG_CHROME, FLAG_CHROME_ARG,    FLAG_JSON,        FLAG_HELP,      FLAG_NONE},
+    .flags = (const FlagId[]){FLAG_CONFIG, FLAG_URL,       FLAG_FIELD_PAIRS, FLAG_MAX_TIME, FLAG_THRESHOLD,
+                              FLAG_BUDGET, FLAG_FIELD_OUT, FLAG_EXIT_CODE,   FLAG_ATTACH,   FLAG_STORAGE_STATE,
+                              FLAG_COOKIE, FLAG_HEADER,    FLAG_BLOCK,       FLAG_GATE,     FLAG_IGNORE_LCP,
+                              FLAG_SETTLE, FLAG_TIMEOUT,   FLAG_ALLOW_BUSY,  FLAG_CHROME,   FLAG_CHROME_ARG,
+                              FLAG_JSON,   FLAG_HELP,      FLAG_NONE},
     .run = run_field,
 };

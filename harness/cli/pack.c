@@ -56,7 +56,8 @@ static json_t *suggest_next(const Arguments *arguments, const Archive *source, c
         g_autofree char *word = archive_command_word(archive_location(source), "ARCHIVE");
         g_autofree char *redact =
             g_strconcat("reprise edit --archive ", word, source->pack_file ? " --out DIR" : "", patterns, NULL);
-        g_autofree char *rest = arguments_repeat(arguments, source->pack_file ? FLAG_ARCHIVE : FLAG_NONE);
+        g_autofree char *rest =
+            arguments_repeat(arguments, (const FlagId[]){source->pack_file ? FLAG_ARCHIVE : FLAG_NONE, FLAG_NONE});
         g_autofree char *again = g_strconcat(rest, source->pack_file ? " --archive DIR" : "", NULL);
         json_object_set_new(next, "redact", json_from_text(redact));
         json_object_set_new(next, "pack", json_from_text(again));

@@ -14,7 +14,7 @@
 /* With the archive's URL, which has no credential, for the one that was typed. */
 static char *repeat_record(const Arguments *arguments, const Archive *archive)
 {
-    g_autofree char *plain = arguments_repeat(arguments, FLAG_SETTLE);
+    g_autofree char *plain = arguments_repeat(arguments, (const FlagId[]){FLAG_SETTLE, FLAG_NONE});
     GString *again = g_string_new(plain);
     if (arguments_has(arguments, FLAG_URL)) {
         g_autofree char *typed = shell_word(arguments_text(arguments, FLAG_URL)), *kept = shell_word(archive->url);

@@ -1,7 +1,9 @@
 #include "harness/cli/amend.h"
 #include "harness/cli/command.h"
+#include "harness/cli/judging.h"
 #include "harness/cli/output.h"
 #include "harness/cli/settings.h"
+#include "harness/pairing/budget.h"
 #include "harness/replay/stage.h"
 #include "harness/report/next.h"
 #include "harness/report/remedies.h"
@@ -14,7 +16,8 @@ Status command_judge(const Replay *replay)
         return STATUS_RECORD_AGAIN;
     if (!trial_is_valid(replay->trial))
         return STATUS_ERROR;
-    if (trial_found_regression(replay->trial) || trial_withheld_regression(replay->trial))
+    if (trial_found_regression(replay->trial) || trial_withheld_regression(replay->trial) ||
+        budget_is_broken(replay->trial))
         return STATUS_FAILED;
     return calibration && calibration->verdict == CALIBRATION_MODEL_ERROR ? STATUS_FAILED : STATUS_DONE;
 }
@@ -30,7 +33,6 @@ static bool read_tolerance(const Arguments *arguments, Tolerance *tolerance, GEr
 static void override_recorded(const Arguments *arguments, ReplayOptions *options)
 {
     options->document = (DocumentMode)arguments_number(arguments, FLAG_DOCUMENT, options->document);
-    options->runs = (guint)arguments_number(arguments, FLAG_PAIRS, options->runs);
     options->seed = (uint32_t)arguments_number(arguments, FLAG_SEED, options->seed);
     options->cpu_slowdown = arguments_number(arguments, FLAG_CPU, options->cpu_slowdown);
     options->cookies = arguments_texts(arguments, FLAG_COOKIE);
@@ -44,7 +46,7 @@ static void override_recorded(const Arguments *arguments, ReplayOptions *options
 
 static bool print_replay(const Arguments *arguments, const Replay *replay, GError **error)
 {
-    g_autofree char *again = arguments_repeat(arguments, FLAG_PAIRS);
+    g_autofree char *again = arguments_repeat(arguments, (const FlagId[]){FLAG_PAIRS, FLAG_MAX_TIME, FLAG_NONE});
     g_autoptr(json_t) next = next_for_replay(replay, again);
     remedies_add(next, replay, again);
     if (arguments_has(arguments, FLAG_JSON)) {
@@ -118,7 +120,8 @@ static Status run_replay(const Arguments *arguments, GError **error)
     options.stubs = (const Stub *)stubs->data;
     options.stub_count = stubs->len;
     override_recorded(arguments, &options);
-    if (!settings_patience(arguments, &options.settle_ms, &options.timeout_ms, error))
+    if (!settings_patience(arguments, &options.settle_ms, &options.timeout_ms, error) ||
+        !judging_read(arguments, FLAG_PAIRS, dists->len, REPLAY_RUNS, &options.rule, error))
         return STATUS_ERROR;
     return play(arguments, &options, dists, error);
 }
@@ -136,11 +139,11 @@ const Command replay_command = {
     .examples =
         (const char *const[]){"reprise replay --archive /tmp/example --dist recorded=./old --calibrate",
                               "reprise replay --archive /tmp/example --dist base=./old --dist candidate=./dist", NULL},
-    .flags = (const FlagId[]){FLAG_ARCHIVE,      FLAG_DISTS,   FLAG_PAIRS,      FLAG_CALIBRATE,     FLAG_TOLERANCE,
-                              FLAG_EXIT_CODE,    FLAG_STORAGE, FLAG_COOKIE,     FLAG_STORAGE_STATE, FLAG_MOUNT,
-                              FLAG_IGNORE_PARAM, FLAG_STUB,    FLAG_DOCUMENT,   FLAG_CPU,           FLAG_SEED,
-                              FLAG_SETTLE,       FLAG_TIMEOUT, FLAG_ALLOW_BUSY, LINK_FLAGS,         FLAG_NO_THROTTLE,
-                              FLAG_ECT,          FLAG_CHROME,  FLAG_CHROME_ARG, FLAG_JSON,          FLAG_HELP,
-                              FLAG_NONE},
+    .flags = (const FlagId[]){FLAG_ARCHIVE,    FLAG_DISTS,         FLAG_PAIRS,       FLAG_MAX_TIME,     FLAG_THRESHOLD,
+                              FLAG_BUDGET,     FLAG_CALIBRATE,     FLAG_TOLERANCE,   FLAG_EXIT_CODE,    FLAG_STORAGE,
+                              FLAG_COOKIE,     FLAG_STORAGE_STATE, FLAG_MOUNT,       FLAG_IGNORE_PARAM, FLAG_STUB,
+                              FLAG_DOCUMENT,   FLAG_CPU,           FLAG_SEED,        FLAG_SETTLE,       FLAG_TIMEOUT,
+                              FLAG_ALLOW_BUSY, LINK_FLAGS,         FLAG_NO_THROTTLE, FLAG_ECT,          FLAG_CHROME,
+                              FLAG_CHROME_ARG, FLAG_JSON,          FLAG_HELP,        FLAG_NONE},
     .run = run_replay,
 };

@@ -17,7 +17,7 @@ FieldRun *field_new(const FieldOptions *options)
 {
     FieldRun *field = g_new(FieldRun, 1);
     *field = (FieldRun){.options = *options,
-                        .trial = trial_new(),
+                        .trial = trial_new(&options->rule),
                         .redactor = redactor_new(options->redact),
                         .fingerprints = g_new0(char *, options->variants->len),
                         .outliers = g_ptr_array_new_with_free_func((GDestroyNotify)outliers_free)};
@@ -37,6 +37,8 @@ void field_free(FieldRun *field)
     for (guint i = 0; i < field->trial->variants->len; i++)
         g_free(field->fingerprints[i]);
     g_free(field->fingerprints);
+    g_free(field->chrome_version);
+    g_free(field->renderer);
     g_ptr_array_unref(field->outliers);
     redactor_free(field->redactor);
     trial_free(field->trial);

@@ -17,7 +17,7 @@ typedef struct {
     LoadOptions load;          /* url, cookies, state, headers, block, ignore_lcp, gate, settle_ms, timeout_ms */
     const GPtrArray *variants; /* ConfigVariant *; at least one */
     const GPtrArray *redact;   /* GRegex *, or NULL */
-    guint runs;
+    Rule rule;
     bool allow_busy;
 } FieldOptions;
 
@@ -26,6 +26,7 @@ typedef struct {
     Trial *trial;
     Redactor *redactor;
     char **fingerprints; /* for each variant, reading_fingerprint; NULL if unknown */
+    char *chrome_version, *renderer;
     GPtrArray *outliers; /* Outliers *, from field_conclude: one for each variant after the first */
 } FieldRun;
 

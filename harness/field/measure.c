@@ -73,8 +73,10 @@ bool field_measure(FieldRun *field, GError **error)
     log_progress(options->browser.attach ? "Attaching to Chrome" : "Starting Chrome");
     g_autoptr(Browser) browser = browser_launch(&options->browser, error);
     Session session = {field, browser};
-    const RoundsOptions rounds = {
-        .runs = options->runs, .allow_busy = options->allow_busy, .loader = load_variant, .data = &session};
-    return browser && rounds_play(field->trial, &rounds, error) &&
+    const RoundsOptions rounds = {.allow_busy = options->allow_busy, .loader = load_variant, .data = &session};
+    if (!browser || !(field->renderer = browser_renderer(browser, error)))
+        return false;
+    field->chrome_version = g_strdup(browser_version(browser));
+    return rounds_play(field->trial, &rounds, error) &&
            (!browser_is_attached(browser) || check_still_selected(&session, error));
 }

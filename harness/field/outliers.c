@@ -1,6 +1,7 @@
 #include "harness/field/outliers.h"
 
 #include "base/samples.h"
+#include "harness/stats/shape.h"
 
 #include <math.h>
 
@@ -22,12 +23,8 @@ static void add_slow_loads(GArray *loads, const Variant *variant, Wait wait)
         samples_add(waits, wait_of(variant, round, wait));
     if (waits->len < LEAST_LOADS)
         return;
-    double usual_ms = samples_median(waits);
-    g_autoptr(GArray) deviations = samples_new();
-    for (guint i = 0; i < waits->len; i++)
-        samples_add(deviations, fabs(g_array_index(waits, double, i) - usual_ms));
-    double sigma_ms = 1.4826 * samples_median(deviations);
-    double most_ms = usual_ms + fmax(3 * sigma_ms, fmax(usual_ms / 2, LEAST_EXCESS_MS));
+    Fence fence = shape_fence(waits, 3, LEAST_EXCESS_MS);
+    double usual_ms = fence.usual, most_ms = usual_ms + fmax(fence.reach, usual_ms / 2);
     for (guint round = 0; round < variant->samples->len; round++) {
         Outlier load = {round + 1, variant, wait == WAIT_GATE ? "gate" : "document", wait_of(variant, round, wait),
                         usual_ms};

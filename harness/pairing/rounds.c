@@ -2,10 +2,12 @@
 
 #include "base/interrupt.h"
 #include "base/log.h"
+#include "harness/pairing/comparison.h"
 
 typedef struct {
     Trial *trial;
     RoundsOptions options;
+    double start_s, warm_s; /* when the warm-ups began and ended */
 } Rounds;
 
 static uint64_t seed_of(const Rounds *rounds, guint round)
@@ -54,12 +56,20 @@ static void give_up_on_quiet(Trial *trial, const Variant *variant, const char *r
     log_line("This run is not valid: %s", line);
 }
 
+static void show_progress(const Rule *rule, const Variant *variant, guint round)
+{
+    if (rule->rounds)
+        log_progress("Round %u of %u: loading %s", round + 1, rule->first_round + rule->rounds, variant->name);
+    else
+        log_progress("Round %u, until the answer is known: loading %s", round + 1, variant->name);
+}
+
 static bool measure(const Rounds *rounds, guint index, guint round, GError **error)
 {
     Trial *trial = rounds->trial;
     Variant *variant = trial->variants->pdata[index];
     for (int failures = 0, disturbances = 0;;) {
-        log_progress("Round %u of %u: loading %s", round + 1, rounds->options.runs, variant->name);
+        show_progress(&trial->rule, variant, round);
         g_autofree char *failure = NULL;
         g_autoptr(Sample) sample = try_load(rounds, index, round, false, &failure, error);
         if (sample && sample->compressed)
@@ -82,21 +92,69 @@ static bool measure(const Rounds *rounds, guint index, guint round, GError **err
             give_up_on_quiet(trial, variant, disturbance);
         }
         trial->disturbed_loads += disturbance != NULL;
+        sample->round = round + 1;
         g_ptr_array_add(variant->samples, g_steal_pointer(&sample));
         return true;
     }
 }
 
+static bool play_round(const Rounds *rounds, guint round, GError **error)
+{
+    guint count = rounds->trial->variants->len;
+    for (guint place = 0; place < count; place++)
+        if (!measure(rounds, (round / 2 + (round % 2 ? count - 1 - place : place)) % count, round, error))
+            return false;
+    return true;
+}
+
+static double now_s(const Rounds *rounds)
+{
+    return (double)(rounds->options.clock_us ? rounds->options.clock_us() : g_get_monotonic_time()) / 1e6;
+}
+
+static bool all_are_known(const Trial *trial)
+{
+    for (guint i = 1; i < trial->variants->len; i++) {
+        Evidence evidence = comparison_evidence(trial, trial->variants->pdata[i], NULL);
+        if (!verdict_is_known(&evidence))
+            return false;
+    }
+    return true;
+}
+
+/* Whether there will be no more rounds, and then why. */
+static bool is_over(const Rounds *rounds, guint played, Stop *stop)
+{
+    const Trial *trial = rounds->trial;
+    const Rule *rule = &trial->rule;
+    *stop = STOP_RUNS;
+    if (rule->rounds)
+        return played == rule->rounds;
+    bool is_due = looks_is_due(played);
+    if (!is_due && !(rule->time_is_firm && played && played % 2 == 0))
+        return false;
+    double at_s = now_s(rounds), block_s = 2 * (at_s - rounds->warm_s) / played;
+    if (!trial_is_valid(trial))
+        *stop = STOP_INVALID;
+    else if (is_due && all_are_known(trial))
+        *stop = STOP_KNOWN;
+    else if (played >= RULE_MAX_ROUNDS)
+        *stop = STOP_MOST;
+    else if (at_s + block_s > rounds->start_s + rule->time_s)
+        *stop = STOP_TIME;
+    return *stop != STOP_RUNS;
+}
+
 bool rounds_play(Trial *trial, const RoundsOptions *options, GError **error)
 {
-    const Rounds rounds = {trial, *options};
-    guint count = trial->variants->len;
-    for (guint i = 0; i < count; i++)
+    Rounds rounds = {.trial = trial, .options = *options};
+    rounds.start_s = now_s(&rounds);
+    for (guint i = 0; i < trial->variants->len; i++)
         if (!warm_up(&rounds, i, error))
             return false;
-    for (guint round = 0; round < options->runs; round++)
-        for (guint i = 0; i < count; i++)
-            if (!measure(&rounds, round % 2 ? count - 1 - i : i, round, error))
-                return false;
+    rounds.warm_s = now_s(&rounds);
+    for (guint played = 0; !is_over(&rounds, played, &trial->stop); played++)
+        if (!play_round(&rounds, trial->rule.first_round + played, error))
+            return false;
     return true;
 }

@@ -1,8 +1,10 @@
 /* The order of a trial's loads, and which of them count. It knows nothing of browsers or servers.
  *
- *   warm-up   A B      not measured
- *   round 1   A B      one seed for each round
- *   round 2   B A      so that a drift hits both sides alike
+ *   warm-up   A B C    not measured
+ *   round 1   A B C    one seed for each round
+ *   round 2   C B A    a block is a round and its mirror, so that a drift hits all builds alike
+ *   round 3   B C A    each block starts one build later, so that each build takes each place
+ *   round 4   A C B
  */
 #pragma once
 
@@ -15,12 +17,13 @@ enum { ROUNDS_DISTURBED_ATTEMPTS = 4 };
 typedef Sample *(*Loader)(void *data, guint variant, uint64_t seed, bool warm_up, GError **error);
 
 typedef struct {
-    guint runs;
     uint32_t seed;
     bool allow_busy; /* keep disturbed loads */
     Loader loader;
     void *data;
+    gint64 (*clock_us)(void); /* NULL: the real one */
 } RoundsOptions;
 
-/* Gives each variant one sample for each round, and notes the void loads and what makes the result invalid. */
+/* Plays as many rounds as the trial's rule asks for, and gives each variant one sample for each. Notes the void loads,
+ * what makes the result invalid, and why it stopped. */
 bool rounds_play(Trial *trial, const RoundsOptions *options, GError **error);

@@ -1,6 +1,7 @@
 #include "harness/pairing/trial.h"
 
 #include "harness/pairing/breakage.h"
+#include "harness/pairing/comparison.h"
 
 #include <math.h>
 
@@ -10,9 +11,10 @@ static void free_void_load(void *data)
     g_free(data);
 }
 
-Trial *trial_new(void)
+Trial *trial_new(const Rule *rule)
 {
     Trial *trial = g_new0(Trial, 1);
+    trial->rule = *rule;
     trial->variants = g_ptr_array_new_with_free_func((GDestroyNotify)variant_free);
     trial->void_loads = g_ptr_array_new_with_free_func(free_void_load);
     trial->invalid_reasons = g_ptr_array_new_with_free_func(g_free);
@@ -39,6 +41,11 @@ void trial_add_variant(Trial *trial, const char *name, const char *dist)
 bool trial_is_valid(const Trial *trial)
 {
     return trial->invalid_reasons->len == 0;
+}
+
+guint trial_rounds(const Trial *trial)
+{
+    return ((const Variant *)trial->variants->pdata[0])->samples->len;
 }
 
 void trial_warn(Trial *trial, const char *format, ...)
@@ -73,8 +80,8 @@ static void add_disturbance(Disturbance *total, const Variant *variant)
 
 Comparison trial_compare(const Trial *trial, const Variant *candidate, const bool *left_out)
 {
-    Comparison comparison = variant_compare(trial->variants->pdata[0], candidate, left_out);
-    Verdict verdict = comparison.by_times = comparison.verdict;
+    Comparison comparison = comparison_by_times(trial, candidate, left_out);
+    Verdict verdict = comparison.by_times;
     comparison.withheld = candidate->base_breakage
                               ? verdict != VERDICT_INCONCLUSIVE
                               : candidate->breakage && (verdict == VERDICT_FASTER || verdict == VERDICT_SAME);
@@ -91,6 +98,19 @@ static void warn_of_failure(Trial *trial, Variant *variant, const Variant *other
                           "%s before the LCP, and not in %s, so the page may be broken", failure, other->name);
 }
 
+static void warn_of_element(Trial *trial, Variant *candidate, const Variant *base)
+{
+    if (!base->lcp_element || !candidate->lcp_element || g_str_equal(base->lcp_element, candidate->lcp_element))
+        return;
+    g_autofree char *line =
+        g_strdup_printf("the LCP element is %s, but %s in %s, so the two LCPs may time different things",
+                        candidate->lcp_element, base->lcp_element, base->name);
+    if (candidate->comparison.by_times == VERDICT_FASTER || candidate->comparison.by_times == VERDICT_MIXED)
+        trial_add_concern(trial, candidate, CONCERN_LCP_ELEMENT, "%s", line);
+    else
+        trial_warn(trial, "%s: %s", candidate->name, line);
+}
+
 static void compare_with_base(Trial *trial, Variant *candidate)
 {
     Variant *base = trial->variants->pdata[0];
@@ -99,6 +119,8 @@ static void compare_with_base(Trial *trial, Variant *candidate)
         candidate->breakage = ending ? g_strdup(ending) : breakage_reason(base, candidate);
     candidate->base_breakage = base->breakage ? g_strdup(base->breakage) : breakage_reason(candidate, base);
     candidate->comparison = trial_compare(trial, candidate, NULL);
+    guint needed = trial_is_noisy(trial, candidate) ? verdict_pairs_needed(&candidate->comparison.evidence) : 0;
+    candidate->comparison.more_pairs = needed ? needed - candidate->comparison.pairs : 0;
     if (candidate->comparison.withheld)
         trial_add_concern(trial, candidate, CONCERN_WITHHELD,
                           "inconclusive whatever its times, as another page seems to have been measured: %s",
@@ -112,9 +134,7 @@ static void compare_with_base(Trial *trial, Variant *candidate)
         trial_add_concern(trial, candidate, CONCERN_PAGE_ERROR,
                           "%u page error%s that %s lacks, so the page may be broken: %s", errors->len,
                           errors->len == 1 ? "" : "s", base->name, (const char *)errors->pdata[0]);
-    if (base->lcp_element && candidate->lcp_element && !g_str_equal(base->lcp_element, candidate->lcp_element))
-        trial_warn(trial, "%s: the LCP element is %s, but %s in %s, so the two LCPs may time different things",
-                   candidate->name, candidate->lcp_element, base->lcp_element, base->name);
+    warn_of_element(trial, candidate, base);
 }
 
 static void warn_of_loads(Trial *trial, Variant *variant)
@@ -164,12 +184,22 @@ bool trial_withheld_regression(const Trial *trial)
     return has_regression(trial, true);
 }
 
-bool trial_needs_more_runs(const Trial *trial)
+bool trial_is_noisy(const Trial *trial, const Variant *candidate)
 {
-    for (guint i = 1; i < trial->variants->len; i++) {
+    return trial_is_valid(trial) && candidate->comparison.verdict == VERDICT_INCONCLUSIVE && !candidate->breakage &&
+           !candidate->base_breakage;
+}
+
+guint trial_rounds_advised(const Trial *trial)
+{
+    guint played = trial_rounds(trial), advised = 0;
+    for (guint i = 1; played < RULE_MAX_ROUNDS && i < trial->variants->len; i++) {
         const Variant *variant = trial->variants->pdata[i];
-        if (variant->comparison.verdict == VERDICT_INCONCLUSIVE && !variant->breakage && !variant->base_breakage)
-            return true;
+        guint more = variant->comparison.more_pairs;
+        /* With just enough, a new trial would fall short half of the time. */
+        guint enough = more ? (played + more) * 3 / 2 : RULE_MAX_ROUNDS;
+        if (trial_is_noisy(trial, variant))
+            advised = MAX(advised, MIN(enough + enough % 2, RULE_MAX_ROUNDS));
     }
-    return false;
+    return advised;
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "harness/pairing/rule.h"
 #include "harness/pairing/variant.h"
 
 /* A load that was thrown away. */
@@ -15,7 +16,12 @@ typedef struct {
     char *reason;
 } VoidLoad;
 
+/* What ended the rounds: their given number, a known answer, the time, RULE_MAX_ROUNDS, or that no more could help. */
+typedef enum { STOP_RUNS, STOP_KNOWN, STOP_TIME, STOP_MOST, STOP_INVALID } Stop;
+
 typedef struct {
+    Rule rule;
+    Stop stop;
     GPtrArray *variants;        /* Variant *; the first is the base */
     GPtrArray *void_loads;      /* VoidLoad * */
     GPtrArray *invalid_reasons; /* char *; empty if the result is valid */
@@ -25,13 +31,16 @@ typedef struct {
     Disturbance disturbance; /* from trial_conclude, over the loads kept: the timers' sums, and the worst of the rest */
 } Trial;
 
-Trial *trial_new(void);
+Trial *trial_new(const Rule *rule);
 void trial_free(Trial *trial);
 
 /* `dist` may be NULL. */
 void trial_add_variant(Trial *trial, const char *name, const char *dist);
 
 bool trial_is_valid(const Trial *trial);
+
+/* How many have been played. */
+guint trial_rounds(const Trial *trial);
 
 void trial_warn(Trial *trial, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -41,7 +50,7 @@ void trial_add_concern(Trial *trial, Variant *variant, ConcernKind kind, const c
 /* Summarises, compares and warns, once all loads are in. A variant's `breakage` may be set before. */
 void trial_conclude(Trial *trial);
 
-/* variant_compare with the base, but with no verdict that an invalid trial or a broken page would make false. */
+/* comparison_by_times, but with no verdict that an invalid trial or a broken page would make false. */
 Comparison trial_compare(const Trial *trial, const Variant *candidate, const bool *left_out);
 
 /* Whether a comparison is `slower` or `mixed`. */
@@ -50,5 +59,8 @@ bool trial_found_regression(const Trial *trial);
 /* Whether one would be, but for a broken base. */
 bool trial_withheld_regression(const Trial *trial);
 
-/* Whether a comparison is inconclusive from noise alone. */
-bool trial_needs_more_runs(const Trial *trial);
+/* Whether the comparison of `candidate` is inconclusive from noise alone. */
+bool trial_is_noisy(const Trial *trial, const Variant *candidate);
+
+/* The --runs with which such comparisons should be made again; 0 if there are none, or no more may be asked for. */
+guint trial_rounds_advised(const Trial *trial);

@@ -3,12 +3,10 @@
 #include "base/samples.h"
 #include "recorder/waterfall.h"
 
-#include <math.h>
-
 const char *concern_name(ConcernKind kind)
 {
-    static const char *const names[] = {"withheld",      "unrecorded", "stub",       "page-error",    "final-url",
-                                        "ignored-paint", "login-page", "same-files", "failed-request"};
+    static const char *const names[] = {"withheld",      "unrecorded", "stub",       "page-error",     "final-url",
+                                        "ignored-paint", "login-page", "same-files", "failed-request", "lcp-element"};
     return names[kind];
 }
 
@@ -106,7 +104,7 @@ static void gather(GPtrArray *all, const GPtrArray *more, GHashTable *seen)
     }
 }
 
-static double summary_of(const Variant *variant, Metric metric, const bool *left_out)
+double variant_summary(const Variant *variant, Metric metric, const bool *left_out)
 {
     g_autoptr(GArray) values = samples_new();
     for (guint i = 0; i < variant->samples->len; i++)
@@ -134,7 +132,7 @@ void variant_summarise(Variant *variant)
                 g_ptr_array_add(variant->errors, sample->errors->pdata[e]);
     }
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        variant->metrics[metric] = summary_of(variant, metric, NULL);
+        variant->metrics[metric] = variant_summary(variant, metric, NULL);
     waterfall_medians(variant->runs, variant->rows_ms);
     variant->lcp_element = runs_lcp_element(variant->runs);
 }
@@ -149,46 +147,4 @@ GPtrArray *variant_added_errors(const Variant *base, const Variant *candidate)
         if (!g_hash_table_contains(known, candidate->errors->pdata[i]))
             g_ptr_array_add(errors, candidate->errors->pdata[i]);
     return errors;
-}
-
-static double metric_of(const Sample *sample, guint metric)
-{
-    return sample->metrics[metric];
-}
-
-static double row_of(const Sample *sample, guint row)
-{
-    return sample->run->rows_ms[row];
-}
-
-static Difference differ(const Variant *base, const Variant *candidate, const bool *left_out,
-                         double (*value_of)(const Sample *, guint), guint which, bool is_paint)
-{
-    guint pairs = base->samples->len;
-    g_autofree double *before = g_new(double, pairs);
-    g_autofree double *after = g_new(double, pairs);
-    for (guint i = 0; i < pairs; i++) {
-        before[i] = left_out && left_out[i] ? NAN : value_of(base->samples->pdata[i], which);
-        after[i] = value_of(candidate->samples->pdata[i], which);
-    }
-    return paired_difference(before, after, pairs, is_paint ? VERDICT_PAINT_STEP_MS : 0);
-}
-
-Comparison variant_compare(const Variant *base, const Variant *candidate, const bool *left_out)
-{
-    Comparison comparison = {0};
-    for (guint i = 0; i < base->samples->len; i++)
-        comparison.pairs += !left_out || !left_out[i];
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        comparison.metrics[metric] =
-            differ(base, candidate, left_out, metric_of, metric, metric == METRIC_LCP || metric == METRIC_FCP);
-    /* A percentile belongs to no pair. */
-    comparison.metrics[METRIC_LCP_P75] = (Difference){
-        summary_of(candidate, METRIC_LCP_P75, left_out) - summary_of(base, METRIC_LCP_P75, left_out), NAN, NAN};
-    for (Row row = 0; row < ROW_COUNT; row++)
-        comparison.rows[row] =
-            differ(base, candidate, left_out, row_of, row, row == ROW_LCP || row == ROW_FCP || row == ROW_AFTER_GATE);
-    comparison.verdict = verdict_reach((PaintChange){comparison.metrics[METRIC_FCP], base->metrics[METRIC_FCP]},
-                                       (PaintChange){comparison.metrics[METRIC_LCP], base->metrics[METRIC_LCP]});
-    return comparison;
 }

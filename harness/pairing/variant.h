@@ -9,6 +9,8 @@ typedef struct {
     Verdict by_times; /* what the times alone say */
     bool withheld;    /* as a page seems broken */
     guint pairs;
+    guint more_pairs; /* about how many would settle what noise left inconclusive; else 0, also if too many */
+    Evidence evidence;
     Difference metrics[METRIC_COUNT];
     Difference rows[ROW_COUNT];
 } Comparison;
@@ -23,6 +25,7 @@ typedef enum {
     CONCERN_LOGIN_PAGE,
     CONCERN_SAME_FILES,
     CONCERN_FAILED_REQUEST,
+    CONCERN_LCP_ELEMENT,
 } ConcernKind;
 
 /* A reason to doubt that a variant's times are those of the page that was meant. */
@@ -68,8 +71,9 @@ PlaceLevel variant_steady_level(const Variant *variant);
 /* Call it once, when all samples are in. */
 void variant_summarise(Variant *variant);
 
-/* Both must be summarised, and have as many samples. `left_out` marks the rounds that do not count, or is NULL. */
-Comparison variant_compare(const Variant *base, const Variant *candidate, const bool *left_out);
+/* The median of a metric, or the percentile that it names. `left_out` marks the rounds that do not count, or is NULL.
+ */
+double variant_summary(const Variant *variant, Metric metric, const bool *left_out);
 
 /* The errors (char *) of `candidate` that `base` lacks. The caller owns the array alone. */
 GPtrArray *variant_added_errors(const Variant *base, const Variant *candidate);

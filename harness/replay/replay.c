@@ -11,7 +11,7 @@ ReplayOptions replay_options_recorded(const Archive *archive)
         .conditions = conditions_recorded(),
         .document = DOCUMENT_MERGED,
         .rating = archive->rating && browser_knows_rating(archive->rating) ? archive->rating : NULL,
-        .runs = REPLAY_RUNS,
+        .rule = rule_default(),
         .seed = REPLAY_SEED,
         .warm_storage = archive->storage_was_warm,
         .cpu_slowdown = 1,
@@ -24,7 +24,7 @@ ReplayOptions replay_options_recorded(const Archive *archive)
 Replay *replay_new(const ReplayOptions *options)
 {
     Replay *replay = g_new(Replay, 1);
-    *replay = (Replay){.options = *options, .trial = trial_new(), .cpu_score = NAN};
+    *replay = (Replay){.options = *options, .trial = trial_new(&options->rule), .cpu_score = NAN};
     return replay;
 }
 
@@ -34,6 +34,9 @@ void replay_free(Replay *replay)
         return;
     calibration_free(replay->calibration);
     trial_free(replay->trial);
+    g_free(replay->chrome_version);
+    g_free(replay->renderer);
+    json_decref(replay->films);
     g_free(replay);
 }
 

@@ -6,11 +6,12 @@
  */
 #pragma once
 
+#include "base/json.h"
 #include "harness/pairing/trial.h"
 #include "harness/replay/calibration.h"
 #include "proxy/server.h"
 
-enum { REPLAY_RUNS = 5, REPLAY_MAX_RUNS = 100, REPLAY_MAX_SETTLE_MS = 60000, REPLAY_SEED = 1 };
+enum { REPLAY_RUNS = 5, REPLAY_MAX_SETTLE_MS = 60000, REPLAY_SEED = 1 };
 
 typedef struct {
     const Archive *archive;
@@ -22,13 +23,14 @@ typedef struct {
     const SiteState *state;     /* real cookies and stored items, likewise; or NULL */
     const Stub *stubs;
     size_t stub_count;
-    guint runs;
+    Rule rule;
     uint32_t seed;
     bool warm_storage;
     double cpu_slowdown;          /* 1 for none */
     double settle_ms, timeout_ms; /* as in LoadOptions */
     bool allow_busy;
     bool calibrate;
+    bool films; /* load each build once more, untimed, for its filmstrip */
     Tolerance tolerance;
 } ReplayOptions;
 
@@ -36,6 +38,8 @@ typedef struct {
     ReplayOptions options;
     Trial *trial;
     double cpu_score;
+    char *chrome_version, *renderer;
+    json_t *films;            /* NULL unless asked for */
     Calibration *calibration; /* from replay_conclude; NULL unless asked for */
 } Replay;
 

@@ -260,11 +260,14 @@ bool replay_measure(Replay *replay, GError **error)
         .block = to_strv(replay->options.archive->block),
     };
     const ReplayOptions *options = &replay->options;
-    const RoundsOptions rounds = {options->runs, options->seed, options->allow_busy, load_variant, &stage};
+    const RoundsOptions rounds = {
+        .seed = options->seed, .allow_busy = options->allow_busy, .loader = load_variant, .data = &stage};
     /* The score comes last: a Chrome that has just started is still busy with itself. */
     if (!open_server(&stage, error) || !open_browser(&stage, error) || !rounds_play(replay->trial, &rounds, error) ||
-        !browser_cpu_score(stage.browser, &replay->cpu_score, error))
+        !browser_cpu_score(stage.browser, &replay->cpu_score, error) ||
+        !(replay->renderer = browser_renderer(stage.browser, error)))
         return false;
+    replay->chrome_version = g_strdup(browser_version(stage.browser));
     add_site_warnings(&stage);
     warn_of_idle_stubs(&stage);
     return true;

@@ -64,6 +64,9 @@ json_t *report_field_json(const FieldRun *field, const char *out, json_t *next)
                          field->outliers->pdata[i - 1]);
     }
     json_object_set_new(json, "url", redacted_to_json(field, field->options.load.url));
+    json_t *machine = json_object_get(json, "machine");
+    json_object_set_new(machine, "chromeVersion", json_from_text(field->chrome_version));
+    json_object_set_new(machine, "renderer", json_from_text(field->renderer));
     json_object_set_new(json, "attached", json_boolean(field->options.browser.attach));
     json_object_set_new(json, "out", json_from_text(out));
     json_object_set(json, "next", next);
@@ -110,7 +113,7 @@ void report_field_text(Text *text, const FieldRun *field, const char *out, json_
     g_autofree char *url = redactor_url(field->redactor, field->options.load.url);
     text_line(text, TONE_STRONG, "%s", url);
     text_line(text, TONE_PLAIN, "  the real network, in %s Chrome; medians of %u; void loads: %u",
-              field->options.browser.attach ? "your" : "a throwaway", field->options.runs, trial->void_loads->len);
+              field->options.browser.attach ? "your" : "a throwaway", trial_rounds(trial), trial->void_loads->len);
     text_line(text, TONE_FAINT, "  report: %s/field-report.json", out);
     trial_tables_to_text(text, trial);
     for (guint i = 0; i < variants->len; i++)
@@ -118,7 +121,7 @@ void report_field_text(Text *text, const FieldRun *field, const char *out, json_
     if (variants->len > 1)
         text_break(text);
     for (guint i = 1; i < variants->len; i++) {
-        verdict_to_text(text, variants->pdata[0], variants->pdata[i]);
+        verdict_to_text(text, trial, variants->pdata[i]);
         show_outliers(text, variants->pdata[0], field->outliers->pdata[i - 1]);
     }
     trial_warnings_to_text(text, trial, variants->len > 1);

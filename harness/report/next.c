@@ -128,20 +128,34 @@ json_t *next_for_archive(const Archive *archive, const char *again)
     return next;
 }
 
+char *next_same_rounds(const Trial *trial, const char *again)
+{
+    const Rule *rule = &trial->rule;
+    if (rule->rounds)
+        return g_strdup_printf("%s --runs %u", again, rule->rounds);
+    return rule->time_is_firm ? g_strdup_printf("%s --max-time %g", again, rule->time_s) : g_strdup(again);
+}
+
+char *next_other_try(const Trial *trial, const char *again)
+{
+    guint advised = trial_rounds_advised(trial);
+    if (!trial_is_valid(trial))
+        return next_same_rounds(trial, again);
+    return advised ? g_strdup_printf("%s --runs %u", again, advised) : NULL;
+}
+
 json_t *next_for_replay(const Replay *replay, const char *again)
 {
     const Archive *archive = replay->options.archive;
     const Calibration *calibration = replay->calibration;
-    guint runs = replay->options.runs;
+    g_autofree char *other_try = next_other_try(replay->trial, again);
     json_t *next = json_object();
     if (archive->gaps->len || (calibration && calibration->verdict == CALIBRATION_RECORD_AGAIN))
         suggest(next, "record", record_command(archive, NULL));
-    else if (!trial_is_valid(replay->trial))
-        suggest(next, "replay", g_strdup_printf("%s --runs %u", again, runs));
     else if (calibration && calibration->verdict == CALIBRATION_MODEL_ERROR)
         suggest(next, "inspect", inspect_command(archive));
-    else if (trial_needs_more_runs(replay->trial) && runs < REPLAY_MAX_RUNS)
-        suggest(next, "replay", g_strdup_printf("%s --runs %u", again, CLAMP(2 * runs, REPLAY_RUNS, REPLAY_MAX_RUNS)));
+    else if (other_try)
+        suggest(next, "replay", g_steal_pointer(&other_try));
     else if (!calibration && archive_can_calibrate(archive))
         suggest(next, "calibrate", archive_calibrate_command(archive));
     else if (replay->trial->variants->len == 1)

@@ -8,7 +8,10 @@
 /* `again` is the command line that has just recorded it, without its --settle; or NULL. */
 json_t *next_for_archive(const Archive *archive, const char *again);
 
-/* `again` is the command line of this replay, without its --runs. */
+/* Below, `again` is the command line of this trial, without its --runs and --max-time. The first gives them back. The
+ * second is the command that may answer what an invalid or noisy trial did not, or NULL. */
+char *next_same_rounds(const Trial *trial, const char *again);
+char *next_other_try(const Trial *trial, const char *again);
 json_t *next_for_replay(const Replay *replay, const char *again);
 
 /* The two ways to answer a request that `archive` lacks, as command text that the caller frees. The first tops the

@@ -4,6 +4,17 @@
 
 const char *const document_mode_names[] = {"merged", "local", "recorded", NULL};
 
+const MetricFormat metric_formats[METRIC_COUNT] = {
+    [METRIC_LCP] = {"LCP", " ms", 1, 0},
+    [METRIC_LCP_P75] = {"LCP p75", " ms", 1, 0},
+    [METRIC_FCP] = {"FCP", " ms", 1, 0},
+    [METRIC_TTFB] = {"TTFB", " ms", 1, 0},
+    [METRIC_LOAD] = {"load", " ms", 1, 0},
+    [METRIC_CLS] = {"CLS", "", 1, 3},
+    [METRIC_TRANSFER] = {"transferred", " kB", 1000, 1},
+    [METRIC_SCRIPTS] = {"scripts", "", 1, 0},
+};
+
 const char *row_label(Row row)
 {
     static const char *const labels[ROW_COUNT] = {"LCP",         "FCP",       "document end",  "gate start",

@@ -2,12 +2,21 @@
 #pragma once
 
 #include "base/json.h"
+#include "harness/pairing/sample.h"
 #include "harness/report/text.h"
 #include "proxy/conditions.h"
 #include "proxy/site.h"
 
 /* "merged", "local" and "recorded", by DocumentMode; then NULL. */
 extern const char *const document_mode_names[];
+
+typedef struct {
+    const char *label, *unit;
+    double per_unit;
+    int decimals;
+} MetricFormat;
+
+extern const MetricFormat metric_formats[METRIC_COUNT];
 
 const char *row_label(Row row);
 

@@ -19,7 +19,8 @@ void remedies_add(json_t *next, const Replay *replay, const char *again)
     /* A stub without a query answers every query, also one that changes on each load. */
     g_autofree char *endpoint = g_strndup(worst->url, strcspn(worst->url, "?"));
     g_autofree char *flag = next_stub_flag(worst->method, endpoint);
-    g_autofree char *stub = g_strdup_printf("%s --runs %u %s", again, replay->options.runs, flag);
+    g_autofree char *same = next_same_rounds(replay->trial, again);
+    g_autofree char *stub = g_strjoin(" ", same, flag, NULL);
     json_object_set_new(next, "append", json_from_text(append));
     json_object_set_new(next, "stub", json_from_text(stub));
 }

@@ -59,6 +59,8 @@ static void add_to_machine(json_t *machine, const Replay *replay)
     json_object_set_new(machine, "timers", json_integer(disturbance->timers));
     json_object_set_new(machine, "lateTimers", json_integer(disturbance->late_timers));
     json_object_set_new(machine, "worstLateMs", json_from_number((double)disturbance->worst_late_us / 1000));
+    json_object_set_new(machine, "chromeVersion", json_from_text(replay->chrome_version));
+    json_object_set_new(machine, "renderer", json_from_text(replay->renderer));
     json_object_set_new(machine, "cpuScore", json_from_number(replay->cpu_score));
     json_object_set_new(machine, "recordedCpuScore", json_from_number(replay->options.archive->cpu_score));
 }

@@ -16,7 +16,7 @@ static void show_heading(Text *text, const Replay *replay)
     if (options->cpu_slowdown > 1)
         text_add(text, TONE_PLAIN, ", CPU slowed %gx", options->cpu_slowdown);
     text_line(text, TONE_PLAIN, "; %s storage; medians of %u, seed %u", options->warm_storage ? "warm" : "empty",
-              options->runs, options->seed);
+              trial_rounds(replay->trial), options->seed);
 
     const Disturbance *disturbance = &replay->trial->disturbance;
     text_add(text, TONE_FAINT, "  late timers: %u of %u (worst %.1f ms); ", disturbance->late_timers,
@@ -103,7 +103,7 @@ void report_replay_text(Text *text, const Replay *replay, json_t *next)
         concerns_to_text(text, base);
     }
     for (guint i = 1; i < count; i++)
-        verdict_to_text(text, base, replay->trial->variants->pdata[i]);
+        verdict_to_text(text, replay->trial, replay->trial->variants->pdata[i]);
     trial_warnings_to_text(text, replay->trial, has_verdict);
     next_to_text(text, next);
 }

@@ -6,7 +6,8 @@
 #include "harness/pairing/trial.h"
 #include "harness/report/text.h"
 
-/* valid, invalidReasons, warnings, comparisons, variants, runs, voidLoadCount, voidLoads and machine. */
+/* valid, invalidReasons, warnings, comparisons, variants, runs, voidLoadCount, voidLoads, machine, sampling
+ * and budgets. */
 json_t *trial_to_json(const Trial *trial);
 
 /* verdict, base, metrics and criticalPath. */
@@ -23,8 +24,8 @@ void comparison_to_text(Text *text, const Variant *base, const Comparison *compa
 
 void concerns_to_text(Text *text, const Variant *variant);
 
-/* The verdict on `candidate`, with the concerns of both sides beneath it. */
-void verdict_to_text(Text *text, const Variant *base, const Variant *candidate);
+/* The verdict on `candidate`, with the concerns of both sides and the noise beneath it. */
+void verdict_to_text(Text *text, const Trial *trial, const Variant *candidate);
 
-/* Why the trial is not valid, and the warnings; without the concerns if they have been shown. */
+/* The budgets, why the trial is not valid, and the warnings; without the concerns if they have been shown. */
 void trial_warnings_to_text(Text *text, const Trial *trial, bool concerns_shown);

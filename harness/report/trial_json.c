@@ -1,3 +1,4 @@
+#include "harness/report/evidence.h"
 #include "harness/report/parts.h"
 #include "harness/report/trial.h"
 
@@ -79,8 +80,9 @@ json_t *comparison_to_json(const Variant *base, const Comparison *comparison)
     json_t *metrics = json_object(), *rows = json_object();
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         json_t *difference = difference_to_json(comparison->metrics[metric]);
+        const PaintChange *paint = metric == METRIC_LCP ? &comparison->evidence.lcp : &comparison->evidence.fcp;
         if (metric == METRIC_LCP || metric == METRIC_FCP)
-            json_object_set_new(difference, "threshold", json_from_number(verdict_threshold_ms(base->metrics[metric])));
+            json_object_set_new(difference, "threshold", json_from_number(paint->threshold_ms));
         json_object_set_new(metrics, metric_id(metric), difference);
     }
     for (Row row = 0; row < ROW_COUNT; row++)
@@ -142,5 +144,6 @@ json_t *trial_to_json(const Trial *trial)
     json_object_set_new(json, "machine",
                         json_pack("{so si si}", "spareCores", json_from_number(trial->disturbance.spare_cores), "cores",
                                   (int)trial->cores, "disturbedLoads", (int)trial->disturbed_loads));
+    evidence_add_to_json(json, trial);
     return json;
 }

@@ -1,32 +1,17 @@
+#include "harness/report/evidence.h"
 #include "harness/report/parts.h"
 #include "harness/report/trial.h"
 
 #include <math.h>
 
-typedef struct {
-    const char *label, *unit;
-    double per_unit;
-    int decimals;
-} Format;
-
-static const Format metric_formats[METRIC_COUNT] = {
-    [METRIC_LCP] = {"LCP", " ms", 1, 0},
-    [METRIC_LCP_P75] = {"LCP p75", " ms", 1, 0},
-    [METRIC_FCP] = {"FCP", " ms", 1, 0},
-    [METRIC_TTFB] = {"TTFB", " ms", 1, 0},
-    [METRIC_LOAD] = {"load", " ms", 1, 0},
-    [METRIC_CLS] = {"CLS", "", 1, 3},
-    [METRIC_TRANSFER] = {"transferred", " kB", 1000, 1},
-    [METRIC_SCRIPTS] = {"scripts", "", 1, 0},
-};
-
-static void add_value(Table *table, const Format *format, double value, bool with_sign)
+static void add_value(Table *table, const MetricFormat *format, double value, bool with_sign)
 {
     table_number(table, TONE_PLAIN, value / format->per_unit, format->decimals, with_sign, format->unit);
 }
 
 /* `difference` is NULL for a build that stands alone. */
-static void add_row(Table *table, const Format *format, double base, double candidate, const Difference *difference)
+static void add_row(Table *table, const MetricFormat *format, double base, double candidate,
+                    const Difference *difference)
 {
     if (isnan(base) && isnan(candidate))
         return;
@@ -57,7 +42,7 @@ static void show_table(Text *text, const Variant *base, const Variant *candidate
         add_row(table, &metric_formats[metric], base->metrics[metric], candidate->metrics[metric],
                 compared ? &candidate->comparison.metrics[metric] : NULL);
     for (Row row = ROW_DOCUMENT_END; row < ROW_COUNT; row++)
-        add_row(table, &(Format){row_label(row), " ms", 1, 0}, base->rows_ms[row], candidate->rows_ms[row],
+        add_row(table, &(MetricFormat){row_label(row), " ms", 1, 0}, base->rows_ms[row], candidate->rows_ms[row],
                 compared ? &candidate->comparison.rows[row] : NULL);
     text_break(text);
     text_table(text, table);
@@ -94,12 +79,14 @@ void concerns_to_text(Text *text, const Variant *variant)
     }
 }
 
-void verdict_to_text(Text *text, const Variant *base, const Variant *candidate)
+void verdict_to_text(Text *text, const Trial *trial, const Variant *candidate)
 {
+    const Variant *base = trial->variants->pdata[0];
     text_add(text, TONE_STRONG, "Verdict on %s against %s: ", candidate->name, base->name);
     comparison_to_text(text, base, &candidate->comparison);
     concerns_to_text(text, candidate);
     concerns_to_text(text, base);
+    evidence_to_text(text, trial, candidate);
 }
 
 void trial_warnings_to_text(Text *text, const Trial *trial, bool concerns_shown)
@@ -111,6 +98,7 @@ void trial_warnings_to_text(Text *text, const Trial *trial, bool concerns_shown)
         for (guint c = 0; c < concerns->len; c++)
             g_ptr_array_remove(rest, (void *)g_array_index(concerns, Concern, c).line);
     }
+    evidence_budgets_to_text(text, trial);
     text_list(text, TONE_BAD, "not valid", trial->invalid_reasons);
     text_list(text, TONE_DOUBTFUL, "warning", rest);
 }

@@ -3,14 +3,20 @@
 
 #include <glib.h>
 
-/* The mean of candidate less base, with its 95% Student t interval. All NAN of no pairs; one pair has no interval. */
+/* Of candidate less base. No pairs have a NAN mean, and fewer than two a NAN deviation. */
+typedef struct {
+    guint pairs;
+    double mean, deviation;
+} Paired;
+
+/* A mean with its Student t interval. */
 typedef struct {
     double delta, low, high;
 } Difference;
 
-/* Pairs with a NAN are left out. `step` is the grain of the measurements, or 0: samples that agree only because they
- * were rounded alike must not pass for exact, so the variance is never taken to be below that of the rounding. */
-Difference paired_difference(const double *base, const double *candidate, guint pairs, double step);
+/* Differences that are NAN are left out. `step` is the grain of the measurements, or 0: samples that agree only as
+ * they were rounded alike must not pass for exact, so the deviation is never taken to be below that of the rounding. */
+Paired paired_sum_up(const double *differences, guint count, double step);
 
-/* The 97.5th percentile of Student's t; `freedom` is at least 1. */
-double paired_critical_t(guint freedom);
+/* The interval misses the truth with the chance `risk`. */
+Difference paired_difference(Paired paired, double risk);

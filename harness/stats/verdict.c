@@ -1,52 +1,94 @@
 #include "harness/stats/verdict.h"
 
 #include <math.h>
-#include <stdbool.h>
 
-double verdict_threshold_ms(double base_ms)
-{
-    return fmax(30, 0.02 * base_ms);
-}
-
-/* A comparison with NAN is false, so a missing interval shows nothing. */
-static Verdict judge(PaintChange change)
-{
-    Difference difference = change.difference;
-    double threshold = verdict_threshold_ms(change.base_ms);
-    if (difference.delta < -threshold && difference.high < 0)
-        return VERDICT_FASTER;
-    if (difference.delta > threshold && difference.low > 0)
-        return VERDICT_SLOWER;
-    if (difference.low >= -threshold && difference.high <= threshold)
-        return VERDICT_SAME;
-    return VERDICT_INCONCLUSIVE;
-}
-
-/* Whether a change of `change_ms` in the paint `other` leaves room for `verdict`, which the first paint has shown. */
-static bool leaves_room(PaintChange other, double change_ms, Verdict verdict)
-{
-    return (verdict == VERDICT_FASTER ? change_ms : -change_ms) <= verdict_threshold_ms(other.base_ms);
-}
+/* One paint, by itself. */
+typedef struct {
+    Verdict verdict;
+    Difference difference;
+    double threshold_ms;
+} Finding;
 
 static bool is_change(Verdict verdict)
 {
     return verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER;
 }
 
-Verdict verdict_reach(PaintChange fcp, PaintChange lcp)
+/* A comparison with NAN is false, so a missing interval shows nothing. */
+static bool is_wholly_beyond(Difference difference, double bound_ms)
 {
-    Verdict of_fcp = judge(fcp), of_lcp = judge(lcp);
-    if (of_fcp == of_lcp)
-        return of_lcp;
-    if (is_change(of_fcp) && is_change(of_lcp))
+    return difference.low > bound_ms || difference.high < -bound_ms;
+}
+
+static Finding judge(PaintChange change, Looks looks)
+{
+    Paired paired = change.paired;
+    double threshold_ms = change.threshold_ms;
+    Difference difference = paired_difference(paired, looks_interval_risk(looks, paired.pairs));
+    /* Two or three pairs can pass no strict test, however large the change. Whoever asked for them gets an answer. */
+    bool is_real = fabs(difference.delta) > threshold_ms &&
+                   ((!looks.repeated && is_wholly_beyond(difference, threshold_ms)) ||
+                    is_wholly_beyond(paired_difference(paired, looks_change_risk(looks, paired.pairs)), 0));
+    bool is_within = difference.low >= -threshold_ms && difference.high <= threshold_ms;
+    Verdict change_is = difference.delta < 0 ? VERDICT_FASTER : VERDICT_SLOWER;
+    return (Finding){is_real ? change_is : is_within ? VERDICT_SAME : VERDICT_INCONCLUSIVE, difference, threshold_ms};
+}
+
+/* Whether a change of `change_ms` in the paint `other` leaves room for `verdict`, which the first paint has shown. */
+static bool leaves_room(Finding other, double change_ms, Verdict verdict)
+{
+    return (verdict == VERDICT_FASTER ? change_ms : -change_ms) <= other.threshold_ms;
+}
+
+static Verdict combine(Finding fcp, Finding lcp)
+{
+    if (fcp.verdict == lcp.verdict)
+        return lcp.verdict;
+    if (is_change(fcp.verdict) && is_change(lcp.verdict))
         return VERDICT_MIXED;
-    if (is_change(of_lcp) && leaves_room(fcp, fcp.difference.delta, of_lcp))
-        return of_lcp;
+    if (is_change(lcp.verdict) && leaves_room(fcp, fcp.difference.delta, lcp.verdict))
+        return lcp.verdict;
     /* The LCP matters more, so the FCP decides alone only if the LCP is known not to go the other way. */
-    double bound_ms = of_fcp == VERDICT_FASTER ? lcp.difference.high : lcp.difference.low;
-    if (is_change(of_fcp) && leaves_room(lcp, bound_ms, of_fcp))
-        return of_fcp;
+    double bound_ms = fcp.verdict == VERDICT_FASTER ? lcp.difference.high : lcp.difference.low;
+    if (is_change(fcp.verdict) && leaves_room(lcp, bound_ms, fcp.verdict))
+        return fcp.verdict;
     return VERDICT_INCONCLUSIVE;
+}
+
+Verdict verdict_reach(const Evidence *evidence)
+{
+    return combine(judge(evidence->fcp, evidence->looks), judge(evidence->lcp, evidence->looks));
+}
+
+static bool is_clearly(Finding paint, Verdict verdict)
+{
+    return paint.verdict == verdict && is_wholly_beyond(paint.difference, paint.threshold_ms);
+}
+
+bool verdict_is_known(const Evidence *evidence)
+{
+    Finding fcp = judge(evidence->fcp, evidence->looks), lcp = judge(evidence->lcp, evidence->looks);
+    Verdict verdict = combine(fcp, lcp);
+    if (verdict == VERDICT_FASTER)
+        return (is_clearly(fcp, verdict) || is_clearly(lcp, verdict)) && fcp.difference.high <= fcp.threshold_ms &&
+               lcp.difference.high <= lcp.threshold_ms;
+    if (verdict == VERDICT_SLOWER || verdict == VERDICT_MIXED)
+        return is_clearly(fcp, VERDICT_SLOWER) || is_clearly(lcp, VERDICT_SLOWER);
+    return verdict == VERDICT_SAME;
+}
+
+guint verdict_pairs_needed(const Evidence *evidence)
+{
+    guint have = evidence->lcp.paired.pairs;
+    if (have < 2)
+        return LOOKS_FIRST;
+    Evidence more = *evidence;
+    for (guint pairs = have + 2 - have % 2; pairs <= VERDICT_MOST_PAIRS; pairs += 2 + pairs / 40 * 2) {
+        more.fcp.paired.pairs = more.lcp.paired.pairs = pairs;
+        if (verdict_reach(&more) != VERDICT_INCONCLUSIVE)
+            return pairs;
+    }
+    return 0;
 }
 
 const char *verdict_name(Verdict verdict)

@@ -1,21 +1,32 @@
 /* From the differences in FCP and LCP to one word. Noise alone gives `same` or `inconclusive`. */
 #pragma once
 
+#include "harness/stats/looks.h"
 #include "harness/stats/paired.h"
 
 /* Paints land on frames, so their times come in steps of up to this. */
-enum { VERDICT_PAINT_STEP_MS = 16 };
+enum { VERDICT_PAINT_STEP_MS = 16, VERDICT_MOST_PAIRS = 1000 };
 
 typedef enum { VERDICT_INCONCLUSIVE, VERDICT_SAME, VERDICT_FASTER, VERDICT_SLOWER, VERDICT_MIXED } Verdict;
 
 typedef struct {
-    Difference difference;
-    double base_ms;
+    Paired paired;
+    double threshold_ms; /* the least change that counts */
 } PaintChange;
 
-/* The least change that counts. */
-double verdict_threshold_ms(double base_ms);
+typedef struct {
+    PaintChange fcp, lcp;
+    Looks looks;
+} Evidence;
 
-Verdict verdict_reach(PaintChange fcp, PaintChange lcp);
+Verdict verdict_reach(const Evidence *evidence);
+
+/* Whether more pairs are not worth taking: there is a verdict, and no interval that it rests on straddles a
+ * threshold. */
+bool verdict_is_known(const Evidence *evidence);
+
+/* How many pairs in all would give a verdict, if the means and deviations stayed as they are; 0 if that is over
+ * VERDICT_MOST_PAIRS. */
+guint verdict_pairs_needed(const Evidence *evidence);
 
 const char *verdict_name(Verdict verdict);

@@ -100,6 +100,7 @@ Play *play_new(guint dists)
     Play *play = g_new0(Play, 1);
     ReplayOptions options = replay_options_recorded(archive);
     play->archive = archive;
+    options.rule.rounds = REPLAY_RUNS;
     play->replay = replay_new(&options);
     play->replay->trial->cores = 4;
     for (guint i = 0; i < dists; i++)
@@ -119,12 +120,20 @@ void play_free(Play *play)
     g_free(play);
 }
 
+static gint64 clock_us;
+
+static gint64 read_clock(void)
+{
+    return clock_us;
+}
+
 static Sample *load_scripted(void *data, guint variant, uint64_t seed, bool warm_up, GError **error)
 {
     Play *play = data;
     g_autoptr(Load) load = fixture_load();
     g_autoptr(ServerLog) log = fixture_log();
     g_string_append_c(play->order, (char)((warm_up ? 'a' : 'A') + variant));
+    clock_us += (gint64)PLAY_LOAD_S * G_USEC_PER_SEC;
     if (warm_up) {
         load->lcp_ms = 9999;
         log->compressed = true;
@@ -142,7 +151,7 @@ bool play_run(Play *play, Script script)
 {
     play->script = script;
     const ReplayOptions *options = &play->replay->options;
-    const RoundsOptions rounds = {options->runs, options->seed, options->allow_busy, load_scripted, play};
+    const RoundsOptions rounds = {options->seed, options->allow_busy, load_scripted, play, read_clock};
     if (!rounds_play(play->replay->trial, &rounds, &play->error))
         return false;
     replay_conclude(play->replay);

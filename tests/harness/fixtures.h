@@ -5,6 +5,9 @@
 
 #define PAGE "https://site.test/"
 
+/* What each load takes on the virtual clock. */
+enum { PLAY_LOAD_S = 2 };
+
 /* Says how one load goes. `load` and `log` come as those of a quiet load that paints at 500 and 1000 ms. `count` is
  * how many loads came before, without the warm-ups. */
 typedef void (*Script)(Load *load, ServerLog *log, guint variant, guint count);

@@ -148,7 +148,7 @@ static void values_come_as_people_type_them(G_GNUC_UNUSED void **state)
     assert_true(settings_conditions(arguments, &conditions, &trace, NULL));
     assert_near(conditions.rtt_ms, 0.5, 0);
     assert_true(conditions.bandwidth_mbps > 0);
-    g_autofree char *again = arguments_repeat(arguments, FLAG_PAIRS);
+    g_autofree char *again = arguments_repeat(arguments, (const FlagId[]){FLAG_PAIRS, FLAG_NONE});
     assert_string_equal(again, "reprise replay --cookie id=VALUE --network Cable --rtt .5 --ect 3g "
                                "--chrome-arg --a=1 --chrome-arg --b");
 }
@@ -192,7 +192,7 @@ static void attach_takes_an_address_or_none(G_GNUC_UNUSED void **state)
         assert_true(g_shell_parse_argv(rows[i][0], NULL, &words, NULL));
         g_autoptr(Arguments) parsed = arguments_parse("record", record_command.flags, (const char *const *)words, NULL);
         assert_string_equal(settings_browser(parsed).attach, rows[i][1]);
-        assert_new_string(arguments_repeat(parsed, FLAG_NONE), rows[i][2]);
+        assert_new_string(arguments_repeat(parsed, (const FlagId[]){FLAG_NONE}), rows[i][2]);
     }
 }
 

@@ -15,8 +15,10 @@ static FieldRun *play_field(Shape shape)
     static ConfigVariant variants[] = {{.name = "A", .url = PAGE}, {.name = "B", .url = PAGE "?preview=1"}};
     static void *pointers[] = {&variants[0], &variants[1]};
     static const GPtrArray list = {pointers, 2};
-    FieldRun *field = field_new(
-        &(FieldOptions){.load = {.url = PAGE, .gate = "/users/:id/items"}, .variants = &list, .runs = FIELD_RUNS});
+    Rule rule = rule_default();
+    rule.rounds = FIELD_RUNS;
+    FieldRun *field =
+        field_new(&(FieldOptions){.load = {.url = PAGE, .gate = "/users/:id/items"}, .variants = &list, .rule = rule});
     for (guint i = 0; i < 2 * FIELD_RUNS; i++) {
         g_autoptr(Load) load = fixture_load();
         fixture_request(load, PAGE "users/42/items", "Fetch", 400);

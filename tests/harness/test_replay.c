@@ -12,9 +12,9 @@
 static void rounds_alternate_and_share_a_seed(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Play) play = play_new(3);
-    play->replay->options.runs = 3;
+    play->replay->trial->rule.rounds = 3;
     assert_true(play_run(play, script_b_slower));
-    assert_string_equal(play->order->str, "abcABCCBAABC");
+    assert_string_equal(play->order->str, "abcABCCBABCA");
     for (guint i = 1; i < play->seeds->len; i++)
         assert_int_equal(g_array_index(play->seeds, uint64_t, i) == g_array_index(play->seeds, uint64_t, i - 1),
                          i % 3 != 0);
@@ -36,7 +36,7 @@ static void script_void_thrice(Load *load, ServerLog *log, G_GNUC_UNUSED guint v
 static void void_loads_are_retried_and_left_out(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Play) play = play_new(1);
-    play->replay->options.runs = 1;
+    play->replay->trial->rule.rounds = 1;
     assert_true(play_run(play, script_void_thrice));
     assert_true(trial_is_valid(play->replay->trial));
     assert_near(play_variant(play, 0)->metrics[METRIC_LCP], 1000, 0);
@@ -329,7 +329,7 @@ static void a_broken_base_gives_no_verdict_and_no_success(G_GNUC_UNUSED void **s
         play->archive->gate = g_strdup("/items");
         assert_true(play_run(play, scripts[i]));
         assert_int_equal(play_variant(play, 1)->comparison.verdict, VERDICT_INCONCLUSIVE);
-        assert_false(trial_needs_more_runs(play->replay->trial));
+        assert_int_equal(trial_rounds_advised(play->replay->trial), 0);
         assert_int_equal(command_judge(play->replay), STATUS_FAILED);
     }
 }

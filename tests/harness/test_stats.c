@@ -1,44 +1,60 @@
+#include "base/samples.h"
 #include "check.h"
+#include "harness/stats/shape.h"
+#include "harness/stats/student.h"
 #include "harness/stats/verdict.h"
 
 #include <math.h>
 
+static const Looks once = {.comparisons = 1}, often = {.repeated = true, .comparisons = 1};
+
 /* Student's own data, on two soporifics; the interval is the one in every textbook. */
 static void interval_is_students(G_GNUC_UNUSED void **state)
 {
-    const double first[] = {0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0};
-    const double second[] = {1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4};
-    Difference difference = paired_difference(first, second, 10, 0);
+    const double gains[] = {1.2, 2.4, 1.3, 1.3, 0, 1, 1.8, 0.8, 4.6, 1.4};
+    Difference difference = paired_difference(paired_sum_up(gains, 10, 0), 0.05);
     assert_near(difference.delta, 1.58, 1e-9);
     assert_near(difference.low, 0.7001, 1e-3);
     assert_near(difference.high, 2.4599, 1e-3);
-    assert_near(paired_critical_t(11), 2.2010, 1e-3);
-    assert_near(paired_critical_t(30), 2.0423, 1e-3);
-    assert_near(paired_critical_t(99), 1.9842, 1e-3);
+    const double table[][3] = {{1, 0.05, 12.706}, {2, 0.05, 4.303},   {3, 0.001, 12.924}, {4, 0.01, 4.604},
+                               {11, 0.05, 2.201}, {30, 0.001, 3.646}, {99, 0.05, 1.984}};
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
+        assert_near(student_critical((guint)table[i][0], table[i][1]), table[i][2], 1e-3);
 }
 
 static void too_few_pairs_give_no_interval(G_GNUC_UNUSED void **state)
 {
-    Difference one = paired_difference((double[]){100, NAN, 5}, (double[]){40, 7, NAN}, 3, 16);
+    Difference one = paired_difference(paired_sum_up((double[]){-60, NAN, NAN}, 3, 16), 0.05);
     assert_near(one.delta, -60, 0);
     assert_true(isnan(one.low) && isnan(one.high));
-    assert_true(isnan(paired_difference((double[]){NAN}, (double[]){1}, 1, 16).delta));
+    assert_true(isnan(paired_sum_up((double[]){NAN}, 1, 16).mean));
 }
 
 static void equal_paints_are_not_exact(G_GNUC_UNUSED void **state)
 {
-    const double base[] = {800, 800, 800, 800, 800}, candidate[] = {816, 816, 816, 816, 816};
-    assert_near(paired_difference(base, candidate, 5, 16).low, 16 - 8.11, 0.01);
-    assert_near(paired_difference(base, candidate, 5, 0).low, 16, 0);
+    const double differences[] = {16, 16, 16, 16, 16};
+    assert_near(paired_difference(paired_sum_up(differences, 5, 16), 0.05).low, 16 - 8.11, 0.01);
+    assert_near(paired_difference(paired_sum_up(differences, 5, 0), 0.05).low, 16, 0);
+}
+
+/* Ten pairs whose interval at a single look reaches `half` to each side. */
+static PaintChange change(double mean, double half)
+{
+    return (PaintChange){{10, mean, half * sqrt(10) / student_critical(9, 0.05)}, 30};
+}
+
+static const char *verdict_on(PaintChange fcp, PaintChange lcp, Looks looks)
+{
+    return verdict_name(verdict_reach(&(Evidence){fcp, lcp, looks}));
 }
 
 static void verdicts_follow_both_paints(G_GNUC_UNUSED void **state)
 {
-    const Difference better = {-100, -150, -50}, worse = {100, 50, 150}, same = {5, -20, 30}, vague = {5, -90, 100},
-                     maybe_worse = {60, -10, 130}, maybe_better = {-60, -130, 10}, lone = {-500, NAN, NAN},
-                     small = {-25, -35, -15};
+    const PaintChange better = change(-100, 50), worse = change(100, 50), same = change(5, 24), vague = change(5, 95),
+                      maybe_worse = change(60, 70), maybe_better = change(-60, 70), lone = {{1, -500, NAN}, 30},
+                      small = change(-25, 10), barely = change(-50, 45);
     const struct {
-        Difference one, other;
+        PaintChange one, other;
         const char *verdict;
     } rows[] = {
         {better, better, "faster"},
@@ -54,43 +70,78 @@ static void verdicts_follow_both_paints(G_GNUC_UNUSED void **state)
         {same, vague, "inconclusive"},
         {same, small, "inconclusive"},
         {same, maybe_better, "inconclusive"},
+        {barely, barely, "inconclusive"},
         {lone, lone, "inconclusive"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        PaintChange one = {rows[i].one, 1000}, other = {rows[i].other, 1000};
-        assert_string_equal(verdict_name(verdict_reach(one, other)), rows[i].verdict);
-        assert_string_equal(verdict_name(verdict_reach(other, one)), rows[i].verdict);
+        assert_string_equal(verdict_on(rows[i].one, rows[i].other, once), rows[i].verdict);
+        assert_string_equal(verdict_on(rows[i].other, rows[i].one, once), rows[i].verdict);
     }
-    PaintChange on_slow_page = {better, 10000};
-    assert_int_equal(verdict_reach(on_slow_page, on_slow_page), VERDICT_SAME);
-}
-
-static void noise_and_drift_seldom_give_a_change(G_GNUC_UNUSED void **state)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(7);
-    int changes = 0;
-    for (int trial = 0; trial < 2000; trial++) {
-        double base[5], candidate[5];
-        for (int i = 0; i < 5; i++) {
-            base[i] = 1000 + 200 * i + g_rand_double_range(random, -100, 100);
-            candidate[i] = 1000 + 200 * i + g_rand_double_range(random, -100, 100);
-        }
-        PaintChange change = {paired_difference(base, candidate, 5, 16), 1400};
-        Verdict verdict = verdict_reach(change, change);
-        changes += verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER;
-    }
-    assert_in_range(changes, 0, 140); /* 5% is due */
 }
 
 static void the_fcp_alone_needs_a_bounded_lcp(G_GNUC_UNUSED void **state)
 {
-    const PaintChange better = {{-60, -80, -40}, 1000}, worse = {{60, 40, 80}, 1000}, vague = {{25, -500, 550}, 1000},
-                      no_loss = {{-20, -200, 30}, 1000}, no_gain = {{20, -30, 200}, 1000};
-    assert_int_equal(verdict_reach(better, vague), VERDICT_INCONCLUSIVE);
-    assert_int_equal(verdict_reach(worse, vague), VERDICT_INCONCLUSIVE);
-    assert_int_equal(verdict_reach(better, no_loss), VERDICT_FASTER);
-    assert_int_equal(verdict_reach(worse, no_gain), VERDICT_SLOWER);
-    assert_int_equal(verdict_reach(vague, better), VERDICT_FASTER);
+    const PaintChange better = change(-60, 20), worse = change(60, 20), vague = change(25, 500);
+    assert_string_equal(verdict_on(better, vague, once), "inconclusive");
+    assert_string_equal(verdict_on(worse, vague, once), "inconclusive");
+    assert_string_equal(verdict_on(better, change(-80, 109), once), "faster");
+    assert_string_equal(verdict_on(worse, change(80, 109), once), "slower");
+    assert_string_equal(verdict_on(vague, better, once), "faster");
+}
+
+static void more_looks_and_more_builds_need_more_evidence(G_GNUC_UNUSED void **state)
+{
+    const PaintChange worse = change(45, 24), same = change(0, 25), large = {{2, 200, 10}, 30};
+    assert_string_equal(verdict_on(worse, worse, once), "slower");
+    assert_string_equal(verdict_on(worse, worse, often), "inconclusive");
+    assert_string_equal(verdict_on(worse, worse, (Looks){.comparisons = 8}), "inconclusive");
+    assert_string_equal(verdict_on(same, same, often), "inconclusive");
+    assert_string_equal(verdict_on(large, large, once), "slower");
+}
+
+static void a_verdict_is_known_once_no_threshold_is_in_doubt(G_GNUC_UNUSED void **state)
+{
+    const PaintChange better = change(-100, 10), worse = change(100, 10), near = change(-35, 8), same = change(0, 10),
+                      vague = change(0, 90);
+    assert_true(verdict_is_known(&(Evidence){same, better, often}));
+    assert_true(verdict_is_known(&(Evidence){same, same, often}));
+    assert_true(verdict_is_known(&(Evidence){vague, worse, often}));
+    assert_string_equal(verdict_on(vague, better, often), "faster");
+    assert_false(verdict_is_known(&(Evidence){vague, better, often}));
+    assert_string_equal(verdict_on(same, near, often), "faster");
+    assert_false(verdict_is_known(&(Evidence){same, near, often}));
+}
+
+static void counts_the_pairs_that_would_settle_it(G_GNUC_UNUSED void **state)
+{
+    /* With a deviation of 70, 23 pairs give an interval of 30.3 ms to each side, and 24 one of 29.6. */
+    PaintChange vague = {{5, 0, 70}, 30}, borderline = {{5, 29, 70}, 30};
+    assert_int_equal(verdict_pairs_needed(&(Evidence){vague, vague, once}), 24);
+    assert_int_equal(verdict_pairs_needed(&(Evidence){vague, borderline, once}), 0);
+}
+
+static void finds_two_humps_and_seldom_imagines_them(G_GNUC_UNUSED void **state)
+{
+    Humps humps;
+    g_autoptr(GArray) values = samples_new();
+    g_array_append_vals(values, ((double[]){872, 956, 964, 876, 960, 952}), 6);
+    assert_true(shape_find_humps(values, 30, &humps));
+    assert_near(humps.low, 874, 1e-9);
+    assert_near(humps.high, 958, 1e-9);
+    assert_int_equal(humps.high_count, 4);
+    assert_false(shape_find_humps(values, 100, &humps));
+
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (guint count = 6; count < 50; count *= 2) {
+        int imagined = 0;
+        for (int trial = 0; trial < 1000; trial++) {
+            g_array_set_size(values, 0);
+            while (values->len < count)
+                samples_add(values, g_rand_double_range(random, 0, 500) + g_rand_double_range(random, 0, 500));
+            imagined += shape_find_humps(values, 30, &humps);
+        }
+        assert_in_range(imagined, 0, 30);
+    }
 }
 
 int main(void)
@@ -100,8 +151,11 @@ int main(void)
         cmocka_unit_test(too_few_pairs_give_no_interval),
         cmocka_unit_test(equal_paints_are_not_exact),
         cmocka_unit_test(verdicts_follow_both_paints),
-        cmocka_unit_test(noise_and_drift_seldom_give_a_change),
         cmocka_unit_test(the_fcp_alone_needs_a_bounded_lcp),
+        cmocka_unit_test(more_looks_and_more_builds_need_more_evidence),
+        cmocka_unit_test(a_verdict_is_known_once_no_threshold_is_in_doubt),
+        cmocka_unit_test(counts_the_pairs_that_would_settle_it),
+        cmocka_unit_test(finds_two_humps_and_seldom_imagines_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
