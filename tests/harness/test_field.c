@@ -27,6 +27,7 @@ static FieldRun *play_field(Shape shape)
         shape(load, i % 2, i / 2);
         Sample *sample = reading_sample(field->redactor, field->options.load.gate, load, NULL);
         assert_non_null(sample);
+        sample->round = i / 2 + 1;
         g_ptr_array_add(((Variant *)field->trial->variants->pdata[i % 2])->samples, sample);
     }
     return field;
@@ -54,8 +55,8 @@ static void a_slow_server_is_named_and_compared_without(G_GNUC_UNUSED void **sta
 {
     g_autoptr(FieldRun) field = play_field(one_slow_answer);
     g_autofree char *text = conclude_as_text(field);
-    assert_contains(text, "against A: inconclusive (LCP +50 ms, +5.0%; FCP +0 ms)\n"
-                          "  slow server in pair 3: the gate of B waited 1600 ms, and usually 100 ms\n"
+    assert_contains(text, "against A: inconclusive (LCP +50 ms, +5.0%; FCP +0 ms)\n");
+    assert_contains(text, "  slow server in pair 3: the gate of B waited 1600 ms, and usually 100 ms\n"
                           "  over the other 5 pairs: faster (LCP -200 ms");
     g_autofree char *out = report_field_prepare(field, "out", NULL);
     g_autoptr(json_t) json = report_field_json(field, out, NULL);
