@@ -33,6 +33,7 @@ static void redact_sample(const Redactor *redactor, Sample *sample)
     Run *run = sample->run;
     redact(redactor, &run->gate_url);
     redact(redactor, &run->lcp_element);
+    redact(redactor, &sample->lcp_url);
     for (guint i = 0; i < run->requests->len; i++) {
         redact(redactor, &g_array_index(run->requests, RunRequest, i).url);
         redact(redactor, &g_array_index(run->requests, RunRequest, i).initiator_url);

@@ -1,7 +1,9 @@
 #include "harness/pairing/sample.h"
 
 #include "archives/request.h"
+#include "base/url.h"
 #include "harness/pairing/chain.h"
+#include "recorder/capture.h"
 #include "recorder/waterfall.h"
 
 const char *metric_id(Metric metric)
@@ -61,11 +63,32 @@ static void free_unrecorded(void *data)
     g_free(request);
 }
 
+/* Taken from `run`, so that it hides all that the run's URLs hide. */
+static char *find_lcp_url(const Archive *archive, const Load *load, const Run *run)
+{
+    g_autofree char *wanted = load->lcp_url ? request_scrub_url(archive, load->lcp_url) : NULL;
+    for (guint i = 0; wanted && i < run->requests->len; i++) {
+        const LoadRequest *request = load->requests->pdata[i];
+        if (!g_str_equal(request->method, "GET") || !g_str_equal(g_array_index(run->requests, RunRequest, i).url, wanted))
+            continue;
+        if (request->status / 100 == 2)
+            return g_steal_pointer(&wanted);
+        const char *location = request->status / 100 == 3 ? capture_header(request, "location") : NULL;
+        g_autofree char *next = location ? url_resolve(request->url, location) : NULL;
+        if (next) {
+            g_free(wanted);
+            wanted = request_scrub_url(archive, next);
+        }
+    }
+    return NULL;
+}
+
 Sample *sample_new(const Archive *archive, const Load *load)
 {
     Sample *sample = g_new0(Sample, 1);
     measure(sample, load);
     sample->run = waterfall_from_load(archive, load);
+    sample->lcp_url = find_lcp_url(archive, load, sample->run);
     sample->chain = chain_find(load, sample->run);
     sample->final_url = request_scrub_reference(archive, load->final_url);
     for (PlaceLevel level = 0; level < PLACE_LEVELS; level++)

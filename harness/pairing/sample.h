@@ -45,7 +45,7 @@ enum { SAMPLE_TRAFFIC_MS = 20 };
 typedef struct {
     guint round; /* from 1 */
     double metrics[METRIC_COUNT];
-    char *lcp_url; /* the image, written as the URLs of `run` are; NULL if the LCP is text */
+    char *lcp_url; /* the image after its redirects, as `run` writes it; NULL if the LCP had no request */
     Run *run;
     GArray *chain;              /* guint, from chain_find */
     char *final_url;            /* scrubbed */
