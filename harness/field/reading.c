@@ -28,9 +28,21 @@ static void redact(const Redactor *redactor, char **text)
     *text = redactor_url(redactor, before);
 }
 
+/* Redaction can give many images one URL, and the LCP's must still be found by its own. */
+static void set_apart(Sample *sample, RunRequest *image)
+{
+    if (sample_lcp_request(sample) == image)
+        return;
+    g_free(image->url);
+    image->url = g_strconcat(sample->lcp_url, "#lcp", NULL);
+    g_free(sample->lcp_url);
+    sample->lcp_url = g_strdup(image->url);
+}
+
 static void redact_sample(const Redactor *redactor, Sample *sample)
 {
     Run *run = sample->run;
+    RunRequest *image = (RunRequest *)sample_lcp_request(sample);
     redact(redactor, &run->gate_url);
     redact(redactor, &run->lcp_element);
     redact(redactor, &sample->lcp_url);
@@ -38,6 +50,7 @@ static void redact_sample(const Redactor *redactor, Sample *sample)
         redact(redactor, &g_array_index(run->requests, RunRequest, i).url);
         redact(redactor, &g_array_index(run->requests, RunRequest, i).initiator_url);
     }
+    set_apart(sample, image);
     for (guint i = 0; i < sample->errors->len; i++) {
         g_autofree char *error = sample->errors->pdata[i];
         sample->errors->pdata[i] = redactor_page_error(redactor, error);

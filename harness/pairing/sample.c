@@ -63,17 +63,23 @@ static void free_unrecorded(void *data)
     g_free(request);
 }
 
-/* Taken from `run`, so that it hides all that the run's URLs hide. */
+static bool brings(const RunRequest *request, const char *url)
+{
+    return (request->status / 100 == 2 || request->status == 304) && g_str_equal(request->method, "GET") &&
+           g_str_equal(request->url, url);
+}
+
+/* Only a URL that `run` has, so that it hides all that the run's URLs hide. */
 static char *find_lcp_url(const Archive *archive, const Load *load, const Run *run)
 {
     g_autofree char *wanted = load->lcp_url ? request_scrub_url(archive, load->lcp_url) : NULL;
     for (guint i = 0; wanted && i < run->requests->len; i++) {
         const LoadRequest *request = load->requests->pdata[i];
-        if (!g_str_equal(request->method, "GET") || !g_str_equal(g_array_index(run->requests, RunRequest, i).url, wanted))
-            continue;
-        if (request->status / 100 == 2)
+        const RunRequest *kept = &g_array_index(run->requests, RunRequest, i);
+        if (brings(kept, wanted))
             return g_steal_pointer(&wanted);
-        const char *location = request->status / 100 == 3 ? capture_header(request, "location") : NULL;
+        bool redirects = kept->status / 100 == 3 && g_str_equal(kept->url, wanted);
+        const char *location = redirects ? capture_header(request, "location") : NULL;
         g_autofree char *next = location ? url_resolve(request->url, location) : NULL;
         if (next) {
             g_free(wanted);
@@ -130,4 +136,12 @@ void sample_free(Sample *sample)
 const RunRequest *sample_link(const Sample *sample, guint place)
 {
     return &g_array_index(sample->run->requests, RunRequest, g_array_index(sample->chain, guint, place));
+}
+
+const RunRequest *sample_lcp_request(const Sample *sample)
+{
+    for (guint i = 0; sample->lcp_url && i < sample->run->requests->len; i++)
+        if (brings(&g_array_index(sample->run->requests, RunRequest, i), sample->lcp_url))
+            return &g_array_index(sample->run->requests, RunRequest, i);
+    return NULL;
 }

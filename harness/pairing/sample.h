@@ -70,5 +70,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sample, sample_free)
 /* The request at that place in its chain. */
 const RunRequest *sample_link(const Sample *sample, guint place);
 
+/* The request for the LCP's image; NULL if there is none. */
+const RunRequest *sample_lcp_request(const Sample *sample);
+
 /* Why a load on a machine of `cores` cores is not to be trusted; NULL if it is. The caller frees it. */
 char *disturbance_reason(const Disturbance *disturbance, guint cores);

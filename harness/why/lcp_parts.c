@@ -14,20 +14,9 @@ const char *lcp_part_label(LcpPart part)
     return labels[part];
 }
 
-const RunRequest *lcp_request(const Sample *sample)
-{
-    for (guint i = 0; sample->lcp_url && i < sample->run->requests->len; i++) {
-        const RunRequest *request = &g_array_index(sample->run->requests, RunRequest, i);
-        if (request->status / 100 == 2 && g_str_equal(request->method, "GET") &&
-            g_str_equal(request->url, sample->lcp_url))
-            return request;
-    }
-    return NULL;
-}
-
 double lcp_part_ms(const Sample *sample, guint part)
 {
-    const RunRequest *image = lcp_request(sample);
+    const RunRequest *image = sample_lcp_request(sample);
     double lcp_ms = sample->metrics[METRIC_LCP];
     double edges_ms[LCP_PART_COUNT + 1] = {0, sample->metrics[METRIC_TTFB], 0, 0, lcp_ms};
     if (image) {

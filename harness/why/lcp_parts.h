@@ -14,9 +14,6 @@ typedef enum { LCP_FIRST_BYTE, LCP_LOAD_DELAY, LCP_LOAD_TIME, LCP_RENDER_DELAY, 
 const char *lcp_part_key(LcpPart part);
 const char *lcp_part_label(LcpPart part);
 
-/* The request for the LCP's image, which `sample` owns; NULL if there is none. */
-const RunRequest *lcp_request(const Sample *sample);
-
 /* `part` is an LcpPart. Never negative. */
 double lcp_part_ms(const Sample *sample, guint part);
 

@@ -1,0 +1,110 @@
+#include "harness/why/kinship.h"
+
+#include "proxy/dist.h"
+
+#include <string.h>
+
+enum { MOST_NAME_CHARACTERS = 48 };
+
+static const char *path_in(const char *url)
+{
+    const char *host = strstr(url, "://");
+    host = host ? host + strlen("://") : url;
+    return host + strcspn(host, "/?#");
+}
+
+static char *path_of(const char *url)
+{
+    const char *path = path_in(url);
+    return g_strndup(path, strcspn(path, "?#"));
+}
+
+/* A word with a digit, or with a capital after its first letter. Plain words in camel case are lost too. */
+static void append_without_ids(GString *key, const char *text)
+{
+    while (*text && *text != '?' && *text != '#') {
+        size_t length = 0;
+        bool is_id = false;
+        for (; g_ascii_isalnum(text[length]); length++)
+            is_id |= g_ascii_isdigit(text[length]) || (length && g_ascii_isupper(text[length]));
+        if (!is_id && (length || !strchr("-_.", *text)))
+            g_string_append_len(key, text, (gssize)MAX(length, 1));
+        text += MAX(length, 1);
+    }
+}
+
+static void append_without_versions(GString *key, const char *query)
+{
+    g_auto(GStrv) params = g_strsplit_set(query, "?&", -1);
+    for (char **param = params; *param; param++) {
+        const char *value = strchr(*param, '=') ? strchr(*param, '=') + 1 : *param;
+        if (value[strspn(value, "0123456789abcdef.")])
+            g_string_append_printf(key, "&%s", *param);
+    }
+}
+
+static bool is_code(const RunRequest *request)
+{
+    return g_strcmp0(request->type, "Script") == 0 || g_strcmp0(request->type, "Stylesheet") == 0;
+}
+
+/* Nuxt and SvelteKit name a chunk by its hash alone, which dist_unhashed knows only after a stem. */
+static void append_shape(GString *key, const char *path)
+{
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    g_autofree char *stemmed = g_strdup_printf("%.*s-%s", (int)(name - path), path, name);
+    g_autofree char *unhashed = dist_unhashed(stemmed);
+    append_without_ids(key, unhashed);
+}
+
+char *kinship_key(const RunRequest *request, Kin kin)
+{
+    const char *url = request->url, *query = url + strcspn(url, "?#");
+    g_autofree char *path = path_of(url);
+    g_autofree char *unhashed = kin == KIN_NAME ? dist_name(path) : dist_unhashed(path);
+    /* Two calls are not one for ending in the same word, nor two pictures for having no name but a hash. */
+    if ((kin == KIN_NAME && (*unhashed == '.' || !strchr(unhashed, '.'))) || (kin == KIN_SHAPE && !is_code(request)))
+        return NULL;
+    GString *key = g_string_new(request->method);
+    g_string_append_c(key, ' ');
+    if (kin < KIN_PATH)
+        g_string_append_len(key, url, path_in(url) - url);
+    if (kin == KIN_SHAPE)
+        append_shape(key, path);
+    else
+        g_string_append(key, unhashed);
+    if (kin == KIN_UNHASHED)
+        g_string_append(key, query);
+    if (kin == KIN_VERSION)
+        append_without_versions(key, query);
+    return g_string_free(key, FALSE);
+}
+
+char *kinship_loose_key(const RunRequest *request)
+{
+    GString *key = g_string_new(request->method);
+    g_string_append_c(key, ' ');
+    append_without_ids(key, request->url);
+    return g_string_free(key, FALSE);
+}
+
+static char *whole_name(const RunRequest *request)
+{
+    g_autofree char *path = path_of(request->url);
+    g_autofree char *name = dist_name(path);
+    if (strlen(path) <= 1)
+        return g_strndup(request->url, strcspn(request->url, "?#"));
+    if (*name == '.')
+        return g_path_get_basename(path);
+    return strchr(name, '.') ? g_steal_pointer(&name) : g_steal_pointer(&path);
+}
+
+char *kinship_name(const RunRequest *request)
+{
+    g_autofree char *whole = whole_name(request);
+    g_autofree char *name = g_utf8_make_valid(whole, -1);
+    glong over = g_utf8_strlen(name, -1) - MOST_NAME_CHARACTERS;
+    bool is_get = g_str_equal(request->method, "GET");
+    return g_strdup_printf("%.16s%s%s%s", is_get ? "" : request->method, is_get ? "" : " ", over > 0 ? "..." : "",
+                           g_utf8_offset_to_pointer(name, MAX(over, 0)));
+}

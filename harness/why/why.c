@@ -1,0 +1,210 @@
+#include "harness/why/why.h"
+
+#include "harness/pairing/comparison.h"
+#include "harness/why/kinship.h"
+
+#include <math.h>
+
+enum { NAMED_REQUESTS = 3 };
+
+typedef struct {
+    Why *why;
+    const Variant *base, *candidate;
+    GString *line;
+    guint clauses; /* in the line so far */
+} Telling;
+
+/* Starts the line with `opening`, or goes on with it. */
+G_GNUC_PRINTF(3, 4) static void add_clause(Telling *telling, const char *opening, const char *format, ...)
+{
+    g_string_append(telling->line, telling->clauses++ ? "; " : opening);
+    va_list values;
+    va_start(values, format);
+    g_string_append_vprintf(telling->line, format, values);
+    va_end(values);
+}
+
+static void end_sentence(Telling *telling)
+{
+    if (telling->clauses)
+        g_ptr_array_add(telling->why->sentences, g_strconcat(telling->line->str, ".", NULL));
+    g_string_truncate(telling->line, 0);
+    telling->clauses = 0;
+}
+
+static bool has_moved(const Variant *candidate)
+{
+    Verdict verdict = candidate->comparison.verdict;
+    return verdict != VERDICT_SAME && verdict != VERDICT_INCONCLUSIVE;
+}
+
+/* Among so many figures, one has an interval off zero now and then. Without a verdict behind it, that is too little. */
+static bool is_shown(const Telling *telling, Difference difference)
+{
+    double least_ms = fmax(telling->candidate->comparison.evidence.lcp.threshold_ms, VERDICT_PAINT_STEP_MS);
+    double bound_ms = has_moved(telling->candidate) ? 0 : least_ms;
+    return fabs(difference.delta) > least_ms / 2 && (difference.low > bound_ms || difference.high < -bound_ms);
+}
+
+static const char *longer(double delta_ms)
+{
+    return delta_ms > 0 ? "longer" : "shorter";
+}
+
+static const char *later(double delta_ms)
+{
+    return delta_ms > 0 ? "later" : "earlier";
+}
+
+static guint count_images(const Variant *variant)
+{
+    guint count = 0;
+    for (guint i = 0; i < variant->samples->len; i++)
+        count += variant_sample(variant, i)->lcp_url != NULL;
+    return count;
+}
+
+static void tell_parts(Telling *telling)
+{
+    guint loads = telling->base->samples->len;
+    guint base_images = count_images(telling->base), images = count_images(telling->candidate);
+    const char *meanings[LCP_PART_COUNT] = {"the wait for the page", "from the first byte to the image's request",
+                                            "the image's download",
+                                            images ? "from the image's arrival to its paint"
+                                                   : "from the first byte to the paint"};
+    /* Between text and an image, time passes from one part to another though nothing has changed its pace. */
+    bool is_alike = base_images == images && (images == 0 || images == loads);
+    const Difference *parts = telling->why->parts;
+    bool is_told[LCP_PART_COUNT] = {0};
+    for (guint turn = 0; turn < LCP_PART_COUNT; turn++) {
+        LcpPart most = LCP_PART_COUNT;
+        for (LcpPart part = 0; part < LCP_PART_COUNT; part++)
+            if (!is_told[part] && (most == LCP_PART_COUNT || fabs(parts[part].delta) > fabs(parts[most].delta)))
+                most = part;
+        is_told[most] = true;
+        if (!is_shown(telling, parts[most]) || (!is_alike && most != LCP_FIRST_BYTE))
+            continue;
+        add_clause(telling, "The LCP's ", "%s%s", telling->clauses ? "its " : "", lcp_part_label(most));
+        if (telling->clauses == 1 && most != LCP_FIRST_BYTE)
+            g_string_append_printf(telling->line, " (%s)", meanings[most]);
+        g_string_append_printf(telling->line, " is %.0f ms %s", fabs(parts[most].delta),
+                               (most == LCP_FIRST_BYTE ? later : longer)(parts[most].delta));
+    }
+    if (!is_alike && (has_moved(telling->candidate) || (base_images + images == loads && !(images % loads))))
+        add_clause(telling, "Of the loads, ", "%u of %u in the base and %u in this build have an image as their LCP, "
+                   "so its parts are not like for like", base_images, loads, images);
+    end_sentence(telling);
+}
+
+/* The rows of two different gates measure different things. */
+static void tell_rows(Telling *telling, bool same_gate)
+{
+    const char *opening = "On the critical path, ";
+    const Difference *rows = telling->candidate->comparison.rows;
+    if (is_shown(telling, rows[ROW_DOCUMENT_END]))
+        add_clause(telling, opening, "the document ends %.0f ms %s", fabs(rows[ROW_DOCUMENT_END].delta),
+                   later(rows[ROW_DOCUMENT_END].delta));
+    char *url = variant_median_sample(telling->candidate)->run->gate_url;
+    g_autofree char *gate = same_gate && url ? kinship_name(&(RunRequest){.method = "GET", .url = url}) : NULL;
+    static const char *const spans[ROW_COUNT][2] = {
+        [ROW_BEFORE_GATE] = {"the time from the document to the request for ", ""},
+        [ROW_GATE_TTFB] = {"the wait for ", " to answer"},
+        [ROW_GATE_DOWNLOAD] = {"the download of ", ""},
+        [ROW_AFTER_GATE] = {"the time from the end of ", " to the LCP"}};
+    for (Row row = ROW_BEFORE_GATE; gate && row < ROW_COUNT; row++)
+        if (is_shown(telling, rows[row]))
+            add_clause(telling, opening, "%s%s%s is %.0f ms %s", spans[row][0], gate, spans[row][1],
+                       fabs(rows[row].delta), longer(rows[row].delta));
+    end_sentence(telling);
+}
+
+static void add_size(GString *line, double bytes)
+{
+    g_string_append_printf(line, "%.*f kB", fabs(bytes) < 9950, fabs(bytes) / 1000);
+}
+
+static void add_sum(Telling *telling, guint count, const char *what, double bytes)
+{
+    g_string_append_printf(telling->line, "%u %s (%s", count, what, bytes < 0 ? "-" : "+");
+    add_size(telling->line, bytes);
+    g_string_append(telling->line, " in all)");
+}
+
+static void tell_sizes(Telling *telling, bool before_lcp)
+{
+    const char *opening = before_lcp ? "Before the LCP, " : "After the LCP, ";
+    guint named = 0, rest = 0;
+    double rest_bytes = 0;
+    for (guint i = 0; i < telling->why->requests->len; i++) {
+        const RequestChange *change = &g_array_index(telling->why->requests, RequestChange, i);
+        if (!request_change_in_size(change) || request_change_is_before_lcp(change) != before_lcp)
+            continue;
+        if (named == (before_lcp ? NAMED_REQUESTS : 1)) {
+            rest++;
+            rest_bytes += change->growth_bytes;
+            continue;
+        }
+        named++;
+        bool in_base = change->sides[SIDE_BASE].request, in_both = in_base && change->sides[SIDE_CANDIDATE].request;
+        add_clause(telling, opening, "%s %s", change->name, in_both ? "is " : "(");
+        add_size(telling->line, change->growth_bytes);
+        g_string_append(telling->line, !in_both                   ? (in_base ? ") is gone" : ") is new")
+                                       : change->growth_bytes > 0 ? " larger"
+                                                                  : " smaller");
+    }
+    if (rest) {
+        add_clause(telling, opening, "%s", "");
+        add_sum(telling, rest, rest == 1 ? "more is new, gone or resized" : "more are new, gone or resized", rest_bytes);
+    }
+    end_sentence(telling);
+}
+
+/* The first that moved each way speaks for those that followed it. */
+static void tell_shifts(Telling *telling, bool delayed)
+{
+    guint count = 0;
+    for (guint i = 0; i < telling->why->requests->len; i++) {
+        const RequestChange *change = &g_array_index(telling->why->requests, RequestChange, i);
+        if (change->shift_ms == 0 || (change->shift_ms > 0) != delayed || !request_change_is_before_lcp(change) ||
+            count++)
+            continue;
+        add_clause(telling, "", "%s%s%s %s %.0f ms %s", change->is_lcp ? "The LCP's image, " : "The request for ",
+                   change->name, change->is_lcp ? "," : "", change->shift_is_of_end ? "ends" : "starts",
+                   fabs(change->shift_ms), later(change->shift_ms));
+    }
+    if (count > 1)
+        add_clause(telling, "", "%u more before the LCP %s %s too", count - 1, count == 2 ? "is" : "are",
+                   delayed ? "later" : "earlier");
+    end_sentence(telling);
+}
+
+Why *why_find(const Trial *trial, const Variant *candidate)
+{
+    Why *why = g_new0(Why, 1);
+    g_autoptr(GString) line = g_string_new(NULL);
+    Telling telling = {why, trial->variants->pdata[0], candidate, line, 0};
+    for (LcpPart part = 0; part < LCP_PART_COUNT; part++)
+        why->parts[part] = variant_differ(trial, candidate, lcp_part_ms, part, part == LCP_RENDER_DELAY);
+    bool same_gate, times_hold = trial_is_valid(trial) && !candidate->comparison.withheld;
+    why->requests = request_changes_find(telling.base, candidate, times_hold, &same_gate);
+    why->sentences = g_ptr_array_new_with_free_func(g_free);
+    if (times_hold) {
+        tell_parts(&telling);
+        tell_rows(&telling, same_gate);
+    }
+    guint about_times = why->sentences->len;
+    tell_sizes(&telling, true);
+    tell_shifts(&telling, true);
+    tell_shifts(&telling, false);
+    if (has_moved(candidate) && why->sentences->len == about_times)
+        g_ptr_array_add(why->sentences, g_strdup("No request before the LCP is shown to differ in size or time."));
+    tell_sizes(&telling, false);
+    return why;
+}
+
+void why_free(Why *why)
+{
+    g_array_unref(why->requests);
+    g_ptr_array_unref(why->sentences);
+    g_free(why);
+}
