@@ -10,8 +10,7 @@
 /* The chance that noise passes one of the tests, shared among all the requests that take it. */
 static const double risk = 0.01;
 
-/* Headers alone differ by some hundred bytes, with the order of the requests on a connection. */
-enum { LEAST_GROWTH_BYTES = 1000, LEAST_SHIFT_MS = 30 };
+enum { LEAST_SHIFT_MS = 30 };
 
 typedef struct {
     const Variant *variants[SIDE_COUNT];
@@ -67,7 +66,7 @@ static double growth_of(const Study *study, const Series *base)
 {
     g_autoptr(GArray) differences = differences_of(base, bytes_of);
     double bytes = samples_median(differences);
-    if (!(fabs(bytes) >= LEAST_GROWTH_BYTES) || 2 * differences->len <= base->sightings->len)
+    if (!(fabs(bytes) >= SERIES_HEADER_BYTES) || 2 * differences->len <= base->sightings->len)
         return 0;
     double spread_bytes = samples_quantile(differences, 0.9) - samples_quantile(differences, 0.1);
     return spread_bytes <= fabs(bytes) / 10 || is_beyond_chance(study, differences, 0) ? bytes : 0;

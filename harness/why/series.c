@@ -108,13 +108,6 @@ static void marry(Series *one, Series *other)
     other->match = one;
 }
 
-static void match_in_order(G_GNUC_UNUSED void *key, void *value, G_GNUC_UNUSED void *context)
-{
-    GPtrArray **sides = ((Group *)value)->sides;
-    for (guint i = 0; i < MIN(sides[SIDE_BASE]->len, sides[SIDE_CANDIDATE]->len); i++)
-        marry(sides[SIDE_BASE]->pdata[i], sides[SIDE_CANDIDATE]->pdata[i]);
-}
-
 static int larger_first(const void *left, const void *right)
 {
     double a = (*(Series *const *)left)->bytes, b = (*(Series *const *)right)->bytes;
@@ -125,14 +118,14 @@ static int larger_first(const void *left, const void *right)
 static void match_by_size(G_GNUC_UNUSED void *key, void *value, G_GNUC_UNUSED void *context)
 {
     static const double ratios[] = {1.002, 1.01, 1.05, 1.25, 2, INFINITY};
-    const double header_bytes = 5000; /* lets small files differ by their headers */
+    const double pad_bytes = 5000; /* lets small files differ by their headers */
     GPtrArray *bases = ((Group *)value)->sides[SIDE_BASE], *candidates = ((Group *)value)->sides[SIDE_CANDIDATE];
     g_ptr_array_sort(bases, larger_first);
     g_ptr_array_sort(candidates, larger_first);
     for (size_t step = 0; step < G_N_ELEMENTS(ratios); step++)
         for (guint b = 0, c = 0; b < bases->len && c < candidates->len;) {
             Series *base = bases->pdata[b], *candidate = candidates->pdata[c];
-            double ratio = (base->bytes + header_bytes) / (candidate->bytes + header_bytes);
+            double ratio = (base->bytes + pad_bytes) / (candidate->bytes + pad_bytes);
             if (base->match || (!candidate->match && ratio > ratios[step]))
                 b++;
             else if (candidate->match || 1 / ratio > ratios[step])
@@ -140,6 +133,19 @@ static void match_by_size(G_GNUC_UNUSED void *key, void *value, G_GNUC_UNUSED vo
             else
                 marry(base, candidate);
         }
+}
+
+/* Repeats of a call keep their order. But redaction gives one URL to different files too, and a new one among those
+ * must not shift the rest. */
+static void match_repeats(void *key, void *value, void *context)
+{
+    GPtrArray **sides = ((Group *)value)->sides;
+    for (guint i = 0; i < MIN(sides[SIDE_BASE]->len, sides[SIDE_CANDIDATE]->len); i++) {
+        Series *base = sides[SIDE_BASE]->pdata[i], *candidate = sides[SIDE_CANDIDATE]->pdata[i];
+        if (fabs(base->bytes - candidate->bytes) < SERIES_HEADER_BYTES)
+            marry(base, candidate);
+    }
+    match_by_size(key, value, context);
 }
 
 static void match_kin(GPtrArray *series[SIDE_COUNT], Kin kin, bool steady_only)
@@ -171,8 +177,8 @@ void series_match(const Variant *const variants[SIDE_COUNT], GPtrArray *series[S
         for (guint i = 0; i < series[side]->len; i++)
             sum_up(series[side]->pdata[i], variants[side]->samples->len);
     }
-    g_hash_table_foreach(by_url, match_in_order, NULL);
-    g_hash_table_foreach(by_loose_key, match_in_order, NULL);
+    g_hash_table_foreach(by_url, match_repeats, NULL);
+    g_hash_table_foreach(by_loose_key, match_repeats, NULL);
     for (Kin kin = 0; kin < KIN_COUNT; kin++)
         match_kin(series, kin, true);
     for (Kin kin = 0; kin < KIN_COUNT; kin++)

@@ -3,6 +3,9 @@
 
 #include "harness/pairing/variant.h"
 
+/* Headers alone make a transfer differ by up to this, with the order of the requests on a connection. */
+enum { SERIES_HEADER_BYTES = 1000 };
+
 typedef struct {
     guint round; /* an index into the variant's samples */
     const RunRequest *request;
