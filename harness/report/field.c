@@ -2,6 +2,7 @@
 
 #include "harness/report/next.h"
 #include "harness/report/trial.h"
+#include "harness/report/why.h"
 
 #include <math.h>
 
@@ -123,6 +124,7 @@ void report_field_text(Text *text, const FieldRun *field, const char *out, json_
     for (guint i = 1; i < variants->len; i++) {
         verdict_to_text(text, trial, variants->pdata[i]);
         show_outliers(text, variants->pdata[0], field->outliers->pdata[i - 1]);
+        why_to_text(text, trial, variants->pdata[i]);
     }
     trial_warnings_to_text(text, trial, variants->len > 1);
     next_to_text(text, next);

@@ -141,8 +141,7 @@ static void tally(size_t *counts, const json_t *result)
 {
     const char *name;
     json_t *comparison;
-    json_object_foreach ((json_t *)at(result, "comparisons"), name, comparison)
-        counts[verdict_of(comparison)]++;
+    json_object_foreach((json_t *)at(result, "comparisons"), name, comparison) counts[verdict_of(comparison)]++;
 }
 
 static void put_tally(Page *page, const size_t *counts)
@@ -366,9 +365,9 @@ static void put_comparisons(Page *page, const json_t *result)
     for (size_t verdict = 0; verdict < G_N_ELEMENTS(verdicts); verdict++) {
         const char *name;
         json_t *comparison;
-        json_object_foreach ((json_t *)at(result, "comparisons"), name, comparison)
-            if (verdict_of(comparison) == verdict && shown++ < page->most)
-                put_comparison(page, result, name, count == 1);
+        json_object_foreach((json_t *)at(result, "comparisons"), name,
+                            comparison) if (verdict_of(comparison) == verdict && shown++ < page->most)
+            put_comparison(page, result, name, count == 1);
     }
     if (count > page->most)
         put_rest(page, count, page->most, "builds");
@@ -490,7 +489,7 @@ static void put_cell_doubts(Page *page, const json_t *cells)
         json_array_extend(reasons, (json_t *)at(result, "invalidReasons"));
         const char *name;
         json_t *comparison;
-        json_object_foreach ((json_t *)at(result, "comparisons"), name, comparison)
+        json_object_foreach((json_t *)at(result, "comparisons"), name, comparison)
             json_array_extend(concerns, (json_t *)at(comparison, "concerns"));
         broken = put_budgets(page, result, cell, false, broken);
         budgets += json_array_size(at(result, "budgets"));
@@ -514,9 +513,8 @@ static void put_sweep(Page *page, const json_t *result, const json_t *sweep)
     const json_t *builds = at(first, json_object_size(at(first, "comparisons")) ? "comparisons" : "variants");
     const char *name;
     json_t *build;
-    json_object_foreach ((json_t *)builds, name, build)
-        if (shown++ < page->most)
-            put_grid(page, sweep, name, json_text_at(build, "base"));
+    json_object_foreach((json_t *)builds, name, build) if (shown++ < page->most)
+        put_grid(page, sweep, name, json_text_at(build, "base"));
     if (shown > page->most)
         put_rest(page, shown, page->most, "builds");
     put_turns(page, at(sweep, "changes"));

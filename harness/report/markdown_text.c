@@ -34,7 +34,8 @@ static bool is_plain(const char *word)
 {
     static GRegex *plain;
     if (g_once_init_enter(&plain)) {
-        const char *pattern = "^(?![a-fA-F]{7}|.*-[a-fA-F]{7})([A-Za-z]+(['-][A-Za-z]+)*|[-+]?\\d{1,6}(\\.\\d{1,3})?[%x]?)$";
+        const char *pattern =
+            "^(?![a-fA-F]{7}|.*-[a-fA-F]{7})([A-Za-z]+(['-][A-Za-z]+)*|[-+]?\\d{1,6}(\\.\\d{1,3})?[%x]?)$";
         g_once_init_leave(&plain, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
     }
     return g_regex_match(plain, word, 0, NULL);

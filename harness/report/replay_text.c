@@ -2,6 +2,7 @@
 #include "harness/report/parts.h"
 #include "harness/report/report.h"
 #include "harness/report/trial.h"
+#include "harness/report/why.h"
 
 #include <math.h>
 
@@ -102,8 +103,10 @@ void report_replay_text(Text *text, const Replay *replay, json_t *next)
         show_calibration_verdict(text, replay->calibration);
         concerns_to_text(text, base);
     }
-    for (guint i = 1; i < count; i++)
+    for (guint i = 1; i < count; i++) {
         verdict_to_text(text, replay->trial, replay->trial->variants->pdata[i]);
+        why_to_text(text, replay->trial, replay->trial->variants->pdata[i]);
+    }
     trial_warnings_to_text(text, replay->trial, has_verdict);
     next_to_text(text, next);
 }

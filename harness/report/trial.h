@@ -10,6 +10,9 @@
  * and budgets. */
 json_t *trial_to_json(const Trial *trial);
 
+/* delta, low and high. */
+json_t *difference_to_json(Difference difference);
+
 /* verdict, base, metrics and criticalPath. */
 json_t *comparison_to_json(const Variant *base, const Comparison *comparison);
 

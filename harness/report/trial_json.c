@@ -1,6 +1,7 @@
 #include "harness/report/evidence.h"
 #include "harness/report/parts.h"
 #include "harness/report/trial.h"
+#include "harness/report/why.h"
 
 static json_t *metrics_to_json(const double metrics[METRIC_COUNT])
 {
@@ -69,7 +70,7 @@ static json_t *variant_to_json(const Variant *variant)
     return json;
 }
 
-static json_t *difference_to_json(Difference difference)
+json_t *difference_to_json(Difference difference)
 {
     return json_pack("{so so so}", "delta", json_from_number(difference.delta), "low", json_from_number(difference.low),
                      "high", json_from_number(difference.high));
@@ -145,5 +146,6 @@ json_t *trial_to_json(const Trial *trial)
                         json_pack("{so si si}", "spareCores", json_from_number(trial->disturbance.spare_cores), "cores",
                                   (int)trial->cores, "disturbedLoads", (int)trial->disturbed_loads));
     evidence_add_to_json(json, trial);
+    why_add_to_json(json, trial);
     return json;
 }

@@ -69,7 +69,8 @@ static double growth_of(const Study *study, const Series *base)
     if (!(fabs(bytes) >= SERIES_HEADER_BYTES) || 2 * differences->len <= base->sightings->len)
         return 0;
     double spread_bytes = samples_quantile(differences, 0.9) - samples_quantile(differences, 0.1);
-    return spread_bytes <= fabs(bytes) / 10 || is_beyond_chance(study, differences, 0) ? bytes : 0;
+    bool is_exact = spread_bytes <= fmax(SERIES_HEADER_BYTES / 5.0, fabs(bytes) / 50);
+    return is_exact || is_beyond_chance(study, differences, 0) ? bytes : 0;
 }
 
 static double shift_of(const Study *study, const Series *base, double (*time_of)(const RunRequest *))

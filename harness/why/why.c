@@ -68,10 +68,9 @@ static void tell_parts(Telling *telling)
 {
     guint loads = telling->base->samples->len;
     guint base_images = count_images(telling->base), images = count_images(telling->candidate);
-    const char *meanings[LCP_PART_COUNT] = {"the wait for the page", "from the first byte to the image's request",
-                                            "the image's download",
-                                            images ? "from the image's arrival to its paint"
-                                                   : "from the first byte to the paint"};
+    const char *meanings[LCP_PART_COUNT] = {
+        "the wait for the page", "from the first byte to the image's request", "the image's download",
+        images ? "from the image's arrival to its paint" : "from the first byte to the paint"};
     /* Between text and an image, time passes from one part to another though nothing has changed its pace. */
     bool is_alike = base_images == images && (images == 0 || images == loads);
     const Difference *parts = telling->why->parts;
@@ -91,8 +90,10 @@ static void tell_parts(Telling *telling)
                                (most == LCP_FIRST_BYTE ? later : longer)(parts[most].delta));
     }
     if (!is_alike && (has_moved(telling->candidate) || (base_images + images == loads && !(images % loads))))
-        add_clause(telling, "Of the loads, ", "%u of %u in the base and %u in this build have an image as their LCP, "
-                   "so its parts are not like for like", base_images, loads, images);
+        add_clause(telling, "Of the loads, ",
+                   "%u of %u in the base and %u in this build have an image as their LCP, "
+                   "so its parts are not like for like",
+                   base_images, loads, images);
     end_sentence(telling);
 }
 
@@ -154,7 +155,8 @@ static void tell_sizes(Telling *telling, bool before_lcp)
     }
     if (rest) {
         add_clause(telling, opening, "%s", "");
-        add_sum(telling, rest, rest == 1 ? "more is new, gone or resized" : "more are new, gone or resized", rest_bytes);
+        add_sum(telling, rest, rest == 1 ? "more is new, gone or resized" : "more are new, gone or resized",
+                rest_bytes);
     }
     end_sentence(telling);
 }

@@ -82,7 +82,7 @@ static void the_parts_follow_the_image(G_GNUC_UNUSED void **state)
         {PAGE "hero.svg", 200, 300, 900, {100, 200, 600, 100}},
         {PAGE "hero.svg#top", 200, 300, 900, {100, 200, 600, 100}},
         {PAGE "hero.svg", 200, NAN, 900, {100, 100, 700, 100}},
-        {PAGE "hero.svg", 20, 30, 80, {100, 0, 0, 900}},     /* by early hints */
+        {PAGE "hero.svg", 20, 30, 80, {100, 0, 0, 900}},       /* by early hints */
         {PAGE "hero.svg", 200, 300, 5000, {100, 200, 700, 0}}, /* painted before its end */
         {PAGE "hero.svg", 200, 300, NAN, {100, 200, 700, 0}},
         {PAGE "cached.png", 200, 300, 900, {100, 0, 0, 900}},
@@ -95,7 +95,7 @@ static void the_parts_follow_the_image(G_GNUC_UNUSED void **state)
         LoadRequest *image = ask(load, "hero.svg", "Image", rows[i].start_ms, 50000);
         image->sent_ms = rows[i].sent_ms;
         image->end_ms = rows[i].end_ms;
-        load->lcp_url = rows[i].lcp_url;
+        load->lcp_url = g_strdup(rows[i].lcp_url);
         g_autoptr(Sample) sample = sample_new(archive, load);
         assert_parts(sample, rows[i].parts_ms);
     }
@@ -111,7 +111,7 @@ static void a_redirect_is_load_delay(G_GNUC_UNUSED void **state)
     first->status = 302;
     first->headers = headers;
     ask(load, "cdn/hero.jpg?token=0123456789abcdefSECRET", "Image", 350, 50000);
-    load->lcp_url = PAGE "hero.jpg";
+    load->lcp_url = g_strdup(PAGE "hero.jpg");
     g_autoptr(Sample) sample = sample_new(archive, load);
     assert_parts(sample, (double[]){100, 260, 140, 500});
     assert_contains(sample->lcp_url, "/cdn/hero.jpg?token=");
@@ -123,7 +123,7 @@ static void redaction_does_not_confuse_two_images(G_GNUC_UNUSED void **state)
     g_autoptr(Redactor) redactor = redactor_new(NULL);
     g_autoptr(Load) load = fixture_load();
     ask(load, "photos/1111111.jpg", "Image", 200, 5000);
-    load->lcp_url = ask(load, "photos/2222222.jpg", "Image", 600, 50000)->url;
+    load->lcp_url = g_strdup(ask(load, "photos/2222222.jpg", "Image", 600, 50000)->url);
     g_autoptr(Sample) sample = reading_sample(redactor, NULL, load, NULL);
     assert_parts(sample, (double[]){100, 510, 140, 250});
     assert_null(strstr(sample->lcp_url, "2222222"));
@@ -133,7 +133,7 @@ static void preloaded(Load *load, guint variant, guint round)
 {
     double start_ms = (variant ? 200 : 600) + 7 * ((round + variant) % 3);
     load->ttfb_ms += round;
-    load->lcp_url = ask(load, "img/hero.jpg", "Image", start_ms, 90000)->url;
+    load->lcp_url = g_strdup(ask(load, "img/hero.jpg", "Image", start_ms, 90000)->url);
     load->lcp_ms = start_ms + 170 + 3 * (round % 2);
 }
 
@@ -310,7 +310,7 @@ static void other_gate(Load *load, guint variant, guint round)
 static void text_for_image(Load *load, guint variant, guint round)
 {
     char *url = ask(load, "hero.jpg", "Image", 500, 90000)->url;
-    load->lcp_url = variant ? NULL : url;
+    load->lcp_url = g_strdup(variant ? NULL : url);
     slow_script(load, variant, round);
 }
 
@@ -334,7 +334,7 @@ static void the_terminal_plots_the_pairs(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Trial) trial = play(preloaded, 6);
     g_autoptr(Text) text = text_new(false);
-    verdict_to_text(text, trial, trial->variants->pdata[1]);
+    why_to_text(text, trial, trial->variants->pdata[1]);
     assert_contains(text->out->str, "PLOT");
 }
 
