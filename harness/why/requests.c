@@ -54,11 +54,12 @@ static GArray *differences_of(const Series *base, double (*value_of)(const RunRe
     return differences;
 }
 
-static bool is_beyond_chance(const Study *study, const GArray *differences, double step)
+/* The mean, or 0 if it may be chance. */
+static double sure_mean(const Study *study, const GArray *differences, double step)
 {
     Paired paired = paired_sum_up((const double *)differences->data, differences->len, step);
     Difference difference = paired_difference(paired, study->risk_each);
-    return difference.low > 0 || difference.high < 0;
+    return difference.low > 0 || difference.high < 0 ? difference.delta : 0;
 }
 
 /* A file's size hardly varies, so even one pair tells. */
@@ -70,14 +71,14 @@ static double growth_of(const Study *study, const Series *base)
         return 0;
     double spread_bytes = samples_quantile(differences, 0.9) - samples_quantile(differences, 0.1);
     bool is_exact = spread_bytes <= fmax(SERIES_HEADER_BYTES / 5.0, fabs(bytes) / 50);
-    return is_exact || is_beyond_chance(study, differences, 0) ? bytes : 0;
+    return is_exact ? bytes : sure_mean(study, differences, 0);
 }
 
 static double shift_of(const Study *study, const Series *base, double (*time_of)(const RunRequest *))
 {
     g_autoptr(GArray) differences = differences_of(base, time_of);
-    double ms = samples_median(differences);
-    return fabs(ms) >= LEAST_SHIFT_MS && is_beyond_chance(study, differences, VERDICT_PAINT_STEP_MS) ? ms : 0;
+    double ms = sure_mean(study, differences, VERDICT_PAINT_STEP_MS);
+    return fabs(ms) >= LEAST_SHIFT_MS ? ms : 0;
 }
 
 static char *source_of(const Series *series)

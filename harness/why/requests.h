@@ -14,7 +14,7 @@ typedef struct {
     char *name;
     RequestSide sides[SIDE_COUNT];
     double growth_bytes;  /* its size if it was added, and less that if removed; 0 if not shown to differ */
-    double shift_ms;      /* the median over the pairs; 0 if not shown to differ */
+    double shift_ms;      /* the mean over the pairs; 0 if not shown to differ */
     bool shift_is_of_end; /* and not of its start */
     bool is_lcp;          /* in either build */
 } RequestChange;

@@ -117,18 +117,16 @@ static int larger_first(const void *left, const void *right)
 /* Those of like size go first, so that a new chunk among many of one stem does not shift all the rest. */
 static void match_by_size(G_GNUC_UNUSED void *key, void *value, G_GNUC_UNUSED void *context)
 {
-    static const double ratios[] = {1.002, 1.01, 1.05, 1.25, 2, INFINITY};
-    const double pad_bytes = 5000; /* lets small files differ by their headers */
+    static const double slacks_bytes[] = {0, 16, 64, 256, 1e3, 4e3, 16e3, 64e3, 256e3, INFINITY};
     GPtrArray *bases = ((Group *)value)->sides[SIDE_BASE], *candidates = ((Group *)value)->sides[SIDE_CANDIDATE];
     g_ptr_array_sort(bases, larger_first);
     g_ptr_array_sort(candidates, larger_first);
-    for (size_t step = 0; step < G_N_ELEMENTS(ratios); step++)
+    for (size_t step = 0; step < G_N_ELEMENTS(slacks_bytes); step++)
         for (guint b = 0, c = 0; b < bases->len && c < candidates->len;) {
             Series *base = bases->pdata[b], *candidate = candidates->pdata[c];
-            double ratio = (base->bytes + pad_bytes) / (candidate->bytes + pad_bytes);
-            if (base->match || (!candidate->match && ratio > ratios[step]))
+            if (base->match || (!candidate->match && base->bytes - candidate->bytes > slacks_bytes[step]))
                 b++;
-            else if (candidate->match || 1 / ratio > ratios[step])
+            else if (candidate->match || candidate->bytes - base->bytes > slacks_bytes[step])
                 c++;
             else
                 marry(base, candidate);

@@ -90,10 +90,10 @@ static void tell_parts(Telling *telling)
                                (most == LCP_FIRST_BYTE ? later : longer)(parts[most].delta));
     }
     if (!is_alike && (has_moved(telling->candidate) || (base_images + images == loads && !(images % loads))))
-        add_clause(telling, "Of the loads, ",
-                   "%u of %u in the base and %u in this build have an image as their LCP, "
-                   "so its parts are not like for like",
-                   base_images, loads, images);
+        add_clause(
+            telling, "",
+            "%s is an image in %u of the base's %u loads and in %u of this build's, so its parts are not like for like",
+            telling->clauses ? "it" : "The LCP", base_images, loads, images);
     end_sentence(telling);
 }
 

@@ -322,11 +322,22 @@ static void broken(Load *load, guint variant, guint round)
 
 static void the_sentences_say_what_was_measured(G_GNUC_UNUSED void **state)
 {
-    assert_told(preloaded, "");
-    assert_told(split, "");
-    assert_told(slow_script, "");
-    assert_told(other_gate, "");
-    assert_told(text_for_image, "");
+    assert_told(preloaded, "The LCP's load delay (from the first byte to the image's request) is 400 ms shorter.\n"
+                           "The LCP's image, hero.jpg, starts 400 ms earlier.");
+    assert_told(split,
+                "The LCP's render delay (from the first byte to the paint) is 300 ms shorter.\n"
+                "On the critical path, the time from the document to the request for /api/items is 300 ms shorter.\n"
+                "Before the LCP, index.js is 350 kB smaller.\n"
+                "The request for /api/items starts 300 ms earlier.\n"
+                "After the LCP, admin.js (350 kB) is new.");
+    assert_told(slow_script, "The LCP's render delay (from the first byte to the paint) is 200 ms longer.\n"
+                             "No request before the LCP is shown to differ in size or time.");
+    assert_told(other_gate, "The LCP's render delay (from the first byte to the paint) is 200 ms longer.\n"
+                            "Before the LCP, /api/old (3.0 kB) is gone; /api/new (3.0 kB) is new.");
+    assert_told(
+        text_for_image,
+        "The LCP is an image in 6 of the base's 6 loads and in 0 of this build's, so its parts are not like for like.\n"
+        "No request before the LCP is shown to differ in size or time.");
     assert_told(broken, "");
 }
 
@@ -335,7 +346,9 @@ static void the_terminal_plots_the_pairs(G_GNUC_UNUSED void **state)
     g_autoptr(Trial) trial = play(preloaded, 6);
     g_autoptr(Text) text = text_new(false);
     why_to_text(text, trial, trial->variants->pdata[1]);
-    assert_contains(text->out->str, "PLOT");
+    assert_contains(text->out->str,
+                    "  LCP by pair  -414 ms O-O-                                      :  |  : +30 ms\n");
+    assert_contains(text->out->str, "\n  What changed\n    The LCP's load delay");
 }
 
 int main(void)
