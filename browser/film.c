@@ -18,7 +18,7 @@ struct Camera {
 
 Camera *camera_start(Devtools *devtools, const char *session, GError **error)
 {
-    if (!tracing_start(devtools, session, "disabled-by-default-devtools.screenshot", NULL, error))
+    if (!tracing_start(devtools, session, "disabled-by-default-devtools.screenshot", error))
         return NULL;
     Camera *camera = g_new(Camera, 1);
     *camera = (Camera){.devtools = devtools, .session = session};

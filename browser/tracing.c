@@ -9,12 +9,12 @@ typedef struct {
     bool complete, lost_data;
 } Collection;
 
-bool tracing_start(Devtools *devtools, const char *session, const char *category, json_t *params, GError **error)
+bool tracing_start(Devtools *devtools, const char *session, const char *category, GError **error)
 {
-    json_t *all = json_pack("{s{s[s] s[s] si} ss}", "traceConfig", "includedCategories", category, "excludedCategories",
-                            "*", "traceBufferSizeInKb", BUFFER_KB, "transferMode", "ReportEvents");
-    json_object_update_new(all, params);
-    if (devtools_run(devtools, session, "Tracing.start", all, error))
+    json_t *params =
+        json_pack("{s{s[s] s[s] si} ss}", "traceConfig", "includedCategories", category, "excludedCategories", "*",
+                  "traceBufferSizeInKb", BUFFER_KB, "transferMode", "ReportEvents");
+    if (devtools_run(devtools, session, "Tracing.start", params, error))
         return true;
     devtools_abandon(devtools);
     return false;

@@ -1,7 +1,7 @@
 /* The HTML report: one file that makes no request, drawn by its own script (page/) from two JSON objects.
  *
  *   result     what --json prints
- *   pictures   what is too large for that: waterfalls, link use and films, as page/types.d.ts describes them
+ *   pictures   what is too large for that: waterfalls, link use and films, as page/types.js describes them
  *
  * Either may come from another person's file. The caller owns what each function returns. */
 #pragma once

@@ -9,6 +9,7 @@ static json_t *request_to_json(const RunRequest *request)
     json_t *json = json_pack("{so so so so si}", "method", json_from_text(request->method), "url",
                              json_from_text(request->url), "type", json_from_text(request->type), "priority",
                              json_from_text(request->priority), "status", request->status);
+    json_object_set_new(json, "key", json_from_text(request->url));
     json_object_set_new(json, "bytes", json_from_number((double)request->transfer_bytes));
     json_object_set_new(json, "startMs", json_from_number(request->start_ms));
     json_object_set_new(json, "sentMs", json_from_number(request->sent_ms));
@@ -40,10 +41,7 @@ static json_t *traffic_to_json(const GArray *traffic)
 static json_t *median_load_to_json(const Variant *variant)
 {
     const Sample *sample = variant_median_sample(variant);
-    json_t *json = run_to_json(variant->name, sample->run), *chain = json_array();
-    for (guint i = 0; i < sample->chain->len; i++)
-        json_array_append_new(chain, json_integer(g_array_index(sample->chain, guint, i)));
-    json_object_set_new(json, "chain", chain);
+    json_t *json = run_to_json(variant->name, sample->run);
     json_object_set_new(json, "lcpUrl", json_from_text(sample->lcp_url));
     json_object_set_new(json, "traffic", traffic_to_json(sample->traffic));
     return json;
@@ -77,6 +75,8 @@ json_t *html_pictures_of_replay(const Replay *replay)
 {
     const Archive *archive = replay->options.archive;
     json_t *json = html_pictures_of_trial(replay->trial);
+    if (replay->films)
+        json_object_set(json, "films", replay->films);
     if (replay->calibration && archive->runs->len)
         json_object_set_new(json, "field", median_run_to_json(archive->runs));
     return json;

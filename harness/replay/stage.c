@@ -1,6 +1,7 @@
 #include "harness/replay/stage.h"
 
 #include "archives/request.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "harness/pairing/rounds.h"
 #include "harness/replay/answers.h"
@@ -11,6 +12,8 @@
 
 /* A warm-up load compresses all that it fetches. */
 enum { WARM_UP_PATIENCE = 3 };
+
+enum { FILM_MOST_BYTES = 500000, FILMS_MOST_BYTES = 3000000 };
 
 typedef struct {
     Replay *replay;
@@ -250,6 +253,58 @@ static void warn_of_idle_stubs(const Stage *stage)
     }
 }
 
+static json_t *film_to_json(const char *name, const Load *load)
+{
+    json_t *frames = json_array();
+    for (guint i = 0; i < load->film->frames->len; i++) {
+        const FilmFrame *frame = &g_array_index(load->film->frames, FilmFrame, i);
+        json_array_append_new(frames,
+                              json_pack("{so ss}", "atMs", json_from_number(frame->at_ms), "jpeg", frame->jpeg));
+    }
+    return json_pack("{so so so so so}", "name", json_from_text(name), "fcpMs", json_from_number(load->fcp_ms), "lcpMs",
+                     json_from_number(load->lcp_ms), "cutMs", json_from_number(load->film->cut_ms), "frames", frames);
+}
+
+/* With the seed of the last round. */
+static bool add_film(Stage *stage, guint index, GError **error)
+{
+    const GPtrArray *variants = stage->replay->trial->variants;
+    const Variant *variant = variants->pdata[index];
+    log_progress("Filming %s", variant->name);
+    stage->site = stage->sites->pdata[index];
+    LoadOptions how = load_options(stage, false);
+    how.film = true;
+    g_autoptr(Load) load = load_page(stage->browser, &how, error);
+    g_autoptr(ServerLog) log = stop_server(stage);
+    if (!load)
+        return false;
+    if (load->film->frames->len == 0)
+        return error_set(error, "Chrome took no picture");
+    film_thin(load->film, MIN(FILM_MOST_BYTES, FILMS_MOST_BYTES / variants->len), load->fcp_ms, load->lcp_ms);
+    json_array_append_new(stage->replay->films, film_to_json(variant->name, load));
+    return true;
+}
+
+/* The result is in hand by now, so only Ctrl-C makes this fail. */
+static bool add_films(Stage *stage, GError **error)
+{
+    Trial *trial = stage->replay->trial;
+    stage->replay->films = json_array();
+    for (guint i = 0; i < trial->variants->len; i++) {
+        g_autoptr(GError) failure = NULL;
+        if (add_film(stage, i, &failure))
+            continue;
+        if (g_error_matches(failure, REPRISE_ERROR, ERROR_INTERRUPTED)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        login_mask(stage->login, &failure->message);
+        trial_warn(trial, "%s has no filmstrip: %s", ((const Variant *)trial->variants->pdata[i])->name,
+                   failure->message);
+    }
+    return true;
+}
+
 bool replay_measure(Replay *replay, GError **error)
 {
     g_auto(Stage) stage = {
@@ -270,5 +325,5 @@ bool replay_measure(Replay *replay, GError **error)
     replay->chrome_version = g_strdup(browser_version(stage.browser));
     add_site_warnings(&stage);
     warn_of_idle_stubs(&stage);
-    return true;
+    return !options->films || add_films(&stage, error);
 }

@@ -1,4 +1,39 @@
-const result = JSON.parse(document.getElementById('result')?.textContent ?? '{}');
-for (const [name, { base, verdict }] of Object.entries(result.comparisons ?? {})) {
-  document.body.appendChild(document.createElement('h1')).textContent = `${name} against ${base}: ${verdict}`;
+// Reads the two objects, and draws the page.
+import { el, guarded, named, set } from './dom.js';
+import { conditionsOf } from './run.js';
+import { sweepReport } from './sweep.js';
+import { baseOf, trial } from './trial.js';
+/** @import { Pictures, Result } from './types.js' */
+
+/** @param {string} id */
+const embedded = (id) => JSON.parse(document.getElementById(id)?.textContent ?? 'null');
+
+function themeButton() {
+  let dark = matchMedia('(prefers-color-scheme: dark)').matches;
+  const button = set(el('button', 'Dark'), { 'aria-pressed': dark });
+  button.addEventListener('click', () => {
+    dark = !dark;
+    document.documentElement.style.colorScheme = dark ? 'dark' : 'light';
+    set(button, { 'aria-pressed': dark });
+  });
+  return button;
 }
+
+/** @param {Result} result */
+function masthead(result) {
+  const first = result.sweep?.cells.find((cell) => cell.result)?.result ?? result;
+  const page = first.variants[baseOf(first)].finalUrl;
+  const kind = result.sweep ? 'A sweep' : `${result.conditions ? 'Replayed' : 'Measured'} on ${conditionsOf(result)}`;
+  return el('header', el('h1', 'Reprise'), el('p', named(page), el('small', kind)), themeButton());
+}
+
+function drawPage() {
+  /** @type {[Result, Pictures | null]} */
+  const [result, pictures] = [embedded('result'), embedded('pictures')];
+  document.body.append(el('main',
+    guarded(() => masthead(result)),
+    guarded(() => (result.sweep ? sweepReport(result, result.sweep, pictures) : trial(result, pictures)))));
+  document.title = `${document.querySelector('.sentence')?.textContent ?? 'A report'} – Reprise`;
+}
+
+drawPage();

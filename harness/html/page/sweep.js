@@ -1,0 +1,87 @@
+// A sweep: for each candidate a grid of networks by CPU speeds, whose cells open their own reports.
+import { el, fill, guarded, named, section, set, table } from './dom.js';
+import { FCP, LCP, amount, capital, counted, signed, toneOf } from './format.js';
+import { conditionsOf } from './run.js';
+import { card, invalidCard, notesOf, warningList } from './summary.js';
+import { baseOf, trial } from './trial.js';
+/** @import { Note } from './summary.js' */
+/** @import { Cell, Pictures, Result, Sweep } from './types.js' */
+
+/** @typedef {Cell & {result: Result}} Played */
+
+/** @param {{network: string, cpu: number}} cell */
+const cellName = ({ network, cpu }) => (cpu === 1 ? network : `${network} with CPU ${cpu}×`);
+
+/** What a cell must not hide, each once. @param {Result} result @param {string} name @returns {Note[]} */
+function cellFlags(result, name) {
+  const notes = [
+    ...(result.valid ? [] : [{ tag: 'Not valid', tone: 'bad', text: '' }]),
+    ...(result.budgets ?? []).flatMap(({ ok, variant }) => (!ok && variant === name ? [{ tag: 'Over budget', tone: 'bad', text: '' }] : [])),
+    ...(Object.hasOwn(result.comparisons, name) ? notesOf(result.comparisons[name]) : []),
+  ];
+  return [...new Map(notes.map((note) => [note.tag, note])).values()];
+}
+
+/** @param {Played[]} cells @param {string} name @returns {Note[]} */
+function sweepFlags(cells, name) {
+  const flagged = cells.flatMap((cell) => cellFlags(cell.result, name).map((note) => ({ note, cell })));
+  return [...new Map(flagged.map(({ note }) => [note.tag, note])).values()].map(({ tag, tone }) => (
+    { tag, tone, text: `On ${flagged.filter(({ note }) => note.tag === tag).map(({ cell }) => cellName(cell)).join('; ')}.` }));
+}
+
+/** @param {Sweep} sweep @param {Played[]} cells @param {string} name */
+function sweepCard({ changes }, cells, name) {
+  const base = baseOf(cells[0].result);
+  if (name === base) return card('even', 'Sweep', el('strong', named(name), ` was measured under ${counted(cells.length, 'condition')}.`), sweepFlags(cells, name));
+  const verdicts = cells.map(({ result }) => result.comparisons[name].verdict);
+  const tally = ['faster', 'slower', 'mixed', 'same', 'inconclusive']
+    .map((verdict) => ({ verdict, count: verdicts.filter((other) => other === verdict).length })).filter(({ count }) => count);
+  const phrases = tally.map(({ verdict, count }, index) => (
+    `${verdict === 'same' ? 'the same' : verdict} in ${count}${index ? '' : ` of ${counted(cells.length, 'condition')}`}`));
+  const decisive = ['slower', 'mixed', 'inconclusive', 'faster'].find((verdict) => verdicts.includes(verdict)) ?? 'same';
+  const turns = changes.filter(({ variant }) => variant === name).map(({ from, to }) => (
+    { tag: 'Changes', tone: 'even', text: `From ${from.verdict} on ${cellName(from)} to ${to.verdict} on ${cellName(to)}.` }));
+  return card(toneOf(decisive), tally.length === 1 ? `${capital(decisive)} throughout` : 'It depends',
+    [el('strong', 'Against ', named(base), ', ', named(name), ' is'), ` ${new Intl.ListFormat('en').format(phrases)}.`], [...sweepFlags(cells, name), ...turns]);
+}
+
+/** @param {Result} result @param {string} name */
+function cellButton(result, name) {
+  const comparison = Object.hasOwn(result.comparisons, name) ? result.comparisons[name] : null;
+  const figure = (/** @type {string} */ id) => (comparison ? signed(comparison.metrics[id].delta) : amount(result.variants[name].metrics[id]));
+  return el(`button.cell.${comparison ? toneOf(comparison.verdict) : 'even'}`,
+    comparison && el('span.word', comparison.verdict), el('b', `LCP ${figure(LCP)}`), el('small', `FCP ${figure(FCP)}`),
+    el('span', cellFlags(result, name).map(({ tag, tone }) => el(`b.tag.${tone}`, tag))));
+}
+
+/** @param {Result} result @param {Sweep} sweep @param {Pictures | null} pictures */
+export function sweepReport(result, sweep, pictures) {
+  const cells = /** @type {Played[]} */ (sweep.cells.filter((cell) => cell.result));
+  const candidates = Object.keys(cells[0].result.comparisons);
+  const names = candidates.length ? candidates : [baseOf(cells[0].result)];
+  const opened = set(el('div.opened'), { tabindex: -1 });
+
+  /** @param {Played} cell @param {string} name */
+  function opener(cell, name) {
+    const button = set(cellButton(cell.result, name), { 'aria-pressed': false });
+    button.addEventListener('click', () => {
+      for (const other of document.querySelectorAll('button.cell')) set(other, { 'aria-pressed': other === button });
+      fill(opened, el('h2', `On ${cellName(cell)} `, el('small', conditionsOf(cell.result))),
+        guarded(() => trial(cell.result, pictures?.cells?.[sweep.cells.indexOf(cell)], name)));
+      opened.firstElementChild?.scrollIntoView({ block: 'nearest' });
+    });
+    return button;
+  }
+
+  const grid = (/** @type {string} */ name) => table('The sweep', ['Network', ...sweep.cpus.map((cpu) => (cpu === 1 ? 'CPU as it is' : `CPU ${cpu}× slower`))],
+    sweep.networks.map((network) => [named(network), ...sweep.cpus.map((cpu) => {
+      const cell = cells.find((other) => other.network === network && other.cpu === cpu);
+      return cell ? opener(cell, name) : el('small', 'not measured');
+    })]));
+  return [
+    el('div.summary', invalidCard(result), names.map((name) => sweepCard(sweep, cells, name)), warningList(result.warnings)),
+    section('The sweep', 'Choose a cell for its pairs, its waterfalls and its warnings.',
+      names.map((name) => el('div.sweep', names.length > 1 && el('h3', named(name)), grid(name)))),
+    opened,
+  ];
+}

@@ -1,0 +1,125 @@
+// What the page is drawn from. Numbers that were not measured are null. A merged result comes from other people's
+// files, so any member may also be missing or of another type: that may cost a section, but must do no more.
+
+/**
+ * The result: see docs/commands.md, verdicts.md and why.md.
+ *
+ * @typedef {Record<string, number | null>} Numbers
+ * @typedef {{delta: number | null, low: number | null, high: number | null, threshold?: number}} Difference
+ * @typedef {{kind: string, variant: string, message: string}} Concern
+ * @typedef {{transferBytes: number, startMs: number, endMs: number | null}} Usual
+ *
+ * @typedef {object} Variant
+ * @property {string | null} dist
+ * @property {Numbers} metrics
+ * @property {Numbers[]} samples
+ * @property {Numbers} criticalPath
+ * @property {Numbers} [lcpParts]
+ * @property {string | null} lcpElement
+ * @property {string} finalUrl
+ * @property {string[]} errors
+ *
+ * @typedef {object} Noise
+ * @property {{round: number, metric: string, deltaMs: number, usualMs: number}[]} outliers
+ * @property {string | null} verdictWithoutOutliers
+ * @property {{variant: string, metric: string, lowMs: number, lowCount: number, highMs: number, highCount: number}[]} humps
+ *
+ * @typedef {object} Change
+ * @property {string[]} changes
+ * @property {string} name
+ * @property {string} url
+ * @property {Usual | null} base
+ * @property {Usual | null} candidate
+ * @property {boolean} beforeLcp
+ * @property {boolean} isLcp
+ *
+ * @typedef {object} Comparison
+ * @property {string} verdict
+ * @property {string} base
+ * @property {Record<string, Difference>} metrics
+ * @property {Record<string, Difference>} criticalPath
+ * @property {Concern[]} concerns
+ * @property {number | null} [morePairs]
+ * @property {Noise} [noise]
+ * @property {Record<string, Difference>} [lcpParts]
+ * @property {string[]} [why]
+ * @property {Change[]} [requests]
+ * @property {{round: number, variant: string, request: string, ttfbMs: number, medianMs: number}[]} [outliers]
+ * @property {{verdict: string} | null} [withoutOutliers]
+ *
+ * @typedef {object} Calibration
+ * @property {string} verdict
+ * @property {Concern[]} concerns
+ * @property {{row: string, ok: boolean, fieldMs: number, replayMs: number | null, errorMs: number | null, allowedMs: number}[]} rows
+ * @property {{summary: string} | null} divergence
+ *
+ * @typedef {{network: string, cpu: number, result: Result | null}} Cell
+ * @typedef {{network: string, cpu: number, verdict: string}} Corner
+ * @typedef {{networks: string[], cpus: number[], cells: Cell[], changes: {variant: string, from: Corner, to: Corner}[]}} Sweep
+ *
+ * @typedef {object} Result
+ * @property {boolean} valid
+ * @property {string[]} invalidReasons
+ * @property {string[]} warnings
+ * @property {Record<string, Variant>} variants
+ * @property {Record<string, Comparison>} comparisons
+ * @property {number} runs
+ * @property {{stop: string, maxTimeS: number | null}} [sampling]
+ * @property {{variant: string, metric: string, limit: number, value: number | null, ok: boolean, loadsOver: number}[]} [budgets]
+ * @property {Calibration | null} [calibration]
+ * @property {{throttled: boolean, linkTrace: boolean, bandwidthMbps: number, rttMs: number, lossPercent: number, cpu: number}} [conditions]
+ * @property {{variant: string, round: number, reason: string}[]} [voidLoads]
+ * @property {{chromeVersion?: string, renderer?: string, cores: number, spareCores: number}} [machine]
+ * @property {Record<string, string>} [next]
+ * @property {string} [archive]
+ * @property {number} [seed]
+ * @property {Sweep} [sweep]
+ */
+
+/**
+ * The pictures.
+ *
+ * @typedef {object} Fetch one request
+ * @property {string} key equal for its counterpart in another load, whatever hash its name has there
+ * @property {string} method
+ * @property {string} url
+ * @property {string | null} type
+ * @property {string | null} priority
+ * @property {number} status
+ * @property {number} bytes
+ * @property {number} startMs
+ * @property {number | null} sentMs
+ * @property {number | null} firstByteMs
+ * @property {number | null} endMs
+ *
+ * @typedef {object} Load
+ * @property {string} name
+ * @property {number | null} fcpMs
+ * @property {number | null} lcpMs
+ * @property {string | null} gateUrl
+ * @property {string | null} [lcpUrl]
+ * @property {Fetch[]} requests
+ * @property {{stepMs: number, bytes: number[]} | null} [traffic] what came down the link; only of a throttled replay
+ *
+ * @typedef {object} Film
+ * @property {string} name
+ * @property {number | null} fcpMs
+ * @property {number} lcpMs
+ * @property {number | null} cutMs when Chrome ran out of pictures
+ * @property {{atMs: number, jpeg: string}[]} frames
+ *
+ * @typedef {{version?: number, loads?: Load[], field?: Load, films?: Film[], cells?: (Pictures | null)[]}} Pictures
+ */
+
+/**
+ * What a section gets. It returns null if it has nothing to show.
+ *
+ * @typedef {{name: string, variant: Variant, load?: Load, film?: Film}} Build
+ * @typedef {object} View
+ * @property {Result} result
+ * @property {Pictures} pictures
+ * @property {Build[]} builds the base and the chosen candidate, or one build alone
+ * @property {Comparison} [comparison]
+ * @typedef {(view: View) => HTMLElement | null} Section
+ */
+export {};
