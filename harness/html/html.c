@@ -1,10 +1,11 @@
 #include "harness/html/html.h"
 
 /* In the order of their evaluation: main.js runs the rest. */
-#define MODULES(EACH)                                                                                  \
-    EACH(dom)                                                                                          \
-    EACH(format) EACH(axis) EACH(summary) EACH(pairs) EACH(why) EACH(films) EACH(link) EACH(waterfall) \
-        EACH(calibration) EACH(numbers) EACH(run) EACH(trial) EACH(sweep) EACH(main)
+#define MODULES(EACH)                                                                                       \
+    EACH(dom)                                                                                               \
+    EACH(format)                                                                                            \
+    EACH(axis) EACH(summary) EACH(pairs) EACH(why) EACH(films) EACH(link) EACH(waterfall) EACH(calibration) \
+        EACH(numbers) EACH(run) EACH(trial) EACH(sweep) EACH(main)
 #define DECLARE(name) extern const char harness_html_page_##name##_js[];
 #define LIST(name) harness_html_page_##name##_js,
 
