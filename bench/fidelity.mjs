@@ -50,6 +50,7 @@ const networks = readJson(beside('testbed/networks.json'));
 const cache = execFileSync(beside('testbed/setup'), { stdio: ['ignore', 'pipe', 'inherit'], encoding: 'utf8' }).trim();
 const work = options.keep ? resolve(options.keep) : scratchFolder();
 mkdirSync(work, { recursive: true });
+process.env.REPRISE_STATE = scratchFolder();
 
 /** @param {string} build */
 const dist = (build) => join(cache, 'dists', build);

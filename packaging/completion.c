@@ -45,7 +45,7 @@ static void add_quoted(GString *out, const char *before, const char *text)
 static char *zsh_specification(const Flag *flag)
 {
     if (flag->is_operand)
-        return g_strconcat(":", flag->name, ":_files", NULL);
+        return g_strconcat(flag->repeats ? "*:" : ":", flag->name, ":_files", NULL);
     g_autoptr(GString) help = g_string_new(flag->help);
     g_string_replace(help, "]", "\\]", 0);
     Takes takes = what_it_takes(flag);

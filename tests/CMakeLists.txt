@@ -3,6 +3,9 @@ find_program(NODE node REQUIRED)
 
 # Tests run side by side, so none may need a quiet machine. Those with a browser are long: COST starts them first.
 
+# No test leaves a ledger where it happens to run.
+set(state REPRISE_STATE=${CMAKE_CURRENT_BINARY_DIR}/state)
+
 # tests/LAYER/test_NAME.c is the cmocka program LAYER_NAME. The folder's other C files are its helpers.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
 foreach(program IN LISTS programs)
@@ -25,7 +28,7 @@ foreach(program IN LISTS programs)
   add_executable(${name} ${program})
   target_link_libraries(${name} PRIVATE ${layer}_helpers)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "G_SLICE=always-malloc;G_DEBUG=fatal-warnings")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "G_SLICE=always-malloc;G_DEBUG=fatal-warnings;${state}")
   if(layer STREQUAL "browser")
     set_tests_properties(${name} PROPERTIES COST 1)
   endif()
@@ -37,5 +40,5 @@ foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME e2e_${name} COMMAND ${NODE} --test ${script})
   set_tests_properties(e2e_${name} PROPERTIES TIMEOUT 420 COST 2
-                       ENVIRONMENT "REPRISE=$<TARGET_FILE:reprise>;G_SLICE=always-malloc;G_DEBUG=fatal-warnings")
+                       ENVIRONMENT "REPRISE=$<TARGET_FILE:reprise>;G_SLICE=always-malloc;G_DEBUG=fatal-warnings;${state}")
 endforeach()

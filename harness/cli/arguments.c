@@ -142,6 +142,11 @@ void arguments_free(Arguments *arguments)
     g_free(arguments);
 }
 
+const char *arguments_command(const Arguments *arguments)
+{
+    return arguments->command;
+}
+
 bool arguments_has(const Arguments *arguments, FlagId flag)
 {
     return arguments->counts[flag] > 0;

@@ -14,6 +14,8 @@ Arguments *arguments_parse(const char *command, const FlagId *known, const char 
 void arguments_free(Arguments *arguments);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arguments, arguments_free)
 
+const char *arguments_command(const Arguments *arguments);
+
 bool arguments_has(const Arguments *arguments, FlagId flag);
 
 /* NULL if the flag was not given. A choice comes as the table spells it. */

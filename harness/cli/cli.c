@@ -8,8 +8,9 @@
 
 #include <signal.h>
 
-const Command *const commands[] = {&record_command, &replay_command, &field_command,  &serve_command,  &inspect_command,
-                                   &edit_command,   &pack_command,   &import_command, &export_command, NULL};
+const Command *const commands[] = {&record_command,  &replay_command, &field_command,   &merge_command,
+                                   &history_command, &serve_command,  &inspect_command, &edit_command,
+                                   &pack_command,    &import_command, &export_command,  NULL};
 
 static void show_lines(Text *text, const char *indent, const char *const *lines)
 {

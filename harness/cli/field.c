@@ -1,12 +1,14 @@
 #include "harness/report/field.h"
 
+#include "base/log.h"
 #include "base/shell.h"
 #include "base/url.h"
-#include "harness/cli/command.h"
 #include "harness/cli/judging.h"
+#include "harness/cli/outlet.h"
 #include "harness/cli/output.h"
 #include "harness/cli/settings.h"
 #include "harness/config/selection.h"
+#include "harness/html/html.h"
 #include "harness/pairing/budget.h"
 #include "harness/report/next.h"
 
@@ -33,33 +35,41 @@ static json_t *next_for_field(const Arguments *arguments, const FieldRun *field)
     return command ? json_pack("{so}", "field", json_from_text(command)) : json_object();
 }
 
-static bool report(const Arguments *arguments, const FieldRun *field, const char *out, GError **error)
+static Status judge(const Trial *trial)
 {
-    g_autoptr(json_t) next = next_for_field(arguments, field);
+    if (!trial_is_valid(trial) || trial_withheld_regression(trial))
+        return STATUS_ERROR;
+    return trial_found_regression(trial) || budget_is_broken(trial) ? STATUS_FAILED : STATUS_DONE;
+}
+
+static Status report(const Outlet *outlet, const Provenance *provenance, const FieldRun *field, const char *out,
+                     GError **error)
+{
+    g_autoptr(json_t) next = next_for_field(outlet->arguments, field);
     g_autoptr(json_t) json = report_field_json(field, out, next);
-    if (!report_field_write(json, out, error))
-        return false;
-    if (arguments_has(arguments, FLAG_JSON))
-        return output_json(json, error);
+    g_autoptr(json_t) pictures = outlet->report ? html_pictures_of_trial(field->trial) : NULL;
     g_autoptr(Text) text = output_new_text();
     report_field_text(text, field, out, next);
-    return output_text(text, error);
+    Status status = outlet_send(outlet, provenance, json, text, pictures, judge(field->trial), error);
+    g_autoptr(GError) cause = NULL;
+    if (report_field_write(json, out, &cause))
+        return status;
+    log_line("reprise: %s", cause->message);
+    return STATUS_ERROR;
 }
 
 static Status play(const Arguments *arguments, const FieldOptions *options, GError **error)
 {
+    g_autoptr(Outlet) outlet = outlet_new(arguments, error);
+    if (!outlet)
+        return STATUS_ERROR;
     g_autoptr(FieldRun) field = field_new(options);
+    g_autoptr(Provenance) provenance = provenance_take(arguments_text(arguments, FLAG_LABEL), NULL);
     g_autofree char *out = report_field_prepare(field, arguments_text(arguments, FLAG_FIELD_OUT), error);
     if (!out || !field_measure(field, error))
         return STATUS_ERROR;
     field_conclude(field);
-    if (!report(arguments, field, out, error))
-        return STATUS_ERROR;
-    if (!arguments_has(arguments, FLAG_EXIT_CODE))
-        return STATUS_DONE;
-    if (!trial_is_valid(field->trial) || trial_withheld_regression(field->trial))
-        return STATUS_ERROR;
-    return trial_found_regression(field->trial) || budget_is_broken(field->trial) ? STATUS_FAILED : STATUS_DONE;
+    return report(outlet, provenance, field, out, error);
 }
 
 static const char *flag_or(const Arguments *arguments, FlagId flag, const char *otherwise)
@@ -134,10 +144,10 @@ const Command field_command = {
             NULL},
     .examples = (const char *const[]){"reprise field --config field.json --attach",
                                       "reprise field --url https://example.com/ --gate /api/items", NULL},
-    .flags = (const FlagId[]){FLAG_CONFIG, FLAG_URL,       FLAG_FIELD_PAIRS, FLAG_MAX_TIME, FLAG_THRESHOLD,
-                              FLAG_BUDGET, FLAG_FIELD_OUT, FLAG_EXIT_CODE,   FLAG_ATTACH,   FLAG_STORAGE_STATE,
-                              FLAG_COOKIE, FLAG_HEADER,    FLAG_BLOCK,       FLAG_GATE,     FLAG_IGNORE_LCP,
-                              FLAG_SETTLE, FLAG_TIMEOUT,   FLAG_ALLOW_BUSY,  FLAG_CHROME,   FLAG_CHROME_ARG,
-                              FLAG_JSON,   FLAG_HELP,      FLAG_NONE},
+    .flags = (const FlagId[]){FLAG_CONFIG,  FLAG_URL,       FLAG_FIELD_PAIRS, FLAG_MAX_TIME, FLAG_THRESHOLD,
+                              FLAG_BUDGET,  FLAG_FIELD_OUT, FLAG_EXIT_CODE,   FLAG_ATTACH,   FLAG_STORAGE_STATE,
+                              FLAG_COOKIE,  FLAG_HEADER,    FLAG_BLOCK,       FLAG_GATE,     FLAG_IGNORE_LCP,
+                              FLAG_SETTLE,  FLAG_TIMEOUT,   FLAG_ALLOW_BUSY,  FLAG_CHROME,   FLAG_CHROME_ARG,
+                              OUTLET_FLAGS, FLAG_HELP,      FLAG_NONE},
     .run = run_field,
 };

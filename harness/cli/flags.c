@@ -5,6 +5,8 @@
 
 static const char *const storages[] = {"warm", "empty", NULL};
 static const char *const ratings[] = {"slow-2g", "2g", "3g", "4g", NULL};
+static const char *const verdicts[] = {"faster", "slower",       "mixed",       "same",    "inconclusive",
+                                       "pass",   "record-again", "model-error", "invalid", NULL};
 
 const Flag flags[FLAG_COUNT] = {
     [FLAG_URL] = {"--url", "URL", .help = "the deployed page"},
@@ -66,6 +68,21 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_SEED] = {"--seed", "N", "fixes the draws of server times and losses (default 1)", VALUE_WHOLE,
                    .most = UINT32_MAX},
     [FLAG_ALLOW_BUSY] = {"--allow-busy", .help = "keep loads that other programs disturbed, with a warning"},
+    [FLAG_SWEEP] = {"--sweep", "[LIST]",
+                    "compare on each of these networks and CPU factors (default slow,4g,far,1x,4x)",
+                    .value_is_optional = true},
+    [FLAG_SHARD] = {"--shard", "I/N", .help = "measure one share of the pairs or of the sweep, and print it for merge"},
+    [FLAG_SHARDS] = {"SHARD.json", "", "what replay --shard printed", .repeats = true, .is_operand = true},
+    [FLAG_REPORT] = {"--report", "FILE.html", .help = "also write the result as one page, with waterfalls"},
+    [FLAG_MARKDOWN] = {"--markdown", .help = "print the result as a comment for a pull request"},
+    [FLAG_LABEL] = {"--label", "TEXT", .help = "a name for this result in the history"},
+    [FLAG_LAST] = {"--last", "N", "how many results to list (default 20)", VALUE_WHOLE, .least = 1, .most = 10000},
+    [FLAG_WITH_LABEL] = {"--label", "TEXT", .help = "only results whose label contains this"},
+    [FLAG_WITH_COMMIT] = {"--commit", "HASH", .help = "only results at a commit that starts so"},
+    [FLAG_WITH_VERDICT] = {"--verdict", "VERDICT", "only results with this verdict, such as slower or model-error",
+                           VALUE_CHOICE, .choices = verdicts},
+    [FLAG_WITH_SUBJECT] = {"--match", "TEXT",
+                           .help = "only results whose archive's path, or URL in the field, contains this"},
     [FLAG_HAR] = {"FILE.har", "", "a HAR that a browser, a proxy or Playwright saved", .is_operand = true},
     [FLAG_HAR_PAGE] = {"--url", "URL", .help = "which of the HAR's pages a replay loads (default: the first)"},
     [FLAG_HAR_OUT] = {"--out", "FILE.har", .help = "the HAR to write"},

@@ -18,11 +18,16 @@ static bool flush(GError **error)
     return true;
 }
 
-bool output_text(const Text *text, GError **error)
+bool output_plain(const char *text, GError **error)
 {
     log_progress_clear();
-    fputs(text->out->str, stdout);
+    fputs(text, stdout);
     return flush(error);
+}
+
+bool output_text(const Text *text, GError **error)
+{
+    return output_plain(text->out->str, error);
 }
 
 bool output_json(const json_t *json, GError **error)

@@ -10,5 +10,8 @@ Text *output_new_text(void);
 
 bool output_text(const Text *text, GError **error);
 
+/* `text` must be safe for a terminal already. */
+bool output_plain(const char *text, GError **error);
+
 /* One line. */
 bool output_json(const json_t *json, GError **error);

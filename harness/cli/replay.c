@@ -1,13 +1,13 @@
+#include "base/log.h"
 #include "harness/cli/amend.h"
-#include "harness/cli/command.h"
 #include "harness/cli/judging.h"
+#include "harness/cli/outlet.h"
 #include "harness/cli/output.h"
+#include "harness/cli/scaling.h"
 #include "harness/cli/settings.h"
 #include "harness/pairing/budget.h"
 #include "harness/replay/stage.h"
-#include "harness/report/next.h"
-#include "harness/report/remedies.h"
-#include "harness/report/report.h"
+#include "harness/shard/shard.h"
 
 Status command_judge(const Replay *replay)
 {
@@ -44,46 +44,65 @@ static void override_recorded(const Arguments *arguments, ReplayOptions *options
         options->warm_storage = g_str_equal(arguments_text(arguments, FLAG_STORAGE), "warm");
 }
 
-static bool print_replay(const Arguments *arguments, const Replay *replay, GError **error)
+/* The command line, for the steps that the result suggests. */
+static char *repeat(const Arguments *arguments)
 {
-    g_autofree char *again = arguments_repeat(arguments, (const FlagId[]){FLAG_PAIRS, FLAG_MAX_TIME, FLAG_NONE});
-    g_autoptr(json_t) next = next_for_replay(replay, again);
-    remedies_add(next, replay, again);
-    if (arguments_has(arguments, FLAG_JSON)) {
-        g_autoptr(json_t) json = report_replay_json(replay, next);
-        return output_json(json, error);
+    FlagId skipped[FLAG_COUNT] = {FLAG_PAIRS, FLAG_MAX_TIME, FLAG_SHARD, FLAG_SWEEP}, *more = skipped + 4;
+    /* A sweep's steps are for one cell each. */
+    if (arguments_has(arguments, FLAG_SWEEP)) {
+        *more++ = FLAG_CALIBRATE;
+        *more++ = FLAG_TOLERANCE;
+        *more++ = FLAG_REPORT;
     }
-    g_autoptr(Text) text = output_new_text();
-    report_replay_text(text, replay, next);
-    return output_text(text, error);
+    /* A shard is handed on, and a flag for Chrome may hold a credential. */
+    if (arguments_has(arguments, FLAG_SHARD))
+        *more = FLAG_CHROME_ARG;
+    return arguments_repeat(arguments, skipped);
 }
 
 /* The folder that a pack's build was in is gone by the time the report is read. */
-static void name_packs(const Trial *trial, const GArray *dists)
+static void name_packs(const Sweep *sweep, const GArray *dists)
 {
     for (guint i = 0; i < dists->len; i++) {
         const char *pack_file = g_array_index(dists, NamedDist, i).pack_file;
-        Variant *variant = trial->variants->pdata[i];
-        if (pack_file) {
+        for (guint cell = 0; pack_file && cell < sweep->cell_count; cell++) {
+            Variant *variant = sweep->cells[cell].replay->trial->variants->pdata[i];
             g_free(variant->dist);
             variant->dist = g_strdup(pack_file);
         }
     }
 }
 
-static Status play(const Arguments *arguments, const ReplayOptions *options, const GArray *dists, GError **error)
+/* Takes `axes`, which may be NULL. `share` has a count of 0 for the whole. */
+static Status play(const Outlet *outlet, const ReplayOptions *options, const GArray *dists, Axes *axes, Share share,
+                   GError **error)
 {
-    g_autoptr(Replay) replay = replay_new(options);
-    for (guint i = 0; i < dists->len; i++)
-        trial_add_variant(replay->trial, g_array_index(dists, NamedDist, i).name,
-                          g_array_index(dists, NamedDist, i).folder);
-    if (!replay_measure(replay, error))
+    const Arguments *arguments = outlet->arguments;
+    g_autoptr(Sweep) sweep = sweep_new(options, axes);
+    if (share.count && !share_narrow(share, sweep, error))
         return STATUS_ERROR;
-    replay_conclude(replay);
-    name_packs(replay->trial, dists);
-    if (!print_replay(arguments, replay, error))
+    g_autoptr(Provenance) provenance = provenance_take(arguments_text(arguments, FLAG_LABEL), options->archive);
+    for (guint i = 0; i < dists->len; i++) {
+        const NamedDist *dist = &g_array_index(dists, NamedDist, i);
+        sweep_add_variant(sweep, dist->name, dist->folder);
+        /* The ledger can do without a hash, but merge cannot. */
+        if (!provenance_add_dist(provenance, dist->folder, share.count ? error : NULL) && share.count)
+            return STATUS_ERROR;
+    }
+    if (!sweep_measure(sweep, replay_measure, error))
         return STATUS_ERROR;
-    return arguments_has(arguments, FLAG_EXIT_CODE) ? command_judge(replay) : STATUS_DONE;
+    g_autofree char *again = repeat(arguments);
+    if (!share.count) {
+        sweep_conclude(sweep);
+        name_packs(sweep, dists);
+        return outlet_send_sweep(outlet, provenance, sweep, again, error);
+    }
+    name_packs(sweep, dists);
+    g_autoptr(Shard) shard = shard_new(share, g_steal_pointer(&sweep), g_steal_pointer(&provenance), again);
+    g_autoptr(json_t) json = shard_to_json(shard);
+    log_line("Shard %u/%u is measured. For the result, give what every shard printed to: reprise merge", share.index,
+             share.count);
+    return output_json(json, error) ? STATUS_DONE : STATUS_ERROR;
 }
 
 static bool add_recorded_dist(GArray *dists, const Archive *archive, GError **error)
@@ -100,11 +119,15 @@ static Status run_replay(const Arguments *arguments, GError **error)
     g_autoptr(LinkTrace) trace = NULL;
     Conditions conditions;
     Tolerance tolerance = {TOLERANCE_PERCENT, TOLERANCE_MS};
-    if (!settings_conditions(arguments, &conditions, &trace, error) || !read_tolerance(arguments, &tolerance, error) ||
+    g_autoptr(Axes) axes = NULL;
+    Share share = {0};
+    if (!settings_conditions(arguments, &conditions, &trace, error) || !scaling_axes(arguments, &axes, error) ||
+        !scaling_share(arguments, &share, error) || !read_tolerance(arguments, &tolerance, error) ||
         !settings_check_cookies(arguments, error) || !arguments_require(arguments, FLAG_ARCHIVE, error) ||
         (!arguments_has(arguments, FLAG_CALIBRATE) && !arguments_require(arguments, FLAG_DISTS, error)))
         return STATUS_ERROR;
-    g_autoptr(GArray) dists = settings_dists(arguments_texts(arguments, FLAG_DISTS), error);
+    g_autoptr(Outlet) outlet = outlet_new(arguments, error);
+    g_autoptr(GArray) dists = outlet ? settings_dists(arguments_texts(arguments, FLAG_DISTS), error) : NULL;
     g_autoptr(GArray) stubs = dists ? settings_stubs(arguments_texts(arguments, FLAG_STUB), error) : NULL;
     g_autoptr(Archive) archive = stubs ? amend_open_with_runs(arguments, error) : NULL;
     g_autoptr(SiteState) state = NULL;
@@ -123,7 +146,11 @@ static Status run_replay(const Arguments *arguments, GError **error)
     if (!settings_patience(arguments, &options.settle_ms, &options.timeout_ms, error) ||
         !judging_read(arguments, FLAG_PAIRS, dists->len, REPLAY_RUNS, &options.rule, error))
         return STATUS_ERROR;
-    return play(arguments, &options, dists, error);
+    if (share.count && !axes && !arguments_has(arguments, FLAG_PAIRS))
+        options.rule.rounds = share_usual_rounds(share);
+    /* A shard cannot know whether merge will be asked for a report. */
+    options.films = outlet->report || share.count;
+    return play(outlet, &options, dists, g_steal_pointer(&axes), share, error);
 }
 
 const Command replay_command = {
@@ -137,13 +164,16 @@ const Command replay_command = {
             "recorded build must reproduce the field. If the archive carries that build, --calibrate needs no",
             "--dist, and a DIST may be a pack, for the build in it.", NULL},
     .examples =
-        (const char *const[]){"reprise replay --archive /tmp/example --dist recorded=./old --calibrate",
-                              "reprise replay --archive /tmp/example --dist base=./old --dist candidate=./dist", NULL},
-    .flags = (const FlagId[]){FLAG_ARCHIVE,    FLAG_DISTS,         FLAG_PAIRS,       FLAG_MAX_TIME,     FLAG_THRESHOLD,
-                              FLAG_BUDGET,     FLAG_CALIBRATE,     FLAG_TOLERANCE,   FLAG_EXIT_CODE,    FLAG_STORAGE,
-                              FLAG_COOKIE,     FLAG_STORAGE_STATE, FLAG_MOUNT,       FLAG_IGNORE_PARAM, FLAG_STUB,
-                              FLAG_DOCUMENT,   FLAG_CPU,           FLAG_SEED,        FLAG_SETTLE,       FLAG_TIMEOUT,
-                              FLAG_ALLOW_BUSY, LINK_FLAGS,         FLAG_NO_THROTTLE, FLAG_ECT,          FLAG_CHROME,
-                              FLAG_CHROME_ARG, FLAG_JSON,          FLAG_HELP,        FLAG_NONE},
+        (const char *const[]){
+            "reprise replay --archive /tmp/example --dist recorded=./old --calibrate",
+            "reprise replay --archive /tmp/example --dist base=./old --dist candidate=./dist",
+            "reprise replay --archive /tmp/example --dist ./old --dist ./dist --sweep --report report.html", NULL},
+    .flags = (const FlagId[]){FLAG_ARCHIVE,      FLAG_DISTS,     FLAG_PAIRS,      FLAG_MAX_TIME,      FLAG_THRESHOLD,
+                              FLAG_BUDGET,       FLAG_CALIBRATE, FLAG_TOLERANCE,  FLAG_SWEEP,         FLAG_SHARD,
+                              FLAG_EXIT_CODE,    FLAG_STORAGE,   FLAG_COOKIE,     FLAG_STORAGE_STATE, FLAG_MOUNT,
+                              FLAG_IGNORE_PARAM, FLAG_STUB,      FLAG_DOCUMENT,   FLAG_CPU,           FLAG_SEED,
+                              FLAG_SETTLE,       FLAG_TIMEOUT,   FLAG_ALLOW_BUSY, LINK_FLAGS,         FLAG_NO_THROTTLE,
+                              FLAG_ECT,          FLAG_CHROME,    FLAG_CHROME_ARG, OUTLET_FLAGS,       FLAG_HELP,
+                              FLAG_NONE},
     .run = run_replay,
 };

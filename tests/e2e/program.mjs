@@ -12,6 +12,7 @@ const REPRISE = process.env.REPRISE ?? assert.fail('set REPRISE to the program t
 const PATIENCE_MS = 60_000;
 
 const scratch = mkdtempSync(join(tmpdir(), 'e2e-'));
+process.env.REPRISE_STATE = join(scratch, 'state');
 const running = new Set();
 process.on('exit', () => {
   for (const child of running) child.kill();

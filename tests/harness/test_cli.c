@@ -2,6 +2,7 @@
 #include "base/scratch.h"
 #include "harness/cli/cli.h"
 #include "harness/cli/command.h"
+#include "harness/cli/scaling.h"
 #include "harness/cli/settings.h"
 
 #include <stdio.h>
@@ -74,6 +75,32 @@ static void bad_input_names_cause_and_cure(G_GNUC_UNUSED void **state)
         {"replay --link-trace t --bandwidth 1", "contradict"},
         {"replay --archive a --dist x/dist --dist y/dist/", "two builds are named 'dist'"},
         {"replay --archive a --dist base=", "lacks a name or a folder"},
+        {"replay --sweep slow,5g", "cannot have '5g': there is no network"},
+        {"replay --sweep slow,4", "as in slow,far,1x,4x"},
+        {"replay --sweep custom", "cannot have 'custom'"},
+        {"replay --sweep slow,Slow", "slow is there twice"},
+        {"replay --sweep 0.5x", "from 1x to 20x"},
+        {"replay --sweep 1x,2x,3x,4x,5x,6x,7x", "at most 6"},
+        {"replay --sweep ,", "nothing to vary"},
+        {"replay --sweep --network far --cpu 2", "nothing to vary"},
+        {"replay --sweep slow,far --rtt 10", "--rtt would replace them"},
+        {"replay --sweep 1x,4x --cpu 2", "--cpu would replace them"},
+        {"replay --sweep --calibrate", "which this sweep lacks"},
+        {"replay --shard 0/2", "I from 1 to N"},
+        {"replay --shard 3/2", "I from 1 to N"},
+        {"replay --shard 2", "give I/N"},
+        {"replay --shard 1/101", "up to 100"},
+        {"replay --shard 1/2 --exit-code", "give --exit-code to 'reprise merge'"},
+        {"replay --shard 1/2 --calibrate", "without --shard"},
+        {"replay --shard 1/2 --max-time 9", "give --runs"},
+        {"replay --archive a --dist d --markdown", "--json and --markdown contradict"},
+        {"replay --archive a --dist d --report /dev/null/r.html", "cannot write /dev/null/r.html"},
+        {"field --url https://site.test/ --report /", "not a regular file"},
+        {"merge", "merge needs SHARD.json;"},
+        {"merge /none", "cannot read /none"},
+        {"merge /dev/null", "is empty"},
+        {"merge a --report '" TESTS_DIR "/CMakeLists.txt'", "--report would replace"},
+        {"history --verdict quick", "one of faster, slower"},
         {"import", "import needs FILE.har;"},
         {"import a.har b.har", "FILE.har is given twice"},
         {"serve", "nothing to serve"},
@@ -153,6 +180,32 @@ static void values_come_as_people_type_them(G_GNUC_UNUSED void **state)
                                "--chrome-arg --a=1 --chrome-arg --b");
 }
 
+static void a_sweep_takes_what_its_list_lacks_from_the_flags(G_GNUC_UNUSED void **state)
+{
+    const char *const rows[][2] = {
+        {"--sweep", "slow 4g far 1 4"},
+        {"--sweep --cpu 2", "slow 4g far 2"},
+        {"--sweep --network Cable", "cable 1 4"},
+        {"--sweep '2.5X, FAR,recorded,'", "far recorded 2.5"},
+        {"--sweep 1x,4x --calibrate", "recorded 1 4"},
+        {"--sweep 1x,4x --network far --rtt 9", "custom 1 4"},
+        {"--sweep far --loss 1", "far 1"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_auto(GStrv) words = NULL;
+        assert_true(g_shell_parse_argv(rows[i][0], NULL, &words, NULL));
+        g_autoptr(Arguments) parsed = arguments_parse("replay", replay_command.flags, (const char *const *)words, NULL);
+        g_autoptr(Axes) axes = NULL;
+        assert_true(scaling_axes(parsed, &axes, NULL));
+        g_autoptr(GString) found = g_string_new(NULL);
+        for (guint n = 0; n < axes->networks->len; n++)
+            g_string_append_printf(found, " %s", (const char *)axes->networks->pdata[n]);
+        for (guint n = 0; n < axes->cpus->len; n++)
+            g_string_append_printf(found, " %g", g_array_index(axes->cpus, double, n));
+        assert_string_equal(found->str + 1, rows[i][1]);
+    }
+}
+
 static void tolerance_scales_its_floor(G_GNUC_UNUSED void **state)
 {
     const struct {
@@ -223,6 +276,7 @@ int main(void)
         cmocka_unit_test(bad_input_names_cause_and_cure),
         cmocka_unit_test(help_and_manual_name_every_flag),
         cmocka_unit_test(values_come_as_people_type_them),
+        cmocka_unit_test(a_sweep_takes_what_its_list_lacks_from_the_flags),
         cmocka_unit_test(tolerance_scales_its_floor),
         cmocka_unit_test(dists_are_named_or_bare),
         cmocka_unit_test(attach_takes_an_address_or_none),

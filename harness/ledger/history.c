@@ -1,0 +1,107 @@
+#include "harness/ledger/history.h"
+
+#include "harness/ledger/ledger.h"
+
+#include <string.h>
+
+#define KIND "result"
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Gives `to` those members of `from`, null where it has none, and returns it. */
+static json_t *copy_members(json_t *to, const json_t *from, const char *const *keys)
+{
+    for (; *keys; keys++) {
+        json_t *value = json_object_get(from, *keys);
+        json_object_set(to, *keys, value ? value : json_null());
+    }
+    return to;
+}
+
+static json_t *copy_from_each(json_t *objects, const char *const *keys)
+{
+    json_t *copies = json_object();
+    for (void *item = json_object_iter(objects); item; item = json_object_iter_next(objects, item))
+        json_object_set_new(copies, json_object_iter_key(item),
+                            copy_members(json_object(), json_object_iter_value(item), keys));
+    return copies;
+}
+
+/* `cell` is NULL but in a sweep. */
+static json_t *trial_of(const json_t *result, const json_t *cell)
+{
+    json_t *trial = copy_members(json_object(), cell, KEYS("network", "cpu"));
+    copy_members(trial, result, KEYS("runs", "conditions", "machine"));
+    json_object_set_new(trial, "valid", json_boolean(json_is_true(json_object_get(result, "valid"))));
+    json_object_set_new(trial, "calibration",
+                        json_from_text(json_text_at(json_object_get(result, "calibration"), "verdict")));
+    json_object_set_new(trial, "variants",
+                        copy_from_each(json_object_get(result, "variants"), KEYS("metrics", "samples")));
+    json_object_set_new(trial, "comparisons",
+                        copy_from_each(json_object_get(result, "comparisons"), KEYS("verdict", "base", "metrics")));
+    return trial;
+}
+
+static json_t *dists_of(const Provenance *provenance, json_t *variants)
+{
+    json_t *dists = json_object();
+    void *item = json_object_iter(variants);
+    for (guint i = 0; item && i < provenance->dist_digests->len; i++, item = json_object_iter_next(variants, item)) {
+        const char *digest = provenance->dist_digests->pdata[i];
+        json_object_set_new(dists, json_object_iter_key(item), json_from_text(*digest ? digest : NULL));
+    }
+    return dists;
+}
+
+bool history_append(const char *command, const Provenance *provenance, const json_t *result, GError **error)
+{
+    const json_t *cells = json_object_get(json_object_get(result, "sweep"), "cells"), *measured = result;
+    json_t *trials = cells ? json_array() : json_pack("[o]", trial_of(result, NULL));
+    for (size_t i = 0; i < json_array_size(cells); i++) {
+        const json_t *cell = json_array_get(cells, i), *own = json_object_get(cell, "result");
+        json_array_append_new(trials, trial_of(own, cell));
+        measured = json_is_object(own) ? own : measured;
+    }
+    g_autoptr(json_t) line = json_pack("{ss so so so so so}", "command", command, "label",
+                                       json_from_text(provenance->label), "commit", json_from_text(provenance->commit),
+                                       "dirty", provenance->commit ? json_boolean(provenance->is_dirty) : json_null(),
+                                       "archiveHash", json_from_text(provenance->archive_digest), "distHashes",
+                                       dists_of(provenance, json_object_get(measured, "variants")));
+    copy_members(line, result, KEYS("archive", "url", "seed", "valid"));
+    copy_members(line, json_object_get(measured, "machine"), KEYS("chromeVersion", "renderer"));
+    json_object_set_new(line, "repriseVersion", json_string(REPRISE_VERSION));
+    json_object_set_new(line, "trials", trials);
+    return ledger_append(KIND, line, error);
+}
+
+static bool holds(const json_t *line, const char *key, const char *part)
+{
+    const char *text = json_text_at(line, key);
+    return !part || (text && strstr(text, part));
+}
+
+static bool has_verdict(const json_t *trial, const char *verdict)
+{
+    json_t *comparisons = json_object_get(trial, "comparisons");
+    for (void *item = json_object_iter(comparisons); item; item = json_object_iter_next(comparisons, item))
+        if (g_strcmp0(json_text_at(json_object_iter_value(item), "verdict"), verdict) == 0)
+            return true;
+    return g_strcmp0(json_text_at(trial, "calibration"), verdict) == 0;
+}
+
+static bool answers(const json_t *line, const void *data)
+{
+    const HistoryQuery *query = data;
+    const json_t *trials = json_object_get(line, "trials");
+    bool is_found = !query->verdict;
+    for (size_t i = 0; !is_found && i < json_array_size(trials); i++)
+        is_found = has_verdict(json_array_get(trials, i), query->verdict);
+    const char *commit = json_text_at(line, "commit");
+    return is_found && holds(line, "label", query->label) &&
+           (holds(line, "archive", query->subject) || holds(line, "url", query->subject)) &&
+           (!query->commit || (commit && g_ascii_strncasecmp(commit, query->commit, strlen(query->commit)) == 0));
+}
+
+json_t *history_read(const HistoryQuery *query, guint *unread, GError **error)
+{
+    return ledger_read(KIND, query->most, answers, query, unread, error);
+}
