@@ -5,7 +5,7 @@
 #include "browser/instance.h"
 
 /* Quiet is at most one step of the CPU counters in QUIET_STEPS steps of ours. */
-enum { QUIET_STEP_MS = 50, QUIET_STEPS = 4, QUIET_CPU_MS = 10, QUIET_STEPS_MAX = 30 };
+enum { QUIET_STEP_MS = 25, QUIET_STEPS = 4, QUIET_CPU_MS = 10, QUIET_STEPS_MAX = 60 };
 
 static void stop(Browser *browser)
 {

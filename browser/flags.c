@@ -18,6 +18,7 @@ static const char *const launch_flags[] = {
     "--no-startup-window",
     /* Each new window would load these pages of Chrome's own, for over a second of processor time. */
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    "--animation-duration-scale=0", /* of the window round the page, which would keep Chrome busy for 200 ms */
     NULL,
 };
 

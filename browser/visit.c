@@ -16,7 +16,7 @@
 #include <math.h>
 
 enum {
-    STEP_MS = 50,
+    STEP_MS = 20,
     CPU_WINDOW_MS = 500,       /* the least over which the kernel's counters mean something */
     ANSWER_MS = 5000,          /* the least that the page gets to hand over its report */
     OTHER_TABS_BYTES = 100000, /* less takes nothing of note from the link */
