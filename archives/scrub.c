@@ -6,7 +6,7 @@
 
 #define MARK "redacted-"
 
-enum { MARK_HASH_DIGITS = 16, KEY_LEAST_BYTES = 16, MAX_NAME_BYTES = 64 };
+enum { MARK_HASH_DIGITS = 16, KEY_LEAST_BYTES = 16, MAX_NAME_BYTES = 64, MOST_PASSES = 4 };
 
 /* The end of `name`, in lower case and without punctuation: "X-Amz-Signature" reads "xamzsignature". */
 static void fold_name(const char *name, size_t length, char folded[MAX_NAME_BYTES + 1])
@@ -160,20 +160,27 @@ static bool append_hidden(const Archive *archive, GString *out, const char *para
     return true;
 }
 
+static char *mark_param(const Archive *archive, const char *param)
+{
+    GString *out = g_string_new(NULL);
+    if (!append_hidden(archive, out, param))
+        (request_param_is_json(&(QueryParam){"", value_of(param)}) ? append_json : append_segment)(archive, out, param);
+    return g_string_free(out, FALSE);
+}
+
+/* A second scrub must find nothing, but a mark can make a value long enough to count, or change how the rest reads. */
 static void append_param(const Archive *archive, GString *out, const char *start, size_t length)
 {
     g_autofree char *param = g_strndup(start, length);
-    if (append_hidden(archive, out, param))
-        return;
-    if (request_param_is_json(&(QueryParam){"", value_of(param)})) {
-        append_json(archive, out, param);
-        return;
+    for (int pass = 0; pass < MOST_PASSES; pass++) {
+        g_autofree char *before = param;
+        param = mark_param(archive, before);
+        if (g_str_equal(param, before)) {
+            g_string_append(out, param);
+            return;
+        }
     }
-    g_autoptr(GString) marked = g_string_sized_new(length);
-    append_segment(archive, marked, param);
-    /* A mark can make a value long enough to count, and a second scrub must find nothing. */
-    if (g_str_equal(marked->str, param) || !append_hidden(archive, out, marked->str))
-        g_string_append(out, marked->str);
+    append_mark(archive, out, param);
 }
 
 /* `at` points at the '?' or '#' that opens the list. Returns its end. */
