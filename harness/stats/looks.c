@@ -6,7 +6,7 @@ static const double interval_risk = 0.05, change_risk = 0.004;
  * same pairs mostly err together. The constant is the largest with which simulated intervals still hold. */
 static double share(Looks looks, guint pairs)
 {
-    return looks.repeated ? 1.5 / MAX(pairs, 8) : 1;
+    return looks.repeated ? 2.0 / MAX(pairs, 8) : 1;
 }
 
 bool looks_is_due(guint pairs)

@@ -1,0 +1,190 @@
+/* A trial under a rule: when it stops, and what it says of its noise and its budgets. */
+#include "check.h"
+#include "fixtures.h"
+#include "harness/cli/command.h"
+#include "harness/cli/judging.h"
+#include "harness/report/next.h"
+#include "harness/report/report.h"
+
+static bool read_rule(const char *line, guint builds, Rule *rule, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(line, "|", -1);
+    g_autoptr(Arguments) arguments = arguments_parse("replay", replay_command.flags, (const char *const *)words, error);
+    return arguments && judging_read(arguments, FLAG_PAIRS, builds, REPLAY_RUNS, rule, error);
+}
+
+/* `line` has the flags, with '|' between words. */
+static Play *play_with(guint builds, const char *line, Script script)
+{
+    Play *play = play_new(builds);
+    assert_true(read_rule(line, builds, &play->replay->trial->rule, NULL));
+    assert_true(play_run(play, script));
+    return play;
+}
+
+static char *text_of(const Play *play)
+{
+    g_autoptr(Text) text = text_new(false);
+    g_autoptr(json_t) next = next_for_replay(play->replay, "again");
+    report_replay_text(text, play->replay, next);
+    return g_strdup(text->out->str);
+}
+
+static char *json_of(const Play *play)
+{
+    g_autoptr(json_t) next = json_object();
+    g_autoptr(json_t) json = report_replay_json(play->replay, next);
+    return json_dumps(json, JSON_COMPACT | JSON_PLAIN_NUMBERS);
+}
+
+static void a_clear_answer_stops_at_the_first_look(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_with(3, "", script_b_slower);
+    assert_string_equal(play->order->str, "abcABCCBABCAACBCABBAC");
+    assert_int_equal(play->replay->trial->stop, STOP_KNOWN);
+    assert_int_equal(play_variant(play, 1)->comparison.verdict, VERDICT_SLOWER);
+    assert_int_equal(play_variant(play, 2)->comparison.verdict, VERDICT_SAME);
+    g_autoptr(Play) alone = play_with(1, "", script_quiet);
+    assert_string_equal(alone->order->str, "aAAAAA");
+}
+
+/* The last of `builds` is by turns slower and quicker. */
+static void wobble(Load *load, guint variant, guint count, guint builds, double ms)
+{
+    load->lcp_ms += variant + 1 < builds ? 0 : count / builds % 2 ? ms : -ms;
+}
+
+static void script_c_wobbles(Load *load, G_GNUC_UNUSED ServerLog *log, guint variant, guint count)
+{
+    wobble(load, variant, count, 3, 25);
+}
+
+static void sampling_goes_on_for_the_noisiest_build(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_with(3, "", script_c_wobbles);
+    assert_int_equal(trial_rounds(play->replay->trial), 10);
+    assert_int_equal(play_variant(play, 2)->comparison.verdict, VERDICT_SAME);
+}
+
+static void script_b_wobbles(Load *load, G_GNUC_UNUSED ServerLog *log, guint variant, guint count)
+{
+    wobble(load, variant, count, 2, 100);
+}
+
+static void time_ends_what_noise_does_not(G_GNUC_UNUSED void **state)
+{
+    const struct {
+        const char *line;
+        guint rounds;
+        Stop stop;
+    } rows[] = {{"", 28, STOP_TIME},
+                {"--max-time|44", 10, STOP_TIME},
+                {"--max-time|43", 8, STOP_TIME},
+                {"--max-time|1", 2, STOP_TIME},
+                {"--max-time|9999|--threshold|5", 100, STOP_MOST},
+                {"--runs|7", 7, STOP_RUNS}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(Play) play = play_with(2, rows[i].line, script_b_wobbles);
+        assert_int_equal(trial_rounds(play->replay->trial), rows[i].rounds);
+        assert_int_equal(play->replay->trial->stop, rows[i].stop);
+        assert_int_equal(play_variant(play, 1)->comparison.verdict, VERDICT_INCONCLUSIVE);
+    }
+}
+
+static void the_pairs_that_it_asks_for_do_settle_it(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_with(2, "--runs|20", script_b_wobbles);
+    g_autofree char *text = text_of(play), *json = json_of(play);
+    assert_contains(text, "it would take about 28 more pairs");
+    assert_contains(text, "again --runs 72");
+    assert_contains(text, "two humps: the LCP of B was about 900 ms in 10 loads, and about 1100 ms in 10");
+    assert_contains(json, "\"morePairs\":28,");
+    g_autoptr(Play) longer = play_with(2, "--runs|48", script_b_wobbles);
+    assert_int_equal(play_variant(longer, 1)->comparison.verdict, VERDICT_SAME);
+}
+
+static void a_busy_machine_is_not_sampled_on(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_with(2, "", script_busy);
+    assert_int_equal(play->replay->trial->stop, STOP_INVALID);
+    assert_int_equal(trial_rounds(play->replay->trial), LOOKS_FIRST);
+    assert_int_equal(play_variant(play, 1)->comparison.more_pairs, 0);
+}
+
+static void script_one_stall(Load *load, G_GNUC_UNUSED ServerLog *log, guint variant, guint count)
+{
+    load->lcp_ms += !variant ? 0 : count / 2 == 3 ? 900 : -100;
+}
+
+static void an_outlier_is_named_and_stays_in(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_with(2, "--runs|6", script_one_stall);
+    g_autofree char *text = text_of(play), *json = json_of(play);
+    assert_contains(text, "against A: inconclusive (LCP +67 ms");
+    assert_contains(text, "outlier: the LCP changed by +900 ms in pair 4, and usually by -100 ms");
+    assert_contains(json, "\"verdictWithoutOutliers\":\"faster\",\"humps\":[]");
+}
+
+static void script_b_paints_other(Load *load, G_GNUC_UNUSED ServerLog *log, guint variant, G_GNUC_UNUSED guint count)
+{
+    if (!variant)
+        return;
+    load->lcp_ms -= 100;
+    g_free(load->lcp_element);
+    load->lcp_element = g_strdup("div.skeleton");
+}
+
+static void the_threshold_decides_and_a_gain_on_another_element_is_flagged(G_GNUC_UNUSED void **state)
+{
+    const char *const rows[][2] = {{"", "faster"}, {"--threshold|15%", "same"}, {"--threshold|0.12s,1%", "same"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(Play) play = play_with(2, rows[i][0], script_b_paints_other);
+        assert_string_equal(verdict_name(play_variant(play, 1)->comparison.verdict), rows[i][1]);
+        g_autofree char *json = json_of(play);
+        assert_int_equal(strstr(json, "\"kind\":\"lcp-element\"") != NULL, i == 0);
+    }
+}
+
+static void budgets_bind_all_but_the_base(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) kept = play_with(2, "--budget|LCP = 0.9 s, runtime.fcp_ms=500", script_b_paints_other);
+    assert_int_equal(command_judge(kept->replay), STATUS_DONE);
+    g_autoptr(Play) broken = play_with(1, "--budget|lcp=999|--budget|transfer=1MB", script_quiet);
+    assert_int_equal(command_judge(broken->replay), STATUS_FAILED);
+    g_autofree char *text = text_of(broken);
+    assert_contains(text, "Budget for the LCP of A: broken (1000 ms against 999 ms; 5 of 5 loads were over)");
+    assert_contains(text, " kB against 1000 kB; 0 of 5");
+}
+
+static void a_doubtful_rule_is_refused(G_GNUC_UNUSED void **state)
+{
+    const char *const rows[][2] = {
+        {"--threshold|2,5%", "--threshold cannot"}, {"--threshold|-5", "--threshold cannot"},
+        {"--threshold|5,10", "--threshold cannot"}, {"--threshold|101%", "--threshold cannot"},
+        {"--budget|2500", "METRIC=LIMIT"},          {"--budget|inp=200", "METRIC=LIMIT"},
+        {"--budget|lcp=2,500", "lcp to '2,500'"},   {"--budget|lcp=3kB", "lcp to '3kB'"},
+        {"--budget|lcp=1,lcp=2", "twice"},          {"--runs|4|--max-time|9", "--max-time"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        Rule rule;
+        g_autoptr(GError) error = NULL;
+        assert_false(read_rule(rows[i][0], 2, &rule, &error));
+        assert_contains(error->message, rows[i][1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_clear_answer_stops_at_the_first_look),
+        cmocka_unit_test(sampling_goes_on_for_the_noisiest_build),
+        cmocka_unit_test(time_ends_what_noise_does_not),
+        cmocka_unit_test(the_pairs_that_it_asks_for_do_settle_it),
+        cmocka_unit_test(a_busy_machine_is_not_sampled_on),
+        cmocka_unit_test(an_outlier_is_named_and_stays_in),
+        cmocka_unit_test(the_threshold_decides_and_a_gain_on_another_element_is_flagged),
+        cmocka_unit_test(budgets_bind_all_but_the_base),
+        cmocka_unit_test(a_doubtful_rule_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
