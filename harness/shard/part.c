@@ -1,7 +1,10 @@
 #include "harness/shard/part.h"
 
 #include "archives/fields.h"
+#include "harness/pairing/rounds.h"
 #include "harness/shard/sample_json.h"
+
+enum { MOST_VOID_LOADS = RULE_MAX_ROUNDS * (LOAD_ATTEMPTS + ROUNDS_DISTURBED_ATTEMPTS) };
 
 static const Field cell_fields[] = {
     FIELD("error", Cell, failure, FIELD_TEXT),
@@ -85,7 +88,7 @@ static bool read_build(const json_t *item, void *data, GError **error)
 {
     Reading *reading = data;
     reading->variant = reading->trial->variants->pdata[reading->builds++];
-    return fields_read_list(item, "voidLoads", ARCHIVE_MAX_ENTRIES, read_void_load, reading, error) &&
+    return fields_read_list(item, "voidLoads", MOST_VOID_LOADS, read_void_load, reading, error) &&
            fields_read_list(item, "samples", RULE_MAX_ROUNDS, read_sample, reading, error);
 }
 

@@ -4,11 +4,20 @@
 #include "harness/report/parts.h"
 
 #include <math.h>
+#include <string.h>
+
+/* These are repeated in each cell, and a name in many lines. */
+static bool is_short(const char *text)
+{
+    return strlen(text) <= 1000;
+}
+
+static const TextRule a_name = {is_short, "at most 1000 bytes"};
 
 static const Field shard_fields[] = {
     FIELD("repriseVersion", Shard, program_version, FIELD_TEXT, .required = true),
-    FIELD("chromeVersion", Shard, chrome_version, FIELD_TEXT),
-    FIELD("renderer", Shard, renderer, FIELD_TEXT),
+    FIELD("chromeVersion", Shard, chrome_version, FIELD_TEXT, .rule = &a_name),
+    FIELD("renderer", Shard, renderer, FIELD_TEXT, .rule = &a_name),
     FIELD("extrasHash", Shard, extras_digest, FIELD_TEXT, .required = true, .rule = &a_hash),
     FIELD("linkTraceHash", Shard, trace_digest, FIELD_TEXT, .rule = &a_hash),
     {0},
@@ -50,7 +59,7 @@ typedef struct {
 } Rest;
 
 static const Field rest_fields[] = {
-    FIELD("names", Rest, names, FIELD_TEXTS, .required = true),
+    FIELD("names", Rest, names, FIELD_TEXTS, .required = true, .rule = &a_name),
     FIELD("ect", Rest, rating, FIELD_TEXT, .rule = &a_rating),
     FIELD("document", Rest, document, FIELD_TEXT, .required = true),
     FIELD("linkTraceMbps", Rest, trace_mbps, FIELD_DOUBLE, .most = 1e5),

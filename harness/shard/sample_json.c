@@ -68,13 +68,22 @@ json_t *sample_to_json(const Sample *sample)
     return json;
 }
 
+typedef struct {
+    Sample *sample;
+    bool *is_linked; /* for each request */
+} Chain;
+
 static bool read_link(const json_t *item, void *data, GError **error)
 {
-    Sample *sample = data;
-    double index;
-    if (!fields_read_number(item, 0, (double)sample->run->requests->len - 1, &index, error))
+    const Chain *chain = data;
+    double number;
+    if (!fields_read_number(item, 0, (double)chain->sample->run->requests->len - 1, &number, error))
         return false;
-    g_array_append_val(sample->chain, (guint){(guint)index});
+    guint index = (guint)number;
+    if (chain->is_linked[index])
+        return error_set(error, " is in the chain twice");
+    chain->is_linked[index] = true;
+    g_array_append_val(chain->sample->chain, index);
     return true;
 }
 
@@ -94,11 +103,14 @@ static bool read_unrecorded(const json_t *item, void *requests, GError **error)
     return fields_read(item, request, unrecorded_fields, error);
 }
 
-static bool read_run(const json_t *json, Sample *sample, GError **error)
+static bool read_waterfall(const json_t *json, Sample *sample, GError **error)
 {
     sample->run = sketch_read_run(json_object_get(json, "run"), error);
     g_prefix_error(error, ".run");
-    return sample->run;
+    if (!sample->run)
+        return false;
+    g_autofree bool *is_linked = g_new0(bool, sample->run->requests->len);
+    return fields_read_list(json, "chain", ARCHIVE_MAX_ENTRIES, read_link, &(Chain){sample, is_linked}, error);
 }
 
 static void free_unrecorded(void *request)
@@ -132,8 +144,7 @@ Sample *sample_from_json(const json_t *json, GError **error)
         fields_read(json, sample, sample_fields, error) &&
         fields_read_at(json, "metrics", sample->metrics, metrics.list, error) &&
         (!isnan(sample->metrics[METRIC_LCP]) || error_set(error, ".metrics is missing")) &&
-        read_run(json, sample, error) &&
-        fields_read_list(json, "chain", ARCHIVE_MAX_ENTRIES, read_link, sample, error) &&
+        read_waterfall(json, sample, error) &&
         fields_read_list(json, "traffic", ARCHIVE_MAX_ENTRIES, read_traffic, sample->traffic, error) &&
         fields_read_list(json, "unrecorded", ARCHIVE_MAX_ENTRIES, read_unrecorded, sample->unrecorded, error) &&
         fields_read_list(json, "stubbed", ARCHIVE_MAX_ENTRIES, read_unrecorded, sample->stubbed, error) &&

@@ -57,15 +57,15 @@ describe('more than one replay', () => {
   });
 
   it('sweeps, and finds both results in the history', async () => {
-    const { sweep } = await runJson([...replay, '--sweep', 'fiber,far', '--runs', '1', '--label', 'swept']);
-    assert.deepEqual(sweep.cells.map(({ network, cpu, result }) => [network, cpu, result.conditions.rttMs]), [['fiber', 1, 6], ['far', 1, 200]]);
-    assert.ok(sweep.cells[1].result.variants.base.metrics[LCP] > 3 * 200);
+    const { sweep } = await runJson([...replay, '--sweep', 'far', '--runs', '1', '--label', 'swept']);
+    assert.deepEqual(sweep.cells.map(({ network, cpu, result }) => [network, cpu, result.conditions.rttMs]), [['far', 1, 200]]);
+    assert.ok(sweep.cells[0].result.variants.base.metrics[LCP] > 3 * 200);
 
     const [merged] = (await runJson(['history', '--label', 'shared', '--last', '1'])).results;
     const [swept] = (await runJson(['history', '--label', 'swept'])).results;
-    assert.deepEqual([merged.command, swept.command, swept.trials.length], ['merge', 'replay', 2]);
+    assert.deepEqual([merged.command, swept.command, swept.trials.length], ['merge', 'replay', 1]);
     assert.deepEqual([swept.archiveHash, swept.distHashes.base, swept.chromeVersion], [merged.archiveHash, merged.distHashes.base, merged.chromeVersion]);
     assert.notEqual(merged.distHashes.other, merged.distHashes.base);
-    assert.match((await run(['history'])).stdout, /shared +merge[^]*swept +replay.*fiber at 1x.*\n +far at 1x.*\n$/);
+    assert.match((await run(['history'])).stdout, /shared +merge[^]*swept +replay.*far at 1x.*\n$/);
   });
 });

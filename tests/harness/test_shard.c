@@ -136,6 +136,7 @@ static void strangers_and_damage_are_refused_by_name(G_GNUC_UNUSED void **state)
         {"\"samples\":[", "\"other\":[", "builds[0] must have 2 samples"},
         {"\"parts\":[", "\"other\":[", "lacks a part"},
         {"\"chain\":[", "\"chain\":[3,", "chain[0] must be a number from 0 to 2"},
+        {"\"chain\":[", "\"chain\":[1,1,", "chain[1] is in the chain twice"},
         {"\"runtime.lcp_ms\":", "\"other\":", "runtime.lcp_ms is missing"},
         {"\"version\":1", "\"version\":2", "with the Reprise that wrote it"},
         {"reprise-shard", "other", "2.json is not a shard"},
