@@ -39,7 +39,8 @@ export const gridLines = (axis) => ticksOf(axis).map((value) => place(el('i.grid
 /** @param {Axis} axis @param {(value: number) => string} label */
 export function ruler(axis, label = (value) => amount(value, MS)) {
   const ticks = ticksOf(axis).filter((value) => percent(axis, value) < 97);
-  return set(el('div.ruler', ticks.map((value) => place(el('span', label(value)), axis, value))), { 'aria-hidden': true });
+  const labels = ticks.map((value) => place(el('span', label(value)), axis, value));
+  return set(el('div.lane', el('span'), el('div.ruler', labels)), { 'aria-hidden': true });
 }
 
 /** @param {(string[] | false)[]} keys the classes of a mark, and what it means */

@@ -18,6 +18,6 @@ export function calibration({ result, pictures, builds: [base] }) {
   return section('Field against replay', 'Medians of the recorded loads and of the replayed ones.',
     rows.length > 0 && [table('Calibration', ['', swatch('field', 0), swatch('replay', 1), 'Error', 'Allowed', '', ''], lines),
       legend(['dot', 'error'], ['band', 'allowed'])],
-    pictures.field && base.load && [el('h3', 'The load with the median LCP, of each'),
+    pictures.field && base.load && [el('h3', 'Waterfalls ', el('small', 'Of each, the load with the median LCP.')),
       waterfallOf([pictures.field, { ...base.load, name: 'replay' }], result.conditions)]);
 }

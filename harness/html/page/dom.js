@@ -50,13 +50,11 @@ export function folded(title, make) {
   return details;
 }
 
-/** What is too wide scrolls, also by keyboard. @param {string} label @param {Child} content */
-export const scroller = (label, content) => set(el('div.scroller', content), { role: 'group', 'aria-label': label, tabindex: 0 });
-
-/** The first cell of a row is its heading. @param {string} label @param {Children} headings @param {Children[]} rows */
+/** The first cell of a row is its heading. What is too wide scrolls. @param {string} label @param {Children} headings @param {Children[]} rows */
 export function table(label, headings, rows) {
   const row = (/** @type {Children} */ [heading, ...cells]) => el('tr', set(el('th', heading), { scope: 'row' }), cells.map((cell) => el('td', cell)));
-  return scroller(label, el('table', el('thead', el('tr', headings.map((heading) => el('th', heading)))), el('tbody', rows.map(row))));
+  const head = el('thead', el('tr', headings.map((heading) => el('th', heading))));
+  return el('div.scroller', set(el('table', head, el('tbody', rows.map(row))), { 'aria-label': label }));
 }
 
 /** One of `labels`, chosen by the arrow keys too. @param {string} title @param {Children} labels @param {number} chosen @param {(index: number) => void} choose */

@@ -1,8 +1,8 @@
-// The filmstrips, one above the other at the same moments, and a slider for every frame.
+// The filmstrips, at the same moments, and a slider for every frame.
 import { greatest } from './axis.js';
-import { el, fill, folded, scroller, section, set, swatch } from './dom.js';
-import { amount, known } from './format.js';
-/** @import { Film, Section } from './types.js' */
+import { el, fill, folded, section, set, swatch } from './dom.js';
+import { LCP, amount, known } from './format.js';
+/** @import { Film, Section, Variant } from './types.js' */
 
 const COLUMNS = 8;
 
@@ -17,12 +17,16 @@ function still({ name, frames, cutMs }, atMs) {
   return set(el('img.still'), { src: `data:image/jpeg;base64,${frame.jpeg}`, alt: `${name} at ${amount(atMs)}` });
 }
 
-/** @param {Film} film @param {number} side @param {number[]} moments */
-function strip(film, side, moments) {
-  const firstAfter = (/** @type {number | null} */ ms) => known(ms) && moments.find((moment) => moment >= ms + PAINT_SLACK_MS);
-  const paints = [{ label: 'FCP', at: firstAfter(film.fcpMs) }, { label: 'LCP', at: firstAfter(film.lcpMs) }];
+/** When the paint and its frame are both there. @param {Film} film @param {number | null} paintMs */
+const shownMs = ({ frames }, paintMs) => (
+  known(paintMs) ? Math.max(paintMs, frames.findLast(({ atMs }) => atMs <= paintMs + PAINT_SLACK_MS)?.atMs ?? 0) : Infinity);
+
+/** @param {Film} film @param {Variant} variant @param {number} side @param {number[]} moments */
+function strip(film, variant, side, moments) {
+  const paints = Object.entries({ FCP: film.fcpMs, LCP: film.lcpMs })
+    .map(([label, ms]) => ({ label, at: moments.find((moment) => moment >= shownMs(film, ms)) }));
   return [
-    el('div.caption', swatch(film.name, side), el('small', `FCP ${amount(film.fcpMs)}, LCP ${amount(film.lcpMs)}`)),
+    el('div.caption', swatch(film.name, side), el('small', `LCP ${amount(film.lcpMs)} in this film, and ${amount(variant.metrics[LCP])} as measured`)),
     moments.map((moment) => {
       const reached = paints.filter(({ at }) => at === moment).map(({ label }) => label).join(' + ');
       return el(`div.frame.side${side}.${reached && 'painted'}`, still(film, moment), reached && el('b', reached));
@@ -53,7 +57,8 @@ export function films({ builds }) {
   const unitMs = endMs > 4000 ? 100 : endMs > 800 ? 25 : 10;
   const stepMs = Math.ceil(endMs / COLUMNS / unitMs) * unitMs;
   const moments = Array.from({ length: COLUMNS }, (_, index) => (index + 1) * stepMs);
-  return section('Filmstrips', 'From one more load, which is not part of any figure: filming slows a page.',
-    scroller('Filmstrips', el('div.film', builds.map(({ film }, side) => film && strip(film, side, moments)), moments.map((moment) => el('small', amount(moment))))),
+  return section('Filmstrips', 'From one extra load. Filming slows a page, so that load is in no other figure.',
+    el('div.film', builds.map(({ film, variant }, side) => film && strip(film, variant, side, moments)),
+      el('span'), moments.map((moment) => el('small', amount(moment)))),
     reels.length === builds.length && folded('Frame by frame', () => stepper(reels)));
 }

@@ -55,6 +55,12 @@ export const signed = (value, format = MS) => amount(value, format, '+');
 export const interval = (difference, format = MS) => (
   known(difference?.low) ? `${signed(difference.low, { ...format, unit: '' })} to ${signed(difference.high, format)}` : '–');
 
+/** Only the one that there is, if they do not differ. @param {unknown} before @param {unknown} after @param {Format} format */
+export function fromTo(before, after, format = MS) {
+  if (!known(before) || !known(after) || amount(before, format) === amount(after, format)) return amount(after ?? before, format);
+  return `${amount(before, { ...format, unit: '' })} → ${amount(after, format)}`;
+}
+
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${amount(count, { ...MS, unit: '' })} ${noun}${count === 1 ? '' : 's'}`;
 

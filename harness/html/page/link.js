@@ -1,5 +1,5 @@
 // What came down the link over time, on a waterfall's axis.
-import { greatest, gridLines } from './axis.js';
+import { greatest, gridLines, ruler } from './axis.js';
 import { el, set, swatch } from './dom.js';
 import { KB, amount, brief, known } from './format.js';
 /** @import { Axis } from './axis.js' */
@@ -34,10 +34,13 @@ function bytesByLcp({ traffic, lcpMs }) {
 
 /** One lane for each load that has traffic. @param {Load[]} loads @param {Axis} axis @param {Result['conditions']} conditions @param {(side: number) => Child} marks */
 export function linkUse(loads, axis, conditions, marks) {
+  if (!loads.some(({ traffic }) => traffic)) return [el('h3', 'Link use'), el('p.lead', 'Not known: only a throttled replay sees the link.')];
   const steps = loads.map((load) => rates(load, axis));
   const capacity = conditions?.linkTrace ? null : conditions?.bandwidthMbps;
   const topMbps = known(capacity) ? capacity : greatest(steps.flatMap(({ mbps }) => mbps));
-  return loads.map((load, side) => load.traffic && el(`div.lane.side${side}`,
+  const lanes = loads.map((load, side) => load.traffic && el(`div.lane.side${side}`,
     el('div.label.stacked', swatch(load.name, side), el('small', bytesByLcp(load))),
-    el('div.plot.link', gridLines(axis), area(steps[side], axis, topMbps), marks(side), el('small', `${brief(topMbps)} Mbit/s`))));
+    el('div.plot.link', gridLines(axis), area(steps[side], axis, topMbps), marks(side))));
+  const scale = known(capacity) ? `Full height is a full link: ${brief(topMbps)} Mbit/s.` : `Full height is ${brief(topMbps)} Mbit/s.`;
+  return [el('h3', 'Link use ', el('small', scale)), el('div.gutter', lanes, ruler(axis))];
 }

@@ -1,5 +1,5 @@
 // Reads the two objects, and draws the page.
-import { el, guarded, named, set } from './dom.js';
+import { el, fill, guarded, named } from './dom.js';
 import { conditionsOf } from './run.js';
 import { sweepReport } from './sweep.js';
 import { baseOf, trial } from './trial.js';
@@ -10,11 +10,12 @@ const embedded = (id) => JSON.parse(document.getElementById(id)?.textContent ?? 
 
 function themeButton() {
   let dark = matchMedia('(prefers-color-scheme: dark)').matches;
-  const button = set(el('button', 'Dark'), { 'aria-pressed': dark });
+  const label = () => (dark ? 'Light' : 'Dark');
+  const button = el('button', label());
   button.addEventListener('click', () => {
     dark = !dark;
     document.documentElement.style.colorScheme = dark ? 'dark' : 'light';
-    set(button, { 'aria-pressed': dark });
+    fill(button, label());
   });
   return button;
 }

@@ -81,12 +81,12 @@ export function pairs(view) {
   const axis = axisOver([...bounds, ...PAINTS.flatMap((id) => dotValues(view, id))]);
   const hasOutliers = Boolean(comparison?.noise?.outliers.length);
   const lead = comparison
-    ? [swatch(builds[1].name, 1), ' less ', swatch(builds[0].name, 0), `, in ${counted(result.runs, 'pair')} of loads. Left of zero is faster.`,
+    ? [swatch(builds[1].name, 1), ' minus ', swatch(builds[0].name, 0), `, in ${counted(result.runs, 'pair')} of loads. Left of zero is faster.`,
       STOPS.get(result.sampling?.stop ?? '')]
     : `The paints in ${counted(result.runs, 'load')}.`;
   return section(comparison ? 'Every pair' : 'Every load', lead,
     PAINTS.map((id) => paintRow(view, id, axis)),
-    el('div.lane', el('span'), ruler(axis, comparison && ((value) => signed(value)))),
+    ruler(axis, comparison && ((value) => signed(value))),
     comparison
       ? legend(['dot', 'one pair'], hasOutliers && ['dot.odd', 'outlier'], ['range', 'mean and 95% interval'], ['band', 'too small to count'])
       : legend(['dot', 'one load'], ['mean', 'median']),

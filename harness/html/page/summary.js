@@ -27,6 +27,9 @@ export const invalidCard = (result) => !result.valid && card('bad.loud', 'Not va
 /** @param {string[]} warnings */
 export const warningList = (warnings) => noteList(warnings.map((text) => ({ tag: 'Warning', tone: 'doubtful', text })));
 
+/** Good news that is in doubt does not look good. @param {Comparison} comparison */
+export const comparisonTone = ({ verdict, concerns }) => (concerns.length && toneOf(verdict) !== 'bad' ? 'doubtful' : toneOf(verdict));
+
 /** @param {Concern} concern @returns {Note} */
 const concernNote = ({ message }) => ({ tag: 'Concern', tone: 'bad', text: message });
 
@@ -43,7 +46,7 @@ export function notesOf({ verdict, concerns, noise, outliers = [], withoutOutlie
       `The ${formatOf(pair.metric).label} changed by ${signed(pair.deltaMs)} in pair ${pair.round}, and usually by ${signed(pair.usualMs)}.`)),
     ...outliers.map((load) => note('Slow server', [
       `In pair ${load.round} the ${load.request} of `, named(load.variant), ` waited ${amount(load.ttfbMs)}, and usually ${amount(load.medianMs)}.`])),
-    ...[...others].map((other) => note('Outliers', `They count. Without them the verdict would be “${other}”.`)),
+    ...[...others].map((other) => note('Outlier', `Outliers count. Without them the verdict would be “${other}”.`)),
   ];
 }
 
@@ -74,7 +77,7 @@ function verdictCard(result, name, comparison) {
     ? [el('strong', named(name), ` ${relation} `, named(base), ':'), ` ${changes}${verdict === 'same' ? ', within the threshold' : ''}.`]
     : [el('strong', 'No verdict on ', named(name), ' against ', named(base), ':'), ` ${whyNoVerdict(result, comparison)}.`];
   const doubt = comparison.concerns.length > 0 && relation ? `, with ${counted(comparison.concerns.length, 'concern')}` : '';
-  return card(toneOf(verdict), capital(verdict) + doubt, sentence, notesOf(comparison));
+  return card(comparisonTone(comparison), capital(verdict) + doubt, sentence, notesOf(comparison));
 }
 
 /** @param {string} name @param {Calibration} calibration */
@@ -114,7 +117,8 @@ export function summary(result, base) {
     comparisons.map(([name, comparison]) => verdictCard(result, name, comparison)),
     result.calibration && calibrationCard(base, result.calibration),
     !comparisons.length && !result.calibration && card('even', 'Measured', [
-      el('strong', named(base), ` has an LCP of ${amount(metrics[LCP])}`), known(metrics[FCP]) && ` and an FCP of ${amount(metrics[FCP])}`, '.']),
+      el('strong', named(base), ` has an LCP of ${amount(metrics[LCP])}.`),
+      ` That is the median of ${counted(result.runs, 'load')}.`, known(metrics[FCP]) && ` Its FCP is ${amount(metrics[FCP])}.`]),
     budgetCard(result),
     warningList(result.warnings.filter((line) => !shown.has(line))));
 }

@@ -1,8 +1,8 @@
 // A sweep: for each candidate a grid of networks by CPU speeds, whose cells open their own reports.
 import { el, fill, guarded, named, section, set, table } from './dom.js';
-import { FCP, LCP, amount, capital, counted, signed, toneOf } from './format.js';
-import { conditionsOf } from './run.js';
-import { card, invalidCard, notesOf, warningList } from './summary.js';
+import { FCP, LCP, amount, capital, counted, interval, known, signed } from './format.js';
+import { conditionsOf, run } from './run.js';
+import { card, comparisonTone, invalidCard, notesOf, warningList } from './summary.js';
 import { baseOf, trial } from './trial.js';
 /** @import { Note } from './summary.js' */
 /** @import { Cell, Pictures, Result, Sweep } from './types.js' */
@@ -17,6 +17,7 @@ function cellFlags(result, name) {
   const notes = [
     ...(result.valid ? [] : [{ tag: 'Not valid', tone: 'bad', text: '' }]),
     ...(result.budgets ?? []).flatMap(({ ok, variant }) => (!ok && variant === name ? [{ tag: 'Over budget', tone: 'bad', text: '' }] : [])),
+    ...(result.calibration && result.calibration.verdict !== 'pass' ? [{ tag: 'Not calibrated', tone: 'bad', text: '' }] : []),
     ...(Object.hasOwn(result.comparisons, name) ? notesOf(result.comparisons[name]) : []),
   ];
   return [...new Map(notes.map((note) => [note.tag, note])).values()];
@@ -25,7 +26,7 @@ function cellFlags(result, name) {
 /** @param {Played[]} cells @param {string} name @returns {Note[]} */
 function sweepFlags(cells, name) {
   const flagged = cells.flatMap((cell) => cellFlags(cell.result, name).map((note) => ({ note, cell })));
-  return [...new Map(flagged.map(({ note }) => [note.tag, note])).values()].map(({ tag, tone }) => (
+  return [...new Map(flagged.map(({ note }) => [note.tag, note])).values()].sort((a, b) => a.tone.localeCompare(b.tone)).map(({ tag, tone }) => (
     { tag, tone, text: `On ${flagged.filter(({ note }) => note.tag === tag).map(({ cell }) => cellName(cell)).join('; ')}.` }));
 }
 
@@ -38,19 +39,20 @@ function sweepCard({ changes }, cells, name) {
     .map((verdict) => ({ verdict, count: verdicts.filter((other) => other === verdict).length })).filter(({ count }) => count);
   const phrases = tally.map(({ verdict, count }, index) => (
     `${verdict === 'same' ? 'the same' : verdict} in ${count}${index ? '' : ` of ${counted(cells.length, 'condition')}`}`));
-  const decisive = ['slower', 'mixed', 'inconclusive', 'faster'].find((verdict) => verdicts.includes(verdict)) ?? 'same';
+  const tones = cells.map(({ result }) => comparisonTone(result.comparisons[name]));
   const turns = changes.filter(({ variant }) => variant === name).map(({ from, to }) => (
-    { tag: 'Changes', tone: 'even', text: `From ${from.verdict} on ${cellName(from)} to ${to.verdict} on ${cellName(to)}.` }));
-  return card(toneOf(decisive), tally.length === 1 ? `${capital(decisive)} throughout` : 'It depends',
-    [el('strong', 'Against ', named(base), ', ', named(name), ' is'), ` ${new Intl.ListFormat('en').format(phrases)}.`], [...sweepFlags(cells, name), ...turns]);
+    { tag: 'Turns', tone: 'even', text: `From ${from.verdict} on ${cellName(from)} to ${to.verdict} on ${cellName(to)}.` }));
+  return card(['bad', 'doubtful', 'good'].find((tone) => tones.includes(tone)) ?? 'even', tally.length === 1 ? `${capital(verdicts[0])} throughout` : 'It depends',
+    [el('strong', named(name), ' against ', named(base), ':'), ` ${new Intl.ListFormat('en').format(phrases)}.`], [...sweepFlags(cells, name), ...turns]);
 }
 
 /** @param {Result} result @param {string} name */
 function cellButton(result, name) {
   const comparison = Object.hasOwn(result.comparisons, name) ? result.comparisons[name] : null;
   const figure = (/** @type {string} */ id) => (comparison ? signed(comparison.metrics[id].delta) : amount(result.variants[name].metrics[id]));
-  return el(`button.cell.${comparison ? toneOf(comparison.verdict) : 'even'}`,
-    comparison && el('span.word', comparison.verdict), el('b', `LCP ${figure(LCP)}`), el('small', `FCP ${figure(FCP)}`),
+  return el(`button.cell.${comparison ? comparisonTone(comparison) : 'even'}`,
+    comparison && el('span.word', comparison.verdict), el('b', `LCP ${figure(LCP)}`),
+    el('small', known(comparison?.metrics[LCP].low) && `${interval(comparison?.metrics[LCP])} · `, `FCP\u00a0${figure(FCP)}`),
     el('span', cellFlags(result, name).map(({ tag, tone }) => el(`b.tag.${tone}`, tag))));
 }
 
@@ -59,7 +61,7 @@ export function sweepReport(result, sweep, pictures) {
   const cells = /** @type {Played[]} */ (sweep.cells.filter((cell) => cell.result));
   const candidates = Object.keys(cells[0].result.comparisons);
   const names = candidates.length ? candidates : [baseOf(cells[0].result)];
-  const opened = set(el('div.opened'), { tabindex: -1 });
+  const opened = el('div.opened', run({ result, pictures: {}, builds: [] }));
 
   /** @param {Played} cell @param {string} name */
   function opener(cell, name) {

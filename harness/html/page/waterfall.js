@@ -1,7 +1,7 @@
 // One or two loads on one axis. A request and its counterpart share a row, and the rows are one stop for the Tab key.
 import { axisOver, greatest, gridLines, least, legend, percent, place, ruler } from './axis.js';
 import { choice, el, fill, named, section, set, swatch } from './dom.js';
-import { KB, amount, counted, known } from './format.js';
+import { KB, amount, counted, fromTo, known } from './format.js';
 import { linkUse } from './link.js';
 /** @import { Axis } from './axis.js' */
 /** @import { Fetch, Load, Result, Section } from './types.js' */
@@ -9,6 +9,9 @@ import { linkUse } from './link.js';
 /** @typedef {{sides: (Fetch | undefined)[], shown: Fetch}} Track */
 
 const MOST_TRACKS = 5000;
+
+/** Headers alone make two transfers of one file differ by up to this. */
+const HEADER_BYTES = 1000;
 
 /** By start. @param {Load[]} loads @returns {Track[]} */
 function tracksOf(loads) {
@@ -28,10 +31,11 @@ function tracksOf(loads) {
   return [...tracks.values()].sort((a, b) => start(a) - start(b));
 }
 
-/** The file's name, and where it is if that is not the page's host. @param {string} url @param {string} pageUrl */
-function shortName(url, pageUrl) {
+/** The file's name, and what else tells it from the page's own files. @param {Fetch} request @param {string} pageUrl */
+function shortName({ url, method, type }, pageUrl) {
   const [, , host, ...path] = url.split('?')[0].split('/');
-  return [named(path.findLast(Boolean) ?? host ?? url), path.some(Boolean) && host !== pageUrl.split('/')[2] && el('small', ' ', host)];
+  const hints = [type === 'Preflight' ? 'preflight' : method !== 'GET' && method, path.some(Boolean) && host !== pageUrl.split('/')[2] && host];
+  return [named(path.findLast(Boolean) ?? host ?? url), el('small', hints.map((hint) => hint && ` ${hint}`))];
 }
 
 /** @param {Fetch} request */
@@ -44,13 +48,19 @@ function bar({ startMs, firstByteMs, endMs }, side, axis) {
     known(firstByteMs) && firstByteMs < axis.to && place(el(`i.bar.side${side}`), axis, firstByteMs, end)];
 }
 
+/** @param {Track['sides']} sides */
+function sizeOf(sides) {
+  const [before, after = before] = sides.flatMap((request) => request?.bytes ?? []);
+  return Math.abs(after - before) < HEADER_BYTES ? amount(after, KB) : fromTo(before, after, KB);
+}
+
 /** @param {Track} track @param {Load[]} loads @param {Axis} axis */
 function trackRow({ sides, shown }, loads, axis) {
-  const is = (/** @type {'lcpUrl' | 'gateUrl'} */ key) => sides.some((request, side) => request && request.url === loads[side][key]);
+  const is = (/** @type {'lcpUrl' | 'gateUrl'} */ key) => sides.some((request, side) => request && request.type !== 'Preflight' && request.url === loads[side][key]);
   const failure = sides.find((request) => request && failed(request));
-  const label = el('div.label', set(el('span', shortName(shown.url, loads[0].requests[0]?.url ?? '')), { title: shown.url }),
+  const label = el('div.label', set(el('span', shortName(shown, loads[0].requests[0]?.url ?? '')), { title: shown.url }),
     is('lcpUrl') && el('b.tag.even', 'LCP'), is('gateUrl') && el('b.tag.even', 'gate'),
-    failure && el('b.tag.bad', failure.status || 'no answer'), el('small.size', amount(shown.bytes, KB)));
+    failure && el('b.tag.bad', failure.status || 'no answer'), el('small.size', sizeOf(sides)));
   return set(el('div.lane', label, el('div.plot', sides.map((request, side) => request && bar(request, side, axis)))), { role: 'option' });
 }
 
@@ -65,18 +75,14 @@ const trackDetails = ({ sides }, loads) => sides.map((request, side) => el('p', 
 const paintLines = ({ fcpMs, lcpMs }, side, axis) => [
   known(fcpMs) && place(el(`i.paint.first.side${side}`), axis, fcpMs), known(lcpMs) && place(el(`i.paint.side${side}`), axis, lcpMs)];
 
-/** The FCP's label lies left of its line and the LCP's right, or both on the side that has room. @param {Load} load @param {number} side @param {Axis} axis */
+/** Each label lies on the side of its line that has more room. @param {Load} load @param {number} side @param {Axis} axis */
 function paintLane(load, side, axis) {
-  const flag = (/** @type {string} */ text, /** @type {number} */ ms, /** @type {boolean} */ left) => place(el(`b.flag.${left ? 'left' : ''}`, text), axis, ms);
-  const { fcpMs, lcpMs } = load;
-  const [first, largest] = [`FCP ${amount(fcpMs)}`, `LCP ${amount(lcpMs)}`];
-  let flags = [known(lcpMs) && flag(fcpMs === lcpMs ? `FCP, ${largest}` : largest, lcpMs, percent(axis, lcpMs) > 50)];
-  if (known(fcpMs) && known(lcpMs) && fcpMs !== lcpMs) {
-    flags = [...flags, flag(first, fcpMs, percent(axis, fcpMs) > 50)];
-    flags[0] && flags[0].classList.add('lower');
-  }
-  return el(`div.lane.side${side}`, el('div.label', swatch(load.name, side), el('small.size', counted(load.requests.length, 'request'))),
-    el(`div.plot.flags.${flags.length > 1 ? 'two' : ''}`, paintLines(load, side, axis), flags));
+  const { name, fcpMs, lcpMs, requests } = load;
+  const paints = fcpMs === lcpMs ? { 'FCP, LCP': lcpMs } : { FCP: fcpMs, LCP: lcpMs };
+  const flags = Object.entries(paints).map(([label, ms]) => (
+    known(ms) && el('div.plot.flags', place(el(`b.flag.${percent(axis, ms) > 50 ? 'left' : ''}`, `${label} ${amount(ms)}`), axis, ms))));
+  return el(`div.lane.side${side}`, el('div.label', swatch(name, side), el('small.size', counted(requests.length, 'request'))),
+    el('div.marks', el('div.plot.lines', paintLines(load, side, axis)), flags));
 }
 
 /** Lets a click or the keys choose one of `rows`. @param {HTMLElement} list @param {HTMLElement[]} rows @param {(index: number) => void} show */
@@ -106,16 +112,13 @@ function chart(loads, tracks, axis, conditions) {
   const rows = tracks.slice(0, MOST_TRACKS).map((track) => trackRow(track, loads, axis));
   const details = set(el('div.chosen', el('small', rows.length ? 'Choose a request, by a click or the arrow keys, for its URL and times.' : 'No request matches.')), { role: 'status' });
   const lines = set(el('div.lane.lines', el('span'), el('div.plot', gridLines(axis), loads.map((load, side) => paintLines(load, side, axis)))), { 'aria-hidden': true });
-  const traffic = linkUse(loads, axis, conditions, (side) => paintLines(loads[side], side, axis));
-  const scale = () => el('div.lane', el('span'), ruler(axis));
   return [
-    el('div.gutter', scale(), loads.map((load, side) => paintLane(load, side, axis))),
+    el('div.gutter', ruler(axis), loads.map((load, side) => paintLane(load, side, axis))),
     makeChoosable(el(`div.gutter.tracks.${loads.length > 1 ? 'paired' : ''}`, el('div', lines, rows)), rows, (index) => fill(details, trackDetails(tracks[index], loads))),
     rows.length < tracks.length && el('p.lead', `These are the first ${counted(rows.length, 'request')}. Filter to see the others.`),
     legend(['bar.waiting', 'until the first byte'], ['bar', 'download'], ['paint.first', 'FCP'], ['paint', 'LCP']),
     details,
-    el('h3', 'Link use'),
-    traffic.some(Boolean) ? el('div.gutter', traffic, scale()) : el('p.lead', 'Not known: only a throttled replay sees the link.'),
+    linkUse(loads, axis, conditions, (side) => paintLines(loads[side], side, axis)),
   ];
 }
 

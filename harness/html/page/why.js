@@ -1,12 +1,12 @@
 // What moved: the LCP's parts, and the requests that changed.
 import { axisOver, gridLines, place, ruler } from './axis.js';
 import { el, folded, named, section, set, swatch, table } from './dom.js';
-import { KB, LCP, MS, amount, counted, signed } from './format.js';
+import { KB, LCP, amount, counted, fromTo, signed } from './format.js';
 /** @import { Axis } from './axis.js' */
-/** @import { Format } from './format.js' */
 /** @import { Build, Change, Section, View } from './types.js' */
 
 const PARTS = Object.entries({ firstByte: 'First byte', loadDelay: 'Load delay', loadTime: 'Load time', renderDelay: 'Render delay' });
+const SIZE_CHANGES = ['removed', 'grown', 'shrunk'];
 const CHANGES_SHOWN = 6;
 
 /** @param {Build} build @param {number} side @param {Axis} axis */
@@ -25,29 +25,24 @@ function lcpParts({ builds, comparison }) {
   const axis = axisOver([0, ...builds.map(({ variant }) => variant.metrics[LCP])]);
   const keys = PARTS.map(([key, label]) => el('span', el(`i.key.part.${key}`), label,
     el('b', comparison ? signed(comparison.lcpParts?.[key].delta) : amount(builds[0].variant.lcpParts?.[key]))));
-  return [builds.map((build, side) => partsBar(build, side, axis)), el('div.lane', el('span'), ruler(axis)), el('p.legend', keys)];
-}
-
-/** @param {Change} change @param {'transferBytes' | 'startMs' | 'endMs'} key @param {Format} format */
-function fromTo({ base, candidate }, key, format) {
-  const [before, after] = [base, candidate].map((side) => side && amount(side[key], format));
-  return before && after && before !== after ? [el('span.faint', `${amount(base?.[key], { ...format, unit: '' })} → `), after] : after ?? before;
+  return [builds.map((build, side) => partsBar(build, side, axis)), ruler(axis), el('p.legend', keys)];
 }
 
 /** @param {Change[]} changes */
 const changeTable = (changes) => table('Requests that changed', ['Request', 'Change', 'Size', 'Start', 'End'], changes.map((change) => [
   [set(named(change.name), { title: change.url }), change.isLcp ? el('b.tag.even', 'LCP') : !change.beforeLcp && el('small', ' after the LCP')],
-  change.changes.join(', '), fromTo(change, 'transferBytes', KB), fromTo(change, 'startMs', MS), fromTo(change, 'endMs', MS)]));
+  change.changes.join(', '), fromTo(change.changes.some((kind) => SIZE_CHANGES.includes(kind)) && change.base?.transferBytes, change.candidate?.transferBytes, KB),
+  fromTo(change.base?.startMs, change.candidate?.startMs), fromTo(change.base?.endMs, change.candidate?.endMs)]));
 
 /** @type {Section} */
 export function why(view) {
   if (!view.builds[0].variant.lcpParts) return null;
-  if (!view.comparison) return section('The parts of the LCP', null, lcpParts(view));
+  if (!view.comparison) return section('The parts of the LCP', 'Of the median load.', lcpParts(view));
   const { why: sentences = [], requests = [] } = view.comparison;
   const rest = requests.slice(CHANGES_SHOWN);
   return section('Why', !sentences.length && 'Nothing is shown to have changed.',
     sentences.length > 0 && el('ul.reasons', sentences.map((sentence) => el('li', sentence))),
-    el('h3', 'The parts of the LCP'), lcpParts(view),
+    el('h3', 'The parts of the LCP ', el('small', 'The bars are of the median load; the changes are means over the pairs.')), lcpParts(view),
     requests.length > 0 && [el('h3', 'Requests that changed'), changeTable(requests.slice(0, CHANGES_SHOWN))],
     rest.length > 0 && folded(counted(rest.length, 'more request'), () => changeTable(rest)));
 }
