@@ -212,7 +212,7 @@ static void put_why(Page *page, const json_t *comparison)
         put(page, "**What changed**\n\n");
     for (size_t i = 0; i < count; i++)
         put(page, "- %p\n", json_string_value(json_array_get(why, i)));
-    put_rest(page, count, count, "");
+    put(page, count ? "\n" : "");
 }
 
 /* `sides` holds the base's figures and the candidate's. A build that stands alone has no `changes`. */
@@ -425,7 +425,9 @@ static void put_cell(Page *page, const json_t *cells, const json_t *network, dou
         if (number_at(cell, "cpu") != cpu || !json_equal(at(cell, "network"), network))
             continue;
         const json_t *comparison = at(at(result, "comparisons"), name);
-        if (comparison) {
+        if (!json_is_object(result)) {
+            put(page, "⚠️ failed");
+        } else if (comparison) {
             put(page, "%s", verdicts[verdict_of(comparison)].shown);
             put_number(page, ", ", &in_ms, number_at(change_in(comparison, METRIC_LCP), "delta"), true);
         } else {
@@ -435,7 +437,9 @@ static void put_cell(Page *page, const json_t *cells, const json_t *network, dou
         if (json_is_false(at(result, "valid")))
             put(page, " ⚠️ not valid");
         else if (json_array_size(at(comparison, "concerns")))
-            put(page, " ⚠️");
+            put(page, " ⚠️ see the warnings");
+        if (json_is_object(at(result, "calibration")) && !says(at(result, "calibration"), "verdict", "pass"))
+            put(page, " ⚠️ not calibrated");
         return;
     }
     put(page, "not run");
@@ -479,34 +483,29 @@ static void put_turns(Page *page, const json_t *changes)
     put_rest(page, json_array_size(changes), page->most, "changes");
 }
 
-/* The reasons, concerns and budgets of all cells, as the lists of one result. */
-static void put_cell_doubts(Page *page, const json_t *cells)
+static void put_cell_budgets(Page *page, const json_t *cells)
 {
-    g_autoptr(json_t) reasons = json_array(), concerns = json_array();
     size_t broken = 0, budgets = 0;
     for (size_t i = 0; i < json_array_size(cells); i++) {
-        const json_t *cell = json_array_get(cells, i), *result = at(cell, "result");
-        json_array_extend(reasons, (json_t *)at(result, "invalidReasons"));
-        const char *name;
-        json_t *comparison;
-        json_object_foreach((json_t *)at(result, "comparisons"), name, comparison)
-            json_array_extend(concerns, (json_t *)at(comparison, "concerns"));
-        broken = put_budgets(page, result, cell, false, broken);
-        budgets += json_array_size(at(result, "budgets"));
+        const json_t *cell = json_array_get(cells, i);
+        broken = put_budgets(page, at(cell, "result"), cell, false, broken);
+        budgets += json_array_size(at(at(cell, "result"), "budgets"));
     }
     put_rest(page, broken, page->most, "broken budgets");
     if (budgets && !broken)
-        put(page, "Every budget is kept in every cell.\n\n");
-    put_new_texts(page, "Not valid:", reasons, NULL);
-    put_new_texts(page, "⚠️ But", concerns, "message");
+        put(page, "No budget is broken.\n\n");
 }
 
+/* The reasons and the concerns of its cells are among its own reasons and warnings. */
 static void put_sweep(Page *page, const json_t *result, const json_t *sweep)
 {
-    const json_t *cells = at(sweep, "cells"), *first = at(json_array_get(cells, 0), "result");
+    const json_t *cells = at(sweep, "cells"), *first = NULL;
     size_t counts[G_N_ELEMENTS(verdicts)] = {0}, shown = 0;
-    for (size_t i = 0; i < json_array_size(cells); i++)
-        tally(counts, at(json_array_get(cells, i), "result"));
+    for (size_t i = 0; i < json_array_size(cells); i++) {
+        const json_t *own = at(json_array_get(cells, i), "result");
+        tally(counts, own);
+        first = json_is_object(first) ? first : own;
+    }
     put(page, "### Over %z network and CPU setting%s", json_array_size(cells), json_array_size(cells) == 1 ? "" : "s");
     put_tally(page, counts);
     put_standing(page, result);
@@ -518,7 +517,7 @@ static void put_sweep(Page *page, const json_t *result, const json_t *sweep)
     if (shown > page->most)
         put_rest(page, shown, page->most, "builds");
     put_turns(page, at(sweep, "changes"));
-    put_cell_doubts(page, cells);
+    put_cell_budgets(page, cells);
 }
 
 static void put_setting(Page *page, const json_t *result)

@@ -69,18 +69,17 @@ static size_t column_of(double ms, double least_ms, double most_ms)
     return (size_t)lround((ms - least_ms) / (most_ms - least_ms) * (PLOT_COLUMNS - 1));
 }
 
-/* A dot that falls on a mark hides it, so the interval is a line that runs between the dots. */
-static void show_pairs(Text *text, const Variant *base, const Variant *candidate)
+static void show_pairs(Text *text, const Variant *base, const Variant *candidate, bool with_legend)
 {
     Difference lcp = candidate->comparison.metrics[METRIC_LCP];
     double threshold_ms = candidate->comparison.evidence.lcp.threshold_ms;
-    if (isnan(lcp.low))
-        return;
     double least_ms = fmin(lcp.low, -threshold_ms), most_ms = fmax(lcp.high, threshold_ms);
     for (guint i = 0; i < base->samples->len; i++) {
         least_ms = fmin(least_ms, pair_delta_ms(base, candidate, i));
         most_ms = fmax(most_ms, pair_delta_ms(base, candidate, i));
     }
+    if (isnan(lcp.low) || !isfinite(most_ms - least_ms) || most_ms <= least_ms)
+        return;
     char plot[PLOT_COLUMNS + 1] = {0};
     memset(plot, ' ', PLOT_COLUMNS);
     size_t low = column_of(lcp.low, least_ms, most_ms);
@@ -94,13 +93,15 @@ static void show_pairs(Text *text, const Variant *base, const Variant *candidate
     text_add(text, TONE_FAINT, "  LCP by pair  %+.0f ms ", text_round(least_ms, 0));
     text_add(text, TONE_PLAIN, "%s", plot);
     text_line(text, TONE_FAINT, " %+.0f ms", text_round(most_ms, 0));
-    text_line(text, TONE_FAINT, "               o a pair, O several, --- the interval, | no change, : the threshold");
+    if (with_legend)
+        text_line(text, TONE_FAINT,
+                  "               o a pair, O several, --- the interval, | no change, : the threshold");
 }
 
 void why_to_text(Text *text, const Trial *trial, const Variant *candidate)
 {
     g_autoptr(Why) why = why_find(trial, candidate);
-    show_pairs(text, trial->variants->pdata[0], candidate);
+    show_pairs(text, trial->variants->pdata[0], candidate, candidate == trial->variants->pdata[1]);
     if (why->sentences->len)
         text_line(text, TONE_STRONG, "  What changed");
     for (guint i = 0; i < why->sentences->len; i++)

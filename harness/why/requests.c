@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* The chance that noise passes one of the tests, shared among all the requests that take it. */
+/* The chance that noise passes one of the tests, shared among all the requests that take it. The LCP's image, which
+ * anyone would look at first, has as much to itself. */
 static const double risk = 0.01;
 
 enum { LEAST_SHIFT_MS = 30 };
@@ -55,15 +56,15 @@ static GArray *differences_of(const Series *base, double (*value_of)(const RunRe
 }
 
 /* The mean, or 0 if it may be chance. */
-static double sure_mean(const Study *study, const GArray *differences, double step)
+static double sure_mean(const GArray *differences, double step, double own_risk)
 {
     Paired paired = paired_sum_up((const double *)differences->data, differences->len, step);
-    Difference difference = paired_difference(paired, study->risk_each);
+    Difference difference = paired_difference(paired, own_risk);
     return difference.low > 0 || difference.high < 0 ? difference.delta : 0;
 }
 
 /* A file's size hardly varies, so even one pair tells. */
-static double growth_of(const Study *study, const Series *base)
+static double growth_of(const Series *base, double own_risk)
 {
     g_autoptr(GArray) differences = differences_of(base, bytes_of);
     double bytes = samples_median(differences);
@@ -71,13 +72,13 @@ static double growth_of(const Study *study, const Series *base)
         return 0;
     double spread_bytes = samples_quantile(differences, 0.9) - samples_quantile(differences, 0.1);
     bool is_exact = spread_bytes <= fmax(SERIES_HEADER_BYTES / 5.0, fabs(bytes) / 50);
-    return is_exact ? bytes : sure_mean(study, differences, 0);
+    return is_exact ? bytes : sure_mean(differences, 0, own_risk);
 }
 
-static double shift_of(const Study *study, const Series *base, double (*time_of)(const RunRequest *))
+static double shift_of(const Series *base, double (*time_of)(const RunRequest *), double own_risk)
 {
     g_autoptr(GArray) differences = differences_of(base, time_of);
-    double ms = sure_mean(study, differences, VERDICT_PAINT_STEP_MS);
+    double ms = sure_mean(differences, VERDICT_PAINT_STEP_MS, own_risk);
     return fabs(ms) >= LEAST_SHIFT_MS ? ms : 0;
 }
 
@@ -120,12 +121,15 @@ static void examine(const Study *study, GArray *changes, const Series *base, con
     RequestChange change = {0};
     if ((base && !base->is_steady) || (candidate && !candidate->is_steady))
         return;
+    change.sides[SIDE_BASE] = side_of(study, base, SIDE_BASE, &change.is_lcp);
+    change.sides[SIDE_CANDIDATE] = side_of(study, candidate, SIDE_CANDIDATE, &change.is_lcp);
     if (base && candidate) {
-        change.growth_bytes = growth_of(study, base);
-        change.shift_ms = study->with_times ? shift_of(study, base, start_of) : 0;
+        double own_risk = change.is_lcp ? risk : study->risk_each;
+        change.growth_bytes = growth_of(base, own_risk);
+        change.shift_ms = study->with_times ? shift_of(base, start_of, own_risk) : 0;
         /* That a larger file ends later is no news. */
         change.shift_is_of_end = study->with_times && change.shift_ms == 0 && change.growth_bytes == 0;
-        change.shift_ms = change.shift_is_of_end ? shift_of(study, base, end_of) : change.shift_ms;
+        change.shift_ms = change.shift_is_of_end ? shift_of(base, end_of, own_risk) : change.shift_ms;
         if (change.growth_bytes == 0 && change.shift_ms == 0)
             return;
     } else {
@@ -133,8 +137,6 @@ static void examine(const Study *study, GArray *changes, const Series *base, con
             return;
         change.growth_bytes = base ? -base->bytes : candidate->bytes;
     }
-    change.sides[SIDE_BASE] = side_of(study, base, SIDE_BASE, &change.is_lcp);
-    change.sides[SIDE_CANDIDATE] = side_of(study, candidate, SIDE_CANDIDATE, &change.is_lcp);
     change.name = kinship_name(request_change_face(&change));
     g_array_append_val(changes, change);
 }

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { NAMED_REQUESTS = 3 };
+enum { NAMED_REQUESTS = 3, NAMED_LINKS = 5, LEAST_CHAIN_ROUNDS = 3 };
 
 typedef struct {
     Why *why;
@@ -68,9 +68,12 @@ static void tell_parts(Telling *telling)
 {
     guint loads = telling->base->samples->len;
     guint base_images = count_images(telling->base), images = count_images(telling->candidate);
-    const char *meanings[LCP_PART_COUNT] = {
-        "the wait for the page", "from the first byte to the image's request", "the image's download",
-        images ? "from the image's arrival to its paint" : "from the first byte to the paint"};
+    const RunRequest *image = sample_lcp_request(variant_median_sample(telling->candidate));
+    g_autofree char *name = image ? kinship_name(image) : g_strdup("the first byte");
+    static const char *const meanings[LCP_PART_COUNT][2] = {
+        [LCP_LOAD_DELAY] = {"from the first byte to the request for ", ""},
+        [LCP_LOAD_TIME] = {"the download of ", ""},
+        [LCP_RENDER_DELAY] = {"from ", " to the paint"}};
     /* Between text and an image, time passes from one part to another though nothing has changed its pace. */
     bool is_alike = base_images == images && (images == 0 || images == loads);
     const Difference *parts = telling->why->parts;
@@ -85,7 +88,7 @@ static void tell_parts(Telling *telling)
             continue;
         add_clause(telling, "The LCP's ", "%s%s", telling->clauses ? "its " : "", lcp_part_label(most));
         if (telling->clauses == 1 && most != LCP_FIRST_BYTE)
-            g_string_append_printf(telling->line, " (%s)", meanings[most]);
+            g_string_append_printf(telling->line, " (%s%s%s)", meanings[most][0], name, meanings[most][1]);
         g_string_append_printf(telling->line, " is %.0f ms %s", fabs(parts[most].delta),
                                (most == LCP_FIRST_BYTE ? later : longer)(parts[most].delta));
     }
@@ -97,16 +100,20 @@ static void tell_parts(Telling *telling)
     end_sentence(telling);
 }
 
-/* The rows of two different gates measure different things. */
-static void tell_rows(Telling *telling, bool same_gate)
+static char *name_gate(const Variant *variant)
+{
+    char *url = variant_median_sample(variant)->run->gate_url;
+    return url ? kinship_name(&(RunRequest){.method = "GET", .url = url}) : NULL;
+}
+
+/* `gate` is NULL unless both builds have the same: the rows of two different gates measure different things. */
+static void tell_rows(Telling *telling, const char *gate)
 {
     const char *opening = "On the critical path, ";
     const Difference *rows = telling->candidate->comparison.rows;
     if (is_shown(telling, rows[ROW_DOCUMENT_END]))
         add_clause(telling, opening, "the document ends %.0f ms %s", fabs(rows[ROW_DOCUMENT_END].delta),
                    later(rows[ROW_DOCUMENT_END].delta));
-    char *url = variant_median_sample(telling->candidate)->run->gate_url;
-    g_autofree char *gate = same_gate && url ? kinship_name(&(RunRequest){.method = "GET", .url = url}) : NULL;
     static const char *const spans[ROW_COUNT][2] = {
         [ROW_BEFORE_GATE] = {"the time from the document to the request for ", ""},
         [ROW_GATE_TTFB] = {"the wait for ", " to answer"},
@@ -116,6 +123,33 @@ static void tell_rows(Telling *telling, bool same_gate)
         if (is_shown(telling, rows[row]))
             add_clause(telling, opening, "%s%s%s is %.0f ms %s", spans[row][0], gate, spans[row][1],
                        fabs(rows[row].delta), longer(rows[row].delta));
+    end_sentence(telling);
+}
+
+/* How many requests lie between the document and the gate; -1 unless nine loads in ten agree. */
+static int count_links(const Variant *variant)
+{
+    guint length = variant_median_sample(variant)->chain->len, agreeing = 0;
+    for (guint i = 0; i < variant->samples->len; i++)
+        agreeing += variant_sample(variant, i)->chain->len == length;
+    return length >= 2 && 10 * agreeing >= 9 * variant->samples->len ? (int)length - 2 : -1;
+}
+
+/* Each link costs a round trip, however small its file is. */
+static void tell_chain(Telling *telling, const char *gate)
+{
+    int before = count_links(telling->base), after = count_links(telling->candidate);
+    if (!gate || before < 0 || after < 0 || before == after || telling->base->samples->len < LEAST_CHAIN_ROUNDS)
+        return;
+    add_clause(telling, "The request for ", "%s follows %d script%s", gate, after,
+               after == 1 ? ""
+               : after    ? "s in a row"
+                          : "s");
+    for (int link = 1; link <= after && after <= NAMED_LINKS; link++) {
+        g_autofree char *name = kinship_name(sample_link(variant_median_sample(telling->candidate), (guint)link));
+        g_string_append_printf(telling->line, "%s%s%s", link == 1 ? " (" : ", ", name, link == after ? ")" : "");
+    }
+    g_string_append_printf(telling->line, ", and %d in the base", before);
     end_sentence(telling);
 }
 
@@ -190,11 +224,13 @@ Why *why_find(const Trial *trial, const Variant *candidate)
     bool same_gate, times_hold = trial_is_valid(trial) && !candidate->comparison.withheld;
     why->requests = request_changes_find(telling.base, candidate, times_hold, &same_gate);
     why->sentences = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *gate = same_gate ? name_gate(candidate) : NULL;
     if (times_hold) {
         tell_parts(&telling);
-        tell_rows(&telling, same_gate);
+        tell_rows(&telling, gate);
     }
     guint about_times = why->sentences->len;
+    tell_chain(&telling, gate);
     tell_sizes(&telling, true);
     tell_shifts(&telling, true);
     tell_shifts(&telling, false);

@@ -314,6 +314,17 @@ static void text_for_image(Load *load, guint variant, guint round)
     slow_script(load, variant, round);
 }
 
+static void chained(Load *load, guint variant, G_GNUC_UNUSED guint round)
+{
+    char *last = ask(load, "index.js", "Script", 160, 5000)->url;
+    if (variant) {
+        LoadRequest *router = ask(load, "router.js", "Script", 320, 300);
+        router->initiator_url = last;
+        last = router->url;
+    }
+    ask(load, "api/items", "Fetch", 500, 3000)->initiator_url = last;
+}
+
 static void broken(Load *load, guint variant, guint round)
 {
     preloaded(load, variant, round);
@@ -322,7 +333,7 @@ static void broken(Load *load, guint variant, guint round)
 
 static void the_sentences_say_what_was_measured(G_GNUC_UNUSED void **state)
 {
-    assert_told(preloaded, "The LCP's load delay (from the first byte to the image's request) is 400 ms shorter.\n"
+    assert_told(preloaded, "The LCP's load delay (from the first byte to the request for hero.jpg) is 400 ms shorter.\n"
                            "The LCP's image, hero.jpg, starts 400 ms earlier.");
     assert_told(split,
                 "The LCP's render delay (from the first byte to the paint) is 300 ms shorter.\n"
@@ -338,6 +349,9 @@ static void the_sentences_say_what_was_measured(G_GNUC_UNUSED void **state)
         text_for_image,
         "The LCP is an image in 6 of the base's 6 loads and in 0 of this build's, so its parts are not like for like.\n"
         "No request before the LCP is shown to differ in size or time.");
+    assert_told(chained,
+                "The request for /api/items follows 2 scripts in a row (index.js, router.js), and 1 in the base.\n"
+                "Before the LCP, router.js (0.3 kB) is new.");
     assert_told(broken, "");
 }
 
