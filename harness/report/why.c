@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PLOT_COLUMNS = 49 };
+enum { PLOT_COLUMNS = 44 };
 
 static json_t *side_to_json(const RequestSide *side)
 {
@@ -69,7 +69,7 @@ static size_t column_of(double ms, double least_ms, double most_ms)
     return (size_t)lround((ms - least_ms) / (most_ms - least_ms) * (PLOT_COLUMNS - 1));
 }
 
-static void show_pairs(Text *text, const Variant *base, const Variant *candidate, bool with_legend)
+static void show_pairs(Text *text, const Variant *base, const Variant *candidate)
 {
     Difference lcp = candidate->comparison.metrics[METRIC_LCP];
     double threshold_ms = candidate->comparison.evidence.lcp.threshold_ms;
@@ -80,28 +80,28 @@ static void show_pairs(Text *text, const Variant *base, const Variant *candidate
     }
     if (isnan(lcp.low) || !isfinite(most_ms - least_ms) || most_ms <= least_ms)
         return;
-    char plot[PLOT_COLUMNS + 1] = {0};
-    memset(plot, ' ', PLOT_COLUMNS);
-    size_t low = column_of(lcp.low, least_ms, most_ms);
-    memset(plot + low, '-', column_of(lcp.high, least_ms, most_ms) - low + 1);
-    plot[column_of(-threshold_ms, least_ms, most_ms)] = plot[column_of(threshold_ms, least_ms, most_ms)] = ':';
-    plot[column_of(0, least_ms, most_ms)] = '|';
+    g_autofree char *dots = g_strnfill(PLOT_COLUMNS, ' ');
+    g_autofree char *axis = g_strnfill(PLOT_COLUMNS, ' ');
     for (guint i = 0; i < base->samples->len; i++) {
-        char *dot = &plot[column_of(pair_delta_ms(base, candidate, i), least_ms, most_ms)];
-        *dot = *dot == 'o' || *dot == 'O' ? 'O' : 'o';
+        char *dot = &dots[column_of(pair_delta_ms(base, candidate, i), least_ms, most_ms)];
+        *dot = *dot == ' ' ? 'o' : 'O';
     }
-    text_add(text, TONE_FAINT, "  LCP by pair  %+.0f ms ", text_round(least_ms, 0));
-    text_add(text, TONE_PLAIN, "%s", plot);
-    text_line(text, TONE_FAINT, " %+.0f ms", text_round(most_ms, 0));
-    if (with_legend)
-        text_line(text, TONE_FAINT,
-                  "               o a pair, O several, --- the interval, | no change, : the threshold");
+    size_t low = column_of(lcp.low, least_ms, most_ms);
+    memset(axis + low, '=', column_of(lcp.high, least_ms, most_ms) - low + 1);
+    axis[column_of(-threshold_ms, least_ms, most_ms)] = axis[column_of(threshold_ms, least_ms, most_ms)] = ':';
+    axis[column_of(0, least_ms, most_ms)] = '0';
+    text_add(text, TONE_FAINT, "  LCP by pair  ");
+    text_add(text, TONE_PLAIN, "%s", dots);
+    text_line(text, TONE_FAINT, "  axis %+.0f to %+.0f ms", text_round(least_ms, 0), text_round(most_ms, 0));
+    text_add(text, TONE_FAINT, "  interval     ");
+    text_add(text, TONE_PLAIN, "%s", axis);
+    text_line(text, TONE_FAINT, "  colons: threshold");
 }
 
 void why_to_text(Text *text, const Trial *trial, const Variant *candidate)
 {
     g_autoptr(Why) why = why_find(trial, candidate);
-    show_pairs(text, trial->variants->pdata[0], candidate, candidate == trial->variants->pdata[1]);
+    show_pairs(text, trial->variants->pdata[0], candidate);
     if (why->sentences->len)
         text_line(text, TONE_STRONG, "  What changed");
     for (guint i = 0; i < why->sentences->len; i++)

@@ -9,5 +9,5 @@
  * `comparisons`. */
 void why_add_to_json(json_t *json, const Trial *trial);
 
-/* What goes beneath a verdict: the pairs on one line, and the sentences. */
+/* What goes beneath a verdict: a plot of the pairs, and the sentences. */
 void why_to_text(Text *text, const Trial *trial, const Variant *candidate);

@@ -186,6 +186,10 @@ static void tell_sizes(Telling *telling, bool before_lcp)
         g_string_append(telling->line, !in_both                   ? (in_base ? ") is gone" : ") is new")
                                        : change->growth_bytes > 0 ? " larger"
                                                                   : " smaller");
+        /* A small file may still cost a round trip. */
+        const RequestSide *own = &change->sides[SIDE_CANDIDATE];
+        if (!in_base && before_lcp && !isnan(own->end_ms))
+            g_string_append_printf(telling->line, ", at %.0f to %.0f ms", own->start_ms, own->end_ms);
     }
     if (rest) {
         add_clause(telling, opening, "%s", "");
