@@ -252,7 +252,8 @@ static void put_figures(Page *page, const json_t *result, const char *base, cons
         put_row(page, row_label(row), &in_ms, row_key(row),
                 (const json_t *[]){at(before, "criticalPath"), at(after, "criticalPath")},
                 at(comparison, "criticalPath"));
-    put(page, "\nA build's figures are medians, and the parts of its LCP are those of its median load.\n\n</details>\n\n");
+    put(page,
+        "\nA build's figures are medians, and the parts of its LCP are those of its median load.\n\n</details>\n\n");
 }
 
 static void put_both_sides(Page *page, const MetricFormat *format, const json_t *request, const char *key)

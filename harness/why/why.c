@@ -71,7 +71,7 @@ static void tell_parts(Telling *telling)
     const RunRequest *image = sample_lcp_request(variant_median_sample(telling->candidate));
     g_autofree char *name = image ? kinship_name(image) : g_strdup("the first byte");
     static const char *const meanings[LCP_PART_COUNT][2] = {
-        [LCP_LOAD_DELAY] = {"from the first byte to the request for ", ""},
+        [LCP_LOAD_DELAY] = {"from the first byte until the request for ", " goes out"},
         [LCP_LOAD_TIME] = {"the download of ", ""},
         [LCP_RENDER_DELAY] = {"from ", " to the paint"}};
     /* Between text and an image, time passes from one part to another though nothing has changed its pace. */
@@ -209,7 +209,10 @@ static void tell_shifts(Telling *telling, bool delayed)
             count++)
             continue;
         add_clause(telling, "", "%s%s%s %s %.0f ms %s", change->is_lcp ? "The LCP's image, " : "The request for ",
-                   change->name, change->is_lcp ? "," : "", change->shift_is_of_end ? "ends" : "starts",
+                   change->name, change->is_lcp ? "," : "",
+                   change->shift_is_of_end ? "ends"
+                   : change->is_lcp        ? "is discovered"
+                                           : "starts",
                    fabs(change->shift_ms), later(change->shift_ms));
     }
     if (count > 1)

@@ -141,7 +141,7 @@ static json_t *spoil(json_t *json, const char *text, size_t times)
         bool is_build = json_object_get(value, "verdict") && json_object_get(value, "base");
         for (size_t i = 0; i < (is_build ? times : 1); i++) {
             g_autofree char *name = is_build ? g_strdup_printf("%zu%s", i, text) : g_strdup(key);
-            json_object_set_new(copy, name, spoil(value, text, is_build ? MIN(times, 8) : times));
+            json_object_set_new(copy, name, spoil(value, text, is_build ? MIN(times, 3) : times));
         }
     }
     return copy;

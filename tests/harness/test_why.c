@@ -333,8 +333,10 @@ static void broken(Load *load, guint variant, guint round)
 
 static void the_sentences_say_what_was_measured(G_GNUC_UNUSED void **state)
 {
-    assert_told(preloaded, "The LCP's load delay (from the first byte to the request for hero.jpg) is 400 ms shorter.\n"
-                           "The LCP's image, hero.jpg, starts 400 ms earlier.");
+    assert_told(
+        preloaded,
+        "The LCP's load delay (from the first byte until the request for hero.jpg goes out) is 400 ms shorter.\n"
+        "The LCP's image, hero.jpg, is discovered 400 ms earlier.");
     assert_told(split,
                 "The LCP's render delay (from the first byte to the paint) is 300 ms shorter.\n"
                 "On the critical path, the time from the document to the request for /api/items is 300 ms shorter.\n"
@@ -360,8 +362,8 @@ static void the_terminal_plots_the_pairs(G_GNUC_UNUSED void **state)
     g_autoptr(Trial) trial = play(preloaded, 6);
     g_autoptr(Text) text = text_new(false);
     why_to_text(text, trial, trial->variants->pdata[1]);
-    assert_contains(text->out->str,
-                    "PLOT");
+    assert_contains(text->out->str, "  LCP by pair  O O                                           axis -414 to +30 ms\n"
+                                    "  interval     ===                                  :  0  :  colons: threshold\n");
     assert_contains(text->out->str, "\n  What changed\n    The LCP's load delay");
 }
 
