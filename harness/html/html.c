@@ -1,16 +1,19 @@
 #include "harness/html/html.h"
 
 /* In the order of their evaluation: main.js runs the rest. */
-#define MODULES(EACH)                                                                                       \
-    EACH(dom)                                                                                               \
-    EACH(format)                                                                                            \
-    EACH(axis) EACH(summary) EACH(pairs) EACH(why) EACH(films) EACH(link) EACH(waterfall) EACH(calibration) \
-        EACH(numbers) EACH(run) EACH(trial) EACH(sweep) EACH(main)
+#define MODULES(EACH)                                                                                          \
+    EACH(dom)                                                                                                  \
+    EACH(format)                                                                                               \
+    EACH(axis)                                                                                                 \
+    EACH(summary) EACH(pairs) EACH(why) EACH(films) EACH(link) EACH(waterfall) EACH(calibration) EACH(numbers) \
+        EACH(run) EACH(trial) EACH(sweep) EACH(main)
 #define DECLARE(name) extern const char harness_html_page_##name##_js[];
 #define LIST(name) harness_html_page_##name##_js,
 
 MODULES(DECLARE)
 extern const char harness_html_page_style_css[];
+
+enum { SWEEP_MOST_FILM_BYTES = 20000000 };
 
 /* Without their imports, the modules make one. */
 static char *bundle_script(void)
@@ -49,6 +52,21 @@ static void append_data(GString *page, const char *id, const json_t *json)
     g_string_append(page, "</script>\n");
 }
 
+/* A replay's films have their own limit, but a sweep is many replays. */
+static json_t *without_excess_films(const json_t *pictures)
+{
+    json_t *copy = json_deep_copy(pictures);
+    const json_t *cells = json_object_get(copy, "cells");
+    size_t bytes = 0;
+    for (size_t i = 0; i < json_array_size(cells); i++) {
+        json_t *cell = json_array_get(cells, i);
+        bytes += json_dumpb(json_object_get(cell, "films"), NULL, 0, JSON_COMPACT);
+        if (bytes > SWEEP_MOST_FILM_BYTES && json_object_del(cell, "films") == 0)
+            json_object_set_new(cell, "filmsLeftOut", json_true());
+    }
+    return copy;
+}
+
 char *html_report(const json_t *result, const json_t *pictures)
 {
     const char *style = harness_html_page_style_css;
@@ -65,7 +83,8 @@ char *html_report(const json_t *result, const json_t *pictures)
                     "<noscript>This report draws itself with a script. Save it, and open it in a browser.</noscript>\n",
                     script_hash, style_hash, style);
     append_data(page, "result", result);
-    append_data(page, "pictures", pictures);
+    g_autoptr(json_t) kept = without_excess_films(pictures);
+    append_data(page, "pictures", kept);
     g_string_append_printf(page, "<script type=\"module\">%s</script>\n</body>\n</html>\n", script);
     return g_string_free(page, FALSE);
 }

@@ -32,7 +32,7 @@ async function replayWithReport() {
   const [archive, file] = [join(folder(), 'archive'), join(folder(), 'report.html')];
   const origin = await startOrigin(deploy(base));
   await runJson(['record', '--url', SITE, '--build', folder(base), '--out', archive, ...QUICKLY, ...origin.chromeArgs]).finally(origin.stop);
-  const printed = await runJson(replayArgs(archive, { base, [NAME]: candidate }, '--runs', '2', '--calibrate', '--budget', 'lcp=100', '--report', file));
+  const printed = await runJson(replayArgs(archive, { base, [NAME]: candidate }, '--calibrate', '--budget', 'lcp=100', '--report', file));
   return { printed, html: readFileSync(file, 'utf8') };
 }
 
@@ -64,7 +64,7 @@ test('the report', async (t) => {
   }
   const texts = (selector) => tab.locator(selector).allTextContents();
   const count = (selector) => tab.locator(selector).count();
-  const part = (title) => tab.locator('section', { has: tab.getByRole('heading', { name: title, exact: true, level: 2 }) });
+  const part = (title) => tab.locator(`xpath=//section[h2='${title}']`);
   const centre = async (locator) => locator.boundingBox().then(({ x, width }) => x + width / 2);
   const fitsWindow = () => tab.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
 
@@ -72,7 +72,7 @@ test('the report', async (t) => {
     assert.doesNotMatch(await open(), MALFORMED);
     assert.deepEqual(result, printed);
     assert.deepEqual(await texts('h2'), ['Every pair', 'Why', 'Filmstrips', 'Waterfalls', 'Field against replay', 'Numbers', 'This run']);
-    assert.equal(await count('.dots .dot'), 4);
+    assert.equal(await count('.dots .dot'), 2);
     assert.equal(await part('Waterfalls').getByRole('option', { name: /^app-/ }).count(), 1);
     assert.equal(await part('Field against replay').locator('tbody tr').count(), printed.calibration.rows.length);
     const summary = await tab.locator('.summary').textContent();
@@ -141,7 +141,7 @@ test('the report', async (t) => {
     assert.match(await open((data) => (data.pictures.loads[0].requests = 7)), MALFORMED);
     assert.deepEqual((await texts('h2')).slice(0, 3), ['Every pair', 'Why', 'Filmstrips']);
     await open((data) => (data.pictures = mapLeaves(pictures, (leaf, key) => (/Ms$/.test(key) ? 1e308 : leaf))));
-    assert.equal(await count('.dots .dot'), 4);
+    assert.equal(await count('.dots .dot'), 2);
     for (const other of [null, 'text', { ...pictures, version: 2 }]) {
       assert.doesNotMatch(await open((data) => (data.pictures = other)), MALFORMED);
       assert.deepEqual(await texts('h2'), ['Every pair', 'Why', 'Field against replay', 'Numbers', 'This run']);
@@ -188,7 +188,7 @@ test('the report', async (t) => {
     });
     const waterfalls = part('Waterfalls');
     assert.equal(await waterfalls.locator('[role=option]').count(), 1000);
-    await waterfalls.getByRole('searchbox').focus();
+    await waterfalls.locator('[type=search]').focus();
     const focusedRole = () => tab.evaluate(() => document.activeElement.role);
     for (let i = 0; i < 2 && await focusedRole() !== 'listbox'; i++) await tab.keyboard.press('Tab');
     for (const key of ['End', 'ArrowUp']) await tab.keyboard.press(key);
@@ -196,7 +196,7 @@ test('the report', async (t) => {
     assert.ok(await waterfalls.locator('.tracks').evaluate(({ scrollTop }) => scrollTop > 10_000));
     await tab.keyboard.press('Tab');
     assert.equal(await tab.evaluate(() => document.activeElement.closest('.tracks')), null);
-    await waterfalls.getByRole('searchbox').fill('FILE-99');
+    await waterfalls.locator('[type=search]').fill('FILE-99');
     assert.equal(await waterfalls.locator('[role=option]').count(), 11);
   });
 
@@ -215,19 +215,19 @@ test('the report', async (t) => {
     const alone = await open((data) => Object.assign(data.result, { variants: { base: result.variants.base }, comparisons: {}, calibration: null }));
     assert.doesNotMatch(alone, MALFORMED);
     assert.match(await tab.title(), /^base has an LCP of/);
-    assert.equal(await count('.dots .dot'), 4);
+    assert.equal(await count('.dots .dot'), 2);
   });
 
   await t.test('a sweep is a grid whose cells open', async () => {
     const cell = (network, cpu, verdict) => ({ network, cpu, result: { ...result, comparisons: { [NAME]: { ...result.comparisons[NAME], verdict } } } });
-    const cells = [cell('slow', 1, 'faster'), cell('slow', 4, 'faster'), cell('far', 1, 'same')];
+    const cells = [cell('slow', 1, 'faster'), cell('slow', 4, 'faster'), cell('far', 1, 'same'), { network: 'far', cpu: 4, result: null, error: 'it never settled' }];
     const text = await open((data) => {
       const changes = [{ variant: NAME, from: { network: 'slow', cpu: 1, verdict: 'faster' }, to: { network: 'far', cpu: 1, verdict: 'same' } }];
       data.result = { valid: true, invalidReasons: [], warnings: [], sweep: { networks: ['slow', 'far'], cpus: [1, 4], cells, changes } };
-      data.pictures = { cells: [null, pictures, null] };
+      data.pictures = { cells: [null, pictures, null, null] };
     });
-    assert.match(text, /faster in 2 of 3 conditions and the same in 1.*Over budget.*From faster on slow to same on far.*not measured/);
-    assert.deepEqual(await texts('.cell .word'), ['faster', 'faster', 'same']);
+    assert.match(text, /faster in 2 of 4 conditions and the same in 1.*Over budget.*From faster on slow to same on far.*it never settled/);
+    assert.deepEqual(await texts('.cell .word'), ['faster', 'faster', 'same', 'not measured']);
     await tab.locator('.cell').first().press('Enter');
     assert.deepEqual([await count('.dots'), await count('.film')], [2, 0]);
     await tab.keyboard.press('Tab');

@@ -63,10 +63,20 @@ static void no_text_can_end_its_element(void **state G_GNUC_UNUSED)
     assert_contains(page, "id=\"pictures\">null</script>");
 }
 
+static void a_sweep_keeps_the_films_that_fit(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *jpeg = g_strnfill(11000000, 'A');
+    g_autoptr(json_t) result = json_object();
+    g_autoptr(json_t) pictures = json_pack("{s[{s[s]} n {s[s]}]}", "cells", "films", jpeg, "films", jpeg);
+    g_autofree char *page = html_report(result, pictures);
+    assert_non_null(strstr(page, "AAAA\"]},null,{\"filmsLeftOut\":true}]}"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_request_shares_a_row_with_its_counterpart),
                                        cmocka_unit_test(traffic_counts_from_the_start_of_navigation),
-                                       cmocka_unit_test(no_text_can_end_its_element)};
+                                       cmocka_unit_test(no_text_can_end_its_element),
+                                       cmocka_unit_test(a_sweep_keeps_the_films_that_fit)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

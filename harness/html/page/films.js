@@ -50,8 +50,9 @@ function stepper(reels) {
 }
 
 /** @type {Section} */
-export function films({ builds }) {
+export function films({ builds, pictures }) {
   const reels = builds.flatMap(({ film }) => film ?? []);
+  if (pictures.filmsLeftOut) return section('Filmstrips', 'Left out, to keep this file small. A replay of this cell alone has them.');
   if (!reels.length) return null;
   const endMs = greatest(reels.map(({ lcpMs }) => lcpMs)) + PAINT_SLACK_MS;
   const unitMs = endMs > 4000 ? 100 : endMs > 800 ? 25 : 10;

@@ -23,9 +23,9 @@ function themeButton() {
 /** @param {Result} result */
 function masthead(result) {
   const first = result.sweep?.cells.find((cell) => cell.result)?.result ?? result;
-  const page = first.variants[baseOf(first)].finalUrl;
+  const page = first.variants?.[baseOf(first)].finalUrl;
   const kind = result.sweep ? 'A sweep' : `${result.conditions ? 'Replayed' : 'Measured'} on ${conditionsOf(result)}`;
-  return el('header', el('h1', 'Reprise'), el('p', named(page), el('small', kind)), themeButton());
+  return el('header', el('h1', 'Reprise'), el('p', named(page), el('small', result.label && [named(result.label), ' · '], kind)), themeButton());
 }
 
 function drawPage() {

@@ -31,18 +31,20 @@ function sweepFlags(cells, name) {
 }
 
 /** @param {Sweep} sweep @param {Played[]} cells @param {string} name */
-function sweepCard({ changes }, cells, name) {
+function sweepCard({ changes, cells: planned }, cells, name) {
   const base = baseOf(cells[0].result);
   if (name === base) return card('even', 'Sweep', el('strong', named(name), ` was measured under ${counted(cells.length, 'condition')}.`), sweepFlags(cells, name));
   const verdicts = cells.map(({ result }) => result.comparisons[name].verdict);
   const tally = ['faster', 'slower', 'mixed', 'same', 'inconclusive']
     .map((verdict) => ({ verdict, count: verdicts.filter((other) => other === verdict).length })).filter(({ count }) => count);
   const phrases = tally.map(({ verdict, count }, index) => (
-    `${verdict === 'same' ? 'the same' : verdict} in ${count}${index ? '' : ` of ${counted(cells.length, 'condition')}`}`));
+    `${verdict === 'same' ? 'the same' : verdict} in ${count}${index ? '' : ` of ${counted(planned.length, 'condition')}`}`));
   const tones = cells.map(({ result }) => comparisonTone(result.comparisons[name]));
   const turns = changes.filter(({ variant }) => variant === name).map(({ from, to }) => (
     { tag: 'Turns', tone: 'even', text: `From ${from.verdict} on ${cellName(from)} to ${to.verdict} on ${cellName(to)}.` }));
-  return card(['bad', 'doubtful', 'good'].find((tone) => tones.includes(tone)) ?? 'even', tally.length === 1 ? `${capital(verdicts[0])} throughout` : 'It depends',
+  const isWhole = tally.length === 1 && cells.length === planned.length;
+  const word = isWhole ? `${capital(verdicts[0])} throughout` : changes.some(({ variant }) => variant === name) ? 'It depends' : 'Sweep';
+  return card(['bad', 'doubtful', 'good'].find((tone) => tones.includes(tone)) ?? 'even', word,
     [el('strong', named(name), ' against ', named(base), ':'), ` ${new Intl.ListFormat('en').format(phrases)}.`], [...sweepFlags(cells, name), ...turns]);
 }
 
@@ -59,6 +61,7 @@ function cellButton(result, name) {
 /** @param {Result} result @param {Sweep} sweep @param {Pictures | null} pictures */
 export function sweepReport(result, sweep, pictures) {
   const cells = /** @type {Played[]} */ (sweep.cells.filter((cell) => cell.result));
+  if (!cells.length) return invalidCard(result);
   const candidates = Object.keys(cells[0].result.comparisons);
   const names = candidates.length ? candidates : [baseOf(cells[0].result)];
   const opened = el('div.opened', run({ result, pictures: {}, builds: [] }));
@@ -77,8 +80,8 @@ export function sweepReport(result, sweep, pictures) {
 
   const grid = (/** @type {string} */ name) => table('The sweep', ['Network', ...sweep.cpus.map((cpu) => (cpu === 1 ? 'CPU as it is' : `CPU ${cpu}× slower`))],
     sweep.networks.map((network) => [named(network), ...sweep.cpus.map((cpu) => {
-      const cell = cells.find((other) => other.network === network && other.cpu === cpu);
-      return cell ? opener(cell, name) : el('small', 'not measured');
+      const cell = sweep.cells.find((other) => other.network === network && other.cpu === cpu);
+      return cell?.result ? opener(/** @type {Played} */ (cell), name) : el('div.cell.bad', el('span.word', 'not measured'), el('small', cell?.error));
     })]));
   return [
     el('div.summary', invalidCard(result), names.map((name) => sweepCard(sweep, cells, name)), warningList(result.warnings)),

@@ -53,7 +53,7 @@
  * @property {{row: string, ok: boolean, fieldMs: number, replayMs: number | null, errorMs: number | null, allowedMs: number}[]} rows
  * @property {{summary: string} | null} divergence
  *
- * @typedef {{network: string, cpu: number, result: Result | null}} Cell
+ * @typedef {{network: string, cpu: number, result: Result | null, error?: string | null}} Cell
  * @typedef {{network: string, cpu: number, verdict: string}} Corner
  * @typedef {{networks: string[], cpus: number[], cells: Cell[], changes: {variant: string, from: Corner, to: Corner}[]}} Sweep
  *
@@ -71,6 +71,7 @@
  * @property {{variant: string, round: number, reason: string}[]} [voidLoads]
  * @property {{chromeVersion?: string, renderer?: string, cores: number, spareCores: number}} [machine]
  * @property {Record<string, string>} [next]
+ * @property {string | null} [label]
  * @property {string} [archive]
  * @property {number} [seed]
  * @property {Sweep} [sweep]
@@ -108,7 +109,7 @@
  * @property {number | null} cutMs when Chrome ran out of pictures
  * @property {{atMs: number, jpeg: string}[]} frames
  *
- * @typedef {{version?: number, loads?: Load[], field?: Load, films?: Film[], cells?: (Pictures | null)[]}} Pictures
+ * @typedef {{version?: number, loads?: Load[], field?: Load, films?: Film[], filmsLeftOut?: boolean, cells?: (Pictures | null)[]}} Pictures
  */
 
 /**
