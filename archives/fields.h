@@ -1,5 +1,4 @@
 /* Structs to JSON and back, from one table for both directions, so that the reader checks all that the writer writes.
- * Private to this layer.
  *
  * An error starts with the place of the fault, such as "entries[3].status ...": each level puts its own name in front.
  */

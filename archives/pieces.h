@@ -1,5 +1,5 @@
 /* A JSON file, parsed piece by piece so that its whole tree never exists. A long list stays as text, and stands in the
- * tree as a value that only the functions below can read. Private to this layer. */
+ * tree as a value that only the functions below can read. */
 #pragma once
 
 #include "base/error.h"

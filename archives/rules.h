@@ -1,4 +1,4 @@
-/* What the values in an archive may be. Private to this layer. */
+/* What the values in an archive may be. */
 #pragma once
 
 #include "archives/fields.h"

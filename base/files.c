@@ -46,6 +46,8 @@ static bool add_files(FTS *walk, const char *root, GPtrArray *paths, GError **er
             return error_set(error, "%s leads back to a folder that holds it; remove the link", item->fts_path);
         if (item->fts_info == FTS_SL && !follow_link(walk, item, root, error))
             return false;
+        if (item->fts_info == FTS_D && item->fts_level && g_str_equal(item->fts_name, FILES_STATE_FOLDER))
+            fts_set(walk, item, FTS_SKIP);
         if (item->fts_info == FTS_F)
             g_ptr_array_add(paths, g_strdup(item->fts_path + prefix));
     }

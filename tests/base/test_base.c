@@ -10,6 +10,7 @@ static void follows_links_but_refuses_those_that_leave_or_loop(G_GNUC_UNUSED voi
 {
     scratch_write("dist/b/c.js", "c");
     scratch_write("dist/a.js", "a");
+    scratch_write("dist/.reprise/ledger.jsonl", "{}");
     scratch_write("dist-private/key", "k");
     assert_int_equal(symlink("a.js", "dist/inside"), 0);
     assert_int_equal(symlink("b", "dist/folder"), 0);
