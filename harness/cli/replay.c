@@ -1,3 +1,4 @@
+#include "archives/request.h"
 #include "base/log.h"
 #include "harness/cli/amend.h"
 #include "harness/cli/judging.h"
@@ -7,6 +8,7 @@
 #include "harness/cli/settings.h"
 #include "harness/pairing/budget.h"
 #include "harness/replay/stage.h"
+#include "harness/report/next.h"
 #include "harness/shard/shard.h"
 
 Status command_judge(const Replay *replay)
@@ -45,9 +47,9 @@ static void override_recorded(const Arguments *arguments, ReplayOptions *options
 }
 
 /* The command line, for the steps that the result suggests. */
-static char *repeat(const Arguments *arguments)
+static char *repeat(const Arguments *arguments, const ReplayOptions *options)
 {
-    FlagId skipped[FLAG_COUNT] = {FLAG_PAIRS, FLAG_MAX_TIME, FLAG_SHARD, FLAG_SWEEP}, *more = skipped + 4;
+    FlagId skipped[FLAG_COUNT] = {FLAG_PAIRS, FLAG_MAX_TIME, FLAG_SHARD, FLAG_SWEEP, FLAG_STUB}, *more = skipped + 5;
     /* A sweep's steps are for one cell each. */
     if (arguments_has(arguments, FLAG_SWEEP)) {
         *more++ = FLAG_CALIBRATE;
@@ -57,7 +59,17 @@ static char *repeat(const Arguments *arguments)
     /* A shard is handed on, and a flag for Chrome may hold a credential. */
     if (arguments_has(arguments, FLAG_SHARD))
         *more = FLAG_CHROME_ARG;
-    return arguments_repeat(arguments, skipped);
+    g_autofree char *plain = arguments_repeat(arguments, skipped);
+    GString *command = g_string_new(plain);
+    /* So may a stub's URL, and the command goes into reports. It matches as well without. */
+    for (size_t i = 0; i < options->stub_count; i++) {
+        const Stub *stub = &options->stubs[i];
+        g_autofree char *url = request_scrub_url(options->archive, stub->url);
+        g_autofree char *value = g_strdup_printf("%s %s=%s", stub->method, url, stub->file);
+        command_add(command, "--stub");
+        command_add(command, value);
+    }
+    return g_string_free(command, FALSE);
 }
 
 /* The folder that a pack's build was in is gone by the time the report is read. */
@@ -91,7 +103,7 @@ static Status play(const Outlet *outlet, const ReplayOptions *options, const GAr
     }
     if (!sweep_measure(sweep, replay_measure, error))
         return STATUS_ERROR;
-    g_autofree char *again = repeat(arguments);
+    g_autofree char *again = repeat(arguments, options);
     if (!share.count) {
         sweep_conclude(sweep);
         name_packs(sweep, dists);

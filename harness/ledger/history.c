@@ -17,27 +17,46 @@ static json_t *copy_members(json_t *to, const json_t *from, const char *const *k
     return to;
 }
 
-static json_t *copy_from_each(json_t *objects, const char *const *keys)
+/* Their messages may name requests. */
+static json_t *kinds_of_concerns(const json_t *verdict)
 {
-    json_t *copies = json_object();
+    const json_t *concerns = json_object_get(verdict, "concerns");
+    json_t *kinds = json_array();
+    for (size_t i = 0; i < json_array_size(concerns); i++)
+        json_array_append(kinds, json_object_get(json_array_get(concerns, i), "kind"));
+    return kinds;
+}
+
+static json_t *variant_of(const json_t *variant)
+{
+    return copy_members(json_object(), variant, KEYS("metrics", "samples"));
+}
+
+static json_t *comparison_of(const json_t *comparison)
+{
+    return copy_members(json_pack("{so}", "concerns", kinds_of_concerns(comparison)), comparison,
+                        KEYS("verdict", "base", "metrics"));
+}
+
+static json_t *map_members(json_t *objects, json_t *(*map)(const json_t *))
+{
+    json_t *mapped = json_object();
     for (void *item = json_object_iter(objects); item; item = json_object_iter_next(objects, item))
-        json_object_set_new(copies, json_object_iter_key(item),
-                            copy_members(json_object(), json_object_iter_value(item), keys));
-    return copies;
+        json_object_set_new(mapped, json_object_iter_key(item), map(json_object_iter_value(item)));
+    return mapped;
 }
 
 /* `cell` is NULL but in a sweep. */
 static json_t *trial_of(const json_t *result, const json_t *cell)
 {
     json_t *trial = copy_members(json_object(), cell, KEYS("network", "cpu"));
-    copy_members(trial, result, KEYS("runs", "conditions", "machine"));
+    copy_members(trial, result, KEYS("runs", "conditions", "machine", "budgets"));
     json_object_set_new(trial, "valid", json_boolean(json_is_true(json_object_get(result, "valid"))));
-    json_object_set_new(trial, "calibration",
-                        json_from_text(json_text_at(json_object_get(result, "calibration"), "verdict")));
-    json_object_set_new(trial, "variants",
-                        copy_from_each(json_object_get(result, "variants"), KEYS("metrics", "samples")));
-    json_object_set_new(trial, "comparisons",
-                        copy_from_each(json_object_get(result, "comparisons"), KEYS("verdict", "base", "metrics")));
+    const json_t *calibration = json_object_get(result, "calibration");
+    json_object_set_new(trial, "calibration", json_from_text(json_text_at(calibration, "verdict")));
+    json_object_set_new(trial, "calibrationConcerns", kinds_of_concerns(calibration));
+    json_object_set_new(trial, "variants", map_members(json_object_get(result, "variants"), variant_of));
+    json_object_set_new(trial, "comparisons", map_members(json_object_get(result, "comparisons"), comparison_of));
     return trial;
 }
 
@@ -101,7 +120,26 @@ static bool answers(const json_t *line, const void *data)
            (!query->commit || (commit && g_ascii_strncasecmp(commit, query->commit, strlen(query->commit)) == 0));
 }
 
+/* The longest part of `text` that JSON writes as it is, and "" of NULL. */
+static char *clue_to(const char *text)
+{
+    char *clue = g_strdup("");
+    for (const char *at = text; at && *at;) {
+        size_t length = strspn(at, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS " -_.:");
+        if (length > strlen(clue)) {
+            g_free(clue);
+            clue = g_strndup(at, length);
+        }
+        at += MAX(length, 1);
+    }
+    return clue;
+}
+
 json_t *history_read(const HistoryQuery *query, guint *unread, GError **error)
 {
-    return ledger_read(KIND, query->most, answers, query, unread, error);
+    g_autofree char *label = clue_to(query->label), *subject = clue_to(query->subject);
+    g_autofree char *commit = g_ascii_strdown(query->commit ? query->commit : "", -1);
+    g_autofree char *verdict = query->verdict ? g_strdup_printf("\"%s\"", query->verdict) : NULL;
+    return ledger_read(&(LedgerSearch){KIND, query->most, answers, query, KEYS(label, subject, commit, verdict)},
+                       unread, error);
 }

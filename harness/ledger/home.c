@@ -1,40 +1,34 @@
 #include "harness/ledger/home.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <string.h>
-
-#define USUAL_NAME ".reprise"
-
-static const char *named_folder(void)
-{
-    const char *folder = g_getenv("REPRISE_STATE");
-    return folder && *folder ? folder : NULL;
-}
+#include <unistd.h>
 
 char *home_path(const char *name)
 {
-    g_autofree char *path = g_build_filename(named_folder() ? named_folder() : USUAL_NAME, name, NULL);
-    return g_canonicalize_filename(path, NULL);
+    const char *named = g_getenv("REPRISE_STATE");
+    g_autofree char *path = g_build_filename(named && *named ? named : FILES_STATE_FOLDER, name, NULL);
+    /* GLib would take a current folder that is gone for the root. */
+    g_autofree char *here = getcwd(NULL, 0);
+    return here ? g_canonicalize_filename(path, here) : g_steal_pointer(&path);
 }
 
 bool home_prepare(GError **error)
 {
     g_autofree char *folder = home_path(""), *ignore = home_path(".gitignore");
-    /* A folder that the user made and named may hold files that git is to see. */
-    bool is_ours = !named_folder() || !g_file_test(folder, G_FILE_TEST_EXISTS);
+    /* One that is there, or that a link leads to, may hold files that git is to see. */
+    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return true;
     if (g_mkdir_with_parents(folder, 0700) != 0)
         return error_set(error, "cannot make %s: %s", folder, g_strerror(errno));
-    return !is_ours || g_file_test(ignore, G_FILE_TEST_EXISTS) || g_file_set_contents(ignore, "*\n", -1, error);
+    return g_file_set_contents(ignore, "*\n", -1, error);
 }
 
-bool home_holds(const char *root, const char *path)
+char *home_below(const char *root)
 {
-    if (g_str_has_prefix(path, USUAL_NAME "/") || strstr(path, "/" USUAL_NAME "/"))
-        return true;
-    g_autofree char *folder = named_folder() ? realpath(named_folder(), NULL) : NULL;
-    /* A build that lies in the folder is still a build. */
-    if (!folder || strlen(folder) <= strlen(root))
-        return false;
-    g_autofree char *full = g_build_filename(root, path, NULL);
-    return g_str_has_prefix(full, folder) && full[strlen(folder)] == '/';
+    g_autofree char *path = home_path(""), *folder = realpath(path, NULL);
+    bool is_below = folder && g_str_has_prefix(folder, root) && folder[strlen(root)] == '/';
+    return is_below ? g_strconcat(folder + strlen(root), "/", NULL) : NULL;
 }

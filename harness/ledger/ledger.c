@@ -102,7 +102,14 @@ static Span take_last_line(Span *rest)
     return (Span){start, (size_t)(end - start)};
 }
 
-json_t *ledger_read(const char *kind, size_t most, LedgerFilter *keeps, const void *data, guint *unread, GError **error)
+static bool has_clues(Span text, const char *const *clues)
+{
+    while (*clues && memmem(text.start, text.length, *clues, strlen(*clues)))
+        clues++;
+    return !*clues;
+}
+
+json_t *ledger_read(const LedgerSearch *search, guint *unread, GError **error)
 {
     g_autoptr(GError) problem = NULL;
     g_autoptr(GMappedFile) file = map_ledger(&problem);
@@ -111,11 +118,13 @@ json_t *ledger_read(const char *kind, size_t most, LedgerFilter *keeps, const vo
     if (rest.length >= 3 && memcmp(rest.start, "\xef\xbb\xbf", 3) == 0)
         rest = (Span){rest.start + 3, rest.length - 3};
     *unread = 0;
-    while (rest.length && json_array_size(lines) < most && interrupt_check(&problem)) {
+    while (rest.length && json_array_size(lines) < search->most && interrupt_check(&problem)) {
         Span text = take_last_line(&rest);
+        if (!has_clues(text, search->clues))
+            continue;
         g_autoptr(json_t) line = parse_line(text);
         *unread += text.length && !line;
-        if (g_strcmp0(json_text_at(line, "kind"), kind) == 0 && keeps(line, data))
+        if (g_strcmp0(json_text_at(line, "kind"), search->kind) == 0 && search->keeps(line, search->data))
             json_array_insert(lines, 0, line);
     }
     if (!problem)

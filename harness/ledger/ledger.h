@@ -13,9 +13,14 @@ char *ledger_path(void);
 /* Appends a line with the members of `facts`. An error is only the cause. */
 bool ledger_append(const char *kind, json_t *facts, GError **error);
 
-typedef bool LedgerFilter(const json_t *line, const void *data);
+typedef struct {
+    const char *kind;
+    size_t most;
+    bool (*keeps)(const json_t *line, const void *data);
+    const void *data;
+    const char *const *clues; /* NULL-terminated. A line whose text lacks one is passed over unparsed. */
+} LedgerSearch;
 
 /* The last `most` lines of that kind that `keeps` accepts, oldest first, as a list that the caller owns. `unread`
- * counts the lines on the way that are damaged, or of a later version. No ledger is an empty one. */
-json_t *ledger_read(const char *kind, size_t most, LedgerFilter *keeps, const void *data, guint *unread,
-                    GError **error);
+ * counts the lines parsed that are damaged, or of a later version. No ledger is an empty one. */
+json_t *ledger_read(const LedgerSearch *search, guint *unread, GError **error);

@@ -20,5 +20,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Provenance, provenance_free)
 /* `label` and `archive` may be NULL. */
 Provenance *provenance_take(const char *label, const Archive *archive);
 
-/* Adds a hash of the paths and contents below `folder`, but for the state folder. On failure it adds "". */
+/* Adds a hash of the paths and contents below `folder`, but for git's files and ours. On failure it adds "". */
 bool provenance_add_dist(Provenance *provenance, const char *folder, GError **error);

@@ -33,17 +33,47 @@ static void add_origin(Table *table, const json_t *line)
     add_text(table, TONE_FAINT, archive ? archive : json_text_at(line, "url"));
 }
 
-static void add_verdict(Table *table, const json_t *trial, const json_t *comparison)
+static bool is_over_budget(const json_t *trial, const char *build)
+{
+    const json_t *checks = json_object_get(trial, "budgets");
+    for (size_t i = 0; i < json_array_size(checks); i++) {
+        const json_t *check = json_array_get(checks, i);
+        if (json_is_false(json_object_get(check, "ok")) && g_strcmp0(json_text_at(check, "variant"), build) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_verdict(Table *table, const json_t *trial, const char *build, const json_t *comparison)
 {
     const char *name = comparison ? json_text_at(comparison, "verdict") : json_text_at(trial, "calibration");
     Tone tone = TONE_PLAIN;
     for (Verdict verdict = VERDICT_INCONCLUSIVE; verdict <= VERDICT_MIXED; verdict++)
         if (g_strcmp0(name, verdict_name(verdict)) == 0)
             tone = verdict_tone(verdict);
+    bool is_in_doubt = json_array_size(comparison ? json_object_get(comparison, "concerns")
+                                                  : json_object_get(trial, "calibrationConcerns"));
+    bool is_over = is_over_budget(trial, build);
     if (json_is_true(json_object_get(trial, "valid")))
-        add_text(table, tone, name);
+        table_cell(table, is_in_doubt || is_over ? TONE_BAD : tone, "%.*s%s%s%s", SHOWN_CHARACTERS, name ? name : "",
+                   is_in_doubt ? ", in doubt" : "", is_over && name ? ", " : "", is_over ? "over budget" : "");
     else
         add_text(table, TONE_BAD, "not valid");
+}
+
+/* NULL for the field, and for a replay as recorded. */
+static char *conditions_of(const json_t *trial)
+{
+    const json_t *conditions = json_object_get(trial, "conditions");
+    double cpu = json_number_at(trial, "cpu", json_number_at(conditions, "cpu", 1));
+    if (json_text_at(trial, "network"))
+        return g_strdup_printf("%s at %gx", json_text_at(trial, "network"), cpu);
+    if (json_is_false(json_object_get(conditions, "throttled")))
+        return g_strdup_printf("no throttle at %gx", cpu);
+    if (json_is_true(json_object_get(conditions, "overridden")))
+        return g_strdup_printf("%g Mbit/s, %g ms at %gx", text_round(json_number_at(conditions, "bandwidthMbps", 0), 2),
+                               text_round(json_number_at(conditions, "rttMs", 0), 0), cpu);
+    return cpu == 1 ? NULL : g_strdup_printf("recorded at %gx", cpu);
 }
 
 /* `name` is NULL in a cell that failed. */
@@ -51,18 +81,18 @@ static void add_build(Table *table, const json_t *trial, const char *name)
 {
     const json_t *variant = name ? json_object_get(json_object_get(trial, "variants"), name) : NULL;
     const json_t *comparison = name ? json_object_get(json_object_get(trial, "comparisons"), name) : NULL;
-    const char *network = json_text_at(trial, "network"), *base = json_text_at(comparison, "base");
-    g_autofree char *cell = network ? g_strdup_printf("%s at %gx", network, json_number_at(trial, "cpu", 1)) : NULL;
+    const char *base = json_text_at(comparison, "base");
+    g_autofree char *conditions = conditions_of(trial);
     g_autofree char *builds = g_strconcat(name, base ? " against " : NULL, base, NULL);
     const char *lcp = metric_id(METRIC_LCP);
-    add_text(table, TONE_PLAIN, cell);
+    add_text(table, TONE_PLAIN, conditions);
     add_text(table, TONE_PLAIN, builds);
     table_number(table, TONE_PLAIN, json_number_at(trial, "runs", NAN), 0, false, "");
     table_number(table, TONE_PLAIN, json_number_at(json_object_get(variant, "metrics"), lcp, NAN), 0, false, " ms");
     table_number(table, TONE_PLAIN,
                  json_number_at(json_object_get(json_object_get(comparison, "metrics"), lcp), "delta", NAN), 0, true,
                  " ms");
-    add_verdict(table, trial, comparison);
+    add_verdict(table, trial, name, comparison);
 }
 
 /* A row for each comparison, and one for the base if it is alone or was calibrated. */
@@ -86,7 +116,7 @@ static void add_rows(Table *table, const json_t *line)
 void report_history_text(Text *text, const json_t *lines)
 {
     g_autoptr(Table) table = table_new("lllllllrrrl");
-    table_headings(table, "when", "commit", "label", "command", "of", "", "build", "runs", "LCP", "change", "verdict",
+    table_headings(table, "when", "commit", "label", "command", "of", "on", "build", "runs", "LCP", "change", "verdict",
                    NULL);
     for (size_t i = 0; i < json_array_size(lines); i++)
         add_rows(table, json_array_get(lines, i));

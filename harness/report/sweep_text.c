@@ -35,8 +35,10 @@ static void add_cell(Table *table, const Cell *cell, guint index)
     const char *mark = has_concern(cell, index) ? "*" : "";
     if (cell->failure)
         table_cell(table, TONE_BAD, "failed");
+    else if (!trial_is_valid(cell->replay->trial))
+        table_cell(table, TONE_BAD, "not valid%s", mark);
     else if (index == 0)
-        table_cell(table, TONE_PLAIN, "%s%s", trial_is_valid(cell->replay->trial) ? "" : "not valid", mark);
+        table_cell(table, TONE_PLAIN, "%s", mark);
     else
         table_cell(table, verdict_tone(comparison->verdict), "%s%s", verdict_name(comparison->verdict), mark);
     static const Metric paints[] = {METRIC_LCP, METRIC_FCP};
@@ -78,6 +80,14 @@ static void show_grid(Text *text, const Sweep *sweep, guint index)
         text_line(text, TONE_BAD, "  * in doubt: see the warnings");
 }
 
+/* With its figure, as two verdicts may lie just either side of the threshold. */
+static void show_side(Text *text, const Cell *cell, guint index)
+{
+    const Comparison *comparison = &((const Variant *)cell->replay->trial->variants->pdata[index])->comparison;
+    text_add(text, TONE_PLAIN, "%s on %s (LCP %+.0f ms%s)", verdict_name(comparison->verdict), cell->name,
+             text_round(comparison->metrics[METRIC_LCP].delta, 0), has_concern(cell, index) ? ", in doubt" : "");
+}
+
 static void show_changes(Text *text, const Sweep *sweep, const GArray *changes, guint index)
 {
     bool has_change = false;
@@ -87,8 +97,10 @@ static void show_changes(Text *text, const Sweep *sweep, const GArray *changes, 
             continue;
         has_change = true;
         text_add(text, TONE_STRONG, "The verdict changes: ");
-        text_line(text, TONE_PLAIN, "%s on %s, but %s on %s", verdict_name(cell_verdict(change->from, index)),
-                  change->from->name, verdict_name(cell_verdict(change->to, index)), change->to->name);
+        show_side(text, change->from, index);
+        text_add(text, TONE_PLAIN, ", but ");
+        show_side(text, change->to, index);
+        text_break(text);
     }
     guint counts[VERDICT_MIXED + 1] = {0};
     for (guint i = 0; i < sweep->cell_count; i++)

@@ -50,6 +50,11 @@ const GPtrArray *sweep_variants(const Sweep *sweep)
     return sweep->cells[0].replay->trial->variants;
 }
 
+static bool has_loads(const Trial *trial)
+{
+    return trial_rounds(trial) || trial->void_loads->len;
+}
+
 bool sweep_measure(Sweep *sweep, Measurer *measure, GError **error)
 {
     g_autoptr(GError) first_failure = NULL;
@@ -67,6 +72,11 @@ bool sweep_measure(Sweep *sweep, Measurer *measure, GError **error)
         }
         if (!interrupt_check(error))
             return false;
+        /* No load came to anything, so the fault is in the input and not in the cell. */
+        if (!has_result && !first_failure && !has_loads(cell->replay->trial)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
         cell->failure = g_strdup(failure->message);
         if (cell->name)
             log_line("The cell %s failed: %s", cell->name, cell->failure);

@@ -37,7 +37,8 @@ const GPtrArray *sweep_variants(const Sweep *sweep);
 
 typedef bool Measurer(Replay *replay, GError **error);
 
-/* A cell that fails does not stop the others. It is an error only if all do, or on Ctrl-C. */
+/* A cell that fails does not stop the others. It is an error if all do, if the first fails before any load is
+ * measured or void, or on Ctrl-C. */
 bool sweep_measure(Sweep *sweep, Measurer *measure, GError **error);
 
 void sweep_conclude(Sweep *sweep);

@@ -46,6 +46,7 @@ for (const [shell, complete] of Object.entries(completers)) {
       'reprise replay --document lo': 'local',
       'reprise serve --dist di': 'dist',
       'reprise import si': 'site.har',
+      'reprise merge site.har si': 'site.har',
     };
     for (const [line, expected] of Object.entries(rows)) {
       assert.deepEqual([...new Set(complete(line).match(/^[^\s/]+/gm))], [expected], line);

@@ -24,7 +24,8 @@ describe('more than one replay', () => {
     const { archive } = await record(deploy(build('Old')), '--build', base, '--runs', '1', '--settle', '100', '--no-probe', '--allow-busy');
     replay = ['replay', '--archive', archive, '--allow-busy', '--dist', `base=${base}`];
     await promisify(execFile)('parallel', ['--halt', 'now,fail=1', process.env.REPRISE, ...replay, '--dist', `other=${other}`,
-      '--runs', '2', '--label', 'shared', '--budget', 'transfer=1', '--shard', '{}/2', '>', join(work, '{}.json'), ':::', '1', '2'],
+      '--runs', '2', '--label', 'shared', '--budget', 'transfer=1', '--stub', `'GET /new?token=s3cretS3cret=${join(base, 'app.js')}'`,
+      '--shard', '{}/2', '>', join(work, '{}.json'), ':::', '1', '2'],
     { env: { ...process.env, PARALLEL_HOME: folder(), PARALLEL: '' } });
   });
 
@@ -38,6 +39,12 @@ describe('more than one replay', () => {
     assert.match((await run(['merge', ...shards])).stdout, /Verdict on other against base/);
     assert.match((await run(['merge', ...shards, '--markdown'])).stdout, /^\|.*LCP/m);
     assert.match((await runJson(['merge', shards[0]], 2)).error, /shard 2\/2 is missing/);
+  });
+
+  it("keeps a stub's credential out of a shard", () => {
+    const shard = readFileSync(shards[0], 'utf8');
+    assert.match(JSON.parse(shard).command, /--stub 'GET \/new\?token=/);
+    assert.doesNotMatch(shard, /s3cret/);
   });
 
   it('suggests no command that a shard made up', async () => {

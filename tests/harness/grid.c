@@ -23,10 +23,13 @@ Sweep *grid_new(const ReplayOptions *options, const char *networks)
     return sweep;
 }
 
-static Sample *load_made_up(void *data, guint variant, uint64_t seed, G_GNUC_UNUSED bool warm_up,
-                            G_GNUC_UNUSED GError **error)
+static Sample *load_made_up(void *data, guint variant, uint64_t seed, G_GNUC_UNUSED bool warm_up, GError **error)
 {
     const ReplayOptions *options = &((const Replay *)data)->options;
+    if (options->conditions.bandwidth_mbps == 300) {
+        g_set_error(error, REPRISE_ERROR, ERROR_INVALID_LOAD, "no paint");
+        return NULL;
+    }
     guint round = (guint)(seed >> 32);
     g_autoptr(Load) load = fixture_load();
     g_autoptr(ServerLog) log = fixture_log();
@@ -51,8 +54,6 @@ static Sample *load_made_up(void *data, guint variant, uint64_t seed, G_GNUC_UNU
 
 bool grid_measure(Replay *replay, GError **error)
 {
-    if (replay->options.conditions.bandwidth_mbps == 300)
-        return error_set(error, "the page never painted");
     replay->trial->cores = 4;
     replay->cpu_score = 1000;
     replay->chrome_version = g_strdup("Chrome/150");

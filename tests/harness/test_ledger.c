@@ -1,3 +1,4 @@
+#include "base/draft.h"
 #include "base/scratch.h"
 #include "grid.h"
 #include "harness/ledger/history.h"
@@ -9,18 +10,22 @@
 
 enum { WRITERS = 4, LINES_EACH = 25 };
 
-static void add_result(const char *networks, const char *label)
+static void add_result_of(ReplayOptions options, const char *networks, const char *label)
 {
-    g_autoptr(Play) play = play_new(0);
-    ReplayOptions options = replay_options_recorded(play->archive);
     g_autoptr(Sweep) sweep = grid_new(&options, networks);
     assert_true(sweep_measure(sweep, grid_measure, NULL));
     sweep_conclude(sweep);
     g_autoptr(json_t) result = grid_json(sweep);
-    g_autoptr(Provenance) provenance = grid_provenance(play->archive);
+    g_autoptr(Provenance) provenance = grid_provenance(options.archive);
     g_free(provenance->label);
     provenance->label = g_strdup(label);
     assert_true(history_append("replay", provenance, result, NULL));
+}
+
+static void add_result(const char *networks, const char *label)
+{
+    g_autoptr(Play) play = play_new(0);
+    add_result_of(replay_options_recorded(play->archive), networks, label);
 }
 
 static char *labels_of(HistoryQuery query, guint expected_unread)
@@ -76,6 +81,23 @@ static void results_are_kept_and_found(G_GNUC_UNUSED void **state)
     assert_null(strchr(text->out->str, '\033'));
 }
 
+static void a_row_has_its_conditions_doubts_and_budget(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(0);
+    ReplayOptions options = replay_options_recorded(play->archive);
+    conditions_apply_preset(&options.conditions, "slow", NULL);
+    options.seed = 7;
+    options.rule.rounds = 6;
+    options.rule.budgets[METRIC_LCP] = 1;
+    add_result_of(options, NULL, "caf\u00e9 \"a/b\"");
+    g_autoptr(json_t) lines = history_read(&(HistoryQuery){.most = 9, .label = "\u00e9 \"a/"}, &(guint){0}, NULL);
+    g_autoptr(Text) text = text_new(false);
+    report_history_text(text, lines);
+    assert_true(g_regex_match_simple("1.6 Mbit/s, 150 ms at 1x .*, in doubt, over budget\n", text->out->str, 0, 0));
+    g_autofree char *stored = json_dumps(lines, 0);
+    assert_null(strstr(stored, PAGE));
+}
+
 static void damage_costs_only_its_own_line(G_GNUC_UNUSED void **state)
 {
     scratch_write(".reprise/ledger.jsonl",
@@ -120,6 +142,37 @@ static void a_link_is_not_written_through(G_GNUC_UNUSED void **state)
     assert_error_says(error, "cannot write");
 }
 
+static void nothing_is_written_in_another_folder(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(json_t) facts = json_object();
+    scratch_write("project/index.html", "");
+    assert_int_equal(symlink("project", ".reprise"), 0);
+    assert_true(ledger_append("result", facts, NULL));
+    assert_false(g_file_test("project/.gitignore", G_FILE_TEST_EXISTS));
+
+    g_autofree char *here = g_get_current_dir(), *gone = g_build_filename(here, "gone", NULL);
+    assert_true(g_mkdir_with_parents(gone, 0700) == 0 && chdir(gone) == 0 && rmdir(gone) == 0);
+    g_autofree char *path = ledger_path();
+    assert_int_equal(chdir(here), 0);
+    assert_string_equal(path, ".reprise/ledger.jsonl");
+}
+
+static void git_runs_no_program_of_the_work_tree(G_GNUC_UNUSED void **state)
+{
+    scratch_write("index.html", "one");
+    scratch_write(".gitattributes", "* filter=a.b=c\n");
+    g_free(git("init -q"));
+    g_free(git("add ."));
+    g_free(git("commit -qm first"));
+    g_free(git("config filter.a.b=c.clean 'touch ran; cat'"));
+    g_free(git("config filter.a.b=c.required true"));
+    g_free(git("config core.fsmonitor 'touch ran'"));
+    scratch_write("index.html", "two");
+    g_autoptr(Provenance) provenance = provenance_take(NULL, NULL);
+    assert_true(provenance->commit && provenance->is_dirty);
+    assert_false(g_file_test("ran", G_FILE_TEST_EXISTS));
+}
+
 static void the_ledger_is_no_part_of_a_tree_or_a_dist(G_GNUC_UNUSED void **state)
 {
     scratch_write("index.html", "one");
@@ -134,7 +187,10 @@ static void the_ledger_is_no_part_of_a_tree_or_a_dist(G_GNUC_UNUSED void **state
     add_result(NULL, "here");
     g_setenv("REPRISE_STATE", "kept/state", TRUE);
     add_result(NULL, "there");
+    g_free(git("tag other"));
+    g_autoptr(Draft) report = draft_new("report.html", 0644, NULL);
     provenance_add_dist(clean, ".", NULL);
+    g_clear_pointer(&report, draft_free);
     assert_new_string(labels_of((HistoryQuery){.most = 9, .commit = commit}, 0), "there;");
     assert_new_string(labels_of((HistoryQuery){.most = 9, .commit = "z"}, 0), "");
     assert_new_string(git("--no-optional-locks status --porcelain"), "");
@@ -155,6 +211,9 @@ int main(void)
         scratch_test(damage_costs_only_its_own_line),
         scratch_test(writers_side_by_side_lose_nothing),
         scratch_test(a_link_is_not_written_through),
+        scratch_test(a_row_has_its_conditions_doubts_and_budget),
+        scratch_test(nothing_is_written_in_another_folder),
+        scratch_test(git_runs_no_program_of_the_work_tree),
         scratch_test(the_ledger_is_no_part_of_a_tree_or_a_dist),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,7 +34,9 @@ static void the_verdict_changes_only_between_cells_that_have_one(G_GNUC_UNUSED v
     assert_true(json_is_true(json_object_get(json, "valid")));
     g_autoptr(Text) text = text_new(false);
     report_sweep_text(text, sweep, json_object_get(json, "next"));
-    assert_contains(text->out->str, "The verdict changes: faster on slow at 1x, but same on far at 1x\n");
+    assert_true(g_regex_match_simple(
+        "changes: faster on slow at 1x \\(LCP -\\d{3} ms\\), but same on far at 1x \\(LCP .\\d ms\\)\n", text->out->str,
+        0, 0));
     assert_contains(text->out->str, "No verdict in 2 of 6 cells");
     assert_contains(text->out->str, "\nwarning: A: a doubt about the dist\n");
     assert_true(
@@ -49,19 +51,36 @@ static void a_cell_that_fails_spoils_only_itself(G_GNUC_UNUSED void **state)
     g_autoptr(json_t) json = grid_json(sweep);
     assert_true(json_is_false(json_object_get(json, "valid")));
     assert_true(json_is_null(json_object_get(cell_at(json, 0), "result")));
-    assert_string_equal(json_text_at(cell_at(json, 0), "error"), "the page never painted");
+    assert_string_equal(json_text_at(cell_at(json, 0), "error"), "3 loads of A could not be measured: no paint");
     assert_int_equal(cell_verdict(&sweep->cells[2], 1), VERDICT_INCONCLUSIVE);
     assert_int_equal(cell_verdict(&sweep->cells[5], 1), VERDICT_FASTER);
     assert_string_equal(json_text_at(json_object_get(json, "next"), "replay"), "reprise replay --network 3g");
     g_autoptr(Text) text = text_new(false);
     report_sweep_text(text, sweep, json_object_get(json, "next"));
     assert_contains(text->out->str, "not valid: 3g at 1x, 3g at 4x: the machine stayed busy");
-    assert_contains(text->out->str, "not valid: fiber at 4x failed: the page never painted");
+    assert_contains(text->out->str, "not valid: fiber at 4x failed: 3 loads of A");
+    assert_true(g_regex_match_simple("3g +\\| +not valid ", text->out->str, 0, 0));
 
     g_autoptr(Sweep) hopeless = grid_new(&options, "fiber");
     GError *error = NULL;
     assert_false(sweep_measure(hopeless, grid_measure, &error));
-    assert_error_says(error, "never painted");
+    assert_error_says(error, "no paint");
+}
+
+static bool lack_chrome(Replay *replay, GError **error)
+{
+    assert_true(replay->options.cpu_slowdown == 1);
+    return error_set(error, "no Chrome");
+}
+
+static void bad_input_ends_a_sweep_in_its_first_cell(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(0);
+    ReplayOptions options = replay_options_recorded(play->archive);
+    g_autoptr(Sweep) sweep = grid_new(&options, "slow");
+    GError *error = NULL;
+    assert_false(sweep_measure(sweep, lack_chrome, &error));
+    assert_error_says(error, "no Chrome");
 }
 
 static void only_the_recorded_cell_is_calibrated(G_GNUC_UNUSED void **state)
@@ -82,6 +101,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_verdict_changes_only_between_cells_that_have_one),
         cmocka_unit_test(a_cell_that_fails_spoils_only_itself),
+        cmocka_unit_test(bad_input_ends_a_sweep_in_its_first_cell),
         cmocka_unit_test(only_the_recorded_cell_is_calibrated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
