@@ -1,7 +1,9 @@
 #include "harness/pairing/trial.h"
 
 #include "harness/pairing/breakage.h"
+#include "harness/pairing/budget.h"
 #include "harness/pairing/comparison.h"
+#include "harness/pairing/element.h"
 
 #include <math.h>
 
@@ -100,14 +102,11 @@ static void warn_of_failure(Trial *trial, Variant *variant, const Variant *other
 
 static void warn_of_element(Trial *trial, Variant *candidate, const Variant *base)
 {
-    if (!base->lcp_element || !candidate->lcp_element || g_str_equal(base->lcp_element, candidate->lcp_element))
-        return;
-    g_autofree char *line =
-        g_strdup_printf("the LCP element is %s, but %s in %s, so the two LCPs may time different things",
-                        candidate->lcp_element, base->lcp_element, base->name);
-    if (candidate->comparison.by_times == VERDICT_FASTER || candidate->comparison.by_times == VERDICT_MIXED)
+    guint pairs = 0;
+    g_autofree char *line = element_change(base, candidate, &pairs);
+    if (line && (candidate->comparison.by_times == VERDICT_FASTER || candidate->comparison.by_times == VERDICT_MIXED))
         trial_add_concern(trial, candidate, CONCERN_LCP_ELEMENT, "%s", line);
-    else
+    else if (2 * pairs > base->samples->len)
         trial_warn(trial, "%s: %s", candidate->name, line);
 }
 
@@ -158,6 +157,7 @@ void trial_conclude(Trial *trial)
             compare_with_base(trial, variant);
         warn_of_loads(trial, variant);
     }
+    budget_warn(trial);
     if (trial->disturbed_loads && trial_is_valid(trial))
         trial_warn(trial, "--allow-busy kept %u disturbed load%s, so the times may be too long", trial->disturbed_loads,
                    trial->disturbed_loads == 1 ? "" : "s");
@@ -190,15 +190,23 @@ bool trial_is_noisy(const Trial *trial, const Variant *candidate)
            !candidate->base_breakage;
 }
 
+bool trial_can_settle(const Trial *trial, const Variant *candidate)
+{
+    Evidence evidence = candidate->comparison.evidence;
+    evidence.looks.repeated = false;
+    guint needed = candidate->comparison.more_pairs ? verdict_pairs_needed(&evidence) : 0;
+    /* A few pairs say too little of the noise to give up on. */
+    return needed && (needed <= RULE_MAX_ROUNDS || trial_rounds(trial) < LOOKS_FIRST);
+}
+
 guint trial_rounds_advised(const Trial *trial)
 {
     guint played = trial_rounds(trial), advised = 0;
-    for (guint i = 1; played < RULE_MAX_ROUNDS && i < trial->variants->len; i++) {
+    for (guint i = 1; i < trial->variants->len; i++) {
         const Variant *variant = trial->variants->pdata[i];
-        guint more = variant->comparison.more_pairs;
         /* With just enough, a new trial would fall short half of the time. */
-        guint enough = more ? (played + more) * 3 / 2 : RULE_MAX_ROUNDS;
-        if (trial_is_noisy(trial, variant))
+        guint enough = (played + variant->comparison.more_pairs) * 3 / 2;
+        if (trial_can_settle(trial, variant))
             advised = MAX(advised, MIN(enough + enough % 2, RULE_MAX_ROUNDS));
     }
     return advised;

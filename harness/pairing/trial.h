@@ -62,5 +62,8 @@ bool trial_withheld_regression(const Trial *trial);
 /* Whether the comparison of `candidate` is inconclusive from noise alone. */
 bool trial_is_noisy(const Trial *trial, const Variant *candidate);
 
-/* The --runs with which such comparisons should be made again; 0 if there are none, or no more may be asked for. */
+/* Whether it is, and a trial of at most RULE_MAX_ROUNDS may be expected to settle it. */
+bool trial_can_settle(const Trial *trial, const Variant *candidate);
+
+/* The --runs with which such comparisons should be made again; 0 if there are none. */
 guint trial_rounds_advised(const Trial *trial);

@@ -74,11 +74,18 @@ static void show_doubt(Text *text, const Trial *trial, const Variant *candidate)
     if (trial->stop == STOP_TIME)
         text_add(text, TONE_PLAIN, "the %g s of --max-time ran out; ", trial->rule.time_s);
     guint more = candidate->comparison.more_pairs;
+    if (candidate->comparison.evidence.fcp.paired.pairs == 0) {
+        text_line(text, TONE_PLAIN, "no pair has an FCP on both sides, so more pairs would not help");
+        return;
+    }
     if (more)
-        text_line(text, TONE_PLAIN, "it would take about %u more pair%s", more, more == 1 ? "" : "s");
+        text_add(text, TONE_PLAIN, "it would take about %u more pair%s", more, more == 1 ? "" : "s");
     else
-        text_line(text, TONE_PLAIN, "beside the noise, the change is too near the threshold for %d pairs to tell",
-                  VERDICT_MOST_PAIRS);
+        text_add(text, TONE_PLAIN, "it would take over %d pairs", VERDICT_MOST_PAIRS);
+    if (!trial_can_settle(trial, candidate))
+        text_add(text, TONE_PLAIN, ", and a run has at most %d; raise --threshold, or lessen the noise",
+                 RULE_MAX_ROUNDS);
+    text_line(text, TONE_PLAIN, "%s", "");
 }
 
 static void show_noise(Text *text, const Variant *candidate, const Noise *noise)

@@ -2,7 +2,7 @@
  *
  * One who looks often and stops when pleased is misled more often than one who looks once. So repeated looks share the
  * risk between them: each takes a wider interval, and all of them hold together as often as a single one would. It
- * then does not matter what ended the sampling.
+ * then does not matter what ended the sampling. No interval allows for a rare kind of load that no pair has met.
  */
 #pragma once
 

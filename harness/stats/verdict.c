@@ -7,6 +7,7 @@ typedef struct {
     Verdict verdict;
     Difference difference;
     double threshold_ms;
+    bool is_surely_worse; /* by the strict test */
 } Finding;
 
 static bool is_change(Verdict verdict)
@@ -26,12 +27,16 @@ static Finding judge(PaintChange change, Looks looks)
     double threshold_ms = change.threshold_ms;
     Difference difference = paired_difference(paired, looks_interval_risk(looks, paired.pairs));
     /* Two or three pairs can pass no strict test, however large the change. Whoever asked for them gets an answer. */
+    bool is_lenient = !looks.repeated && paired.pairs < LOOKS_FIRST;
+    bool is_strict = is_wholly_beyond(paired_difference(paired, looks_change_risk(looks, paired.pairs)), 0);
     bool is_real = fabs(difference.delta) > threshold_ms &&
-                   ((!looks.repeated && is_wholly_beyond(difference, threshold_ms)) ||
-                    is_wholly_beyond(paired_difference(paired, looks_change_risk(looks, paired.pairs)), 0));
+                   (is_strict || (is_lenient && is_wholly_beyond(difference, threshold_ms)));
     bool is_within = difference.low >= -threshold_ms && difference.high <= threshold_ms;
     Verdict change_is = difference.delta < 0 ? VERDICT_FASTER : VERDICT_SLOWER;
-    return (Finding){is_real ? change_is : is_within ? VERDICT_SAME : VERDICT_INCONCLUSIVE, difference, threshold_ms};
+    return (Finding){is_real     ? change_is
+                     : is_within ? VERDICT_SAME
+                                 : VERDICT_INCONCLUSIVE,
+                     difference, threshold_ms, is_strict && difference.delta > threshold_ms};
 }
 
 /* Whether a change of `change_ms` in the paint `other` leaves room for `verdict`, which the first paint has shown. */
@@ -40,6 +45,7 @@ static bool leaves_room(Finding other, double change_ms, Verdict verdict)
     return (verdict == VERDICT_FASTER ? change_ms : -change_ms) <= other.threshold_ms;
 }
 
+/* The verdict that rests on no doubt about which way the other paint went. */
 static Verdict combine(Finding fcp, Finding lcp)
 {
     if (fcp.verdict == lcp.verdict)
@@ -57,7 +63,12 @@ static Verdict combine(Finding fcp, Finding lcp)
 
 Verdict verdict_reach(const Evidence *evidence)
 {
-    return combine(judge(evidence->fcp, evidence->looks), judge(evidence->lcp, evidence->looks));
+    Finding fcp = judge(evidence->fcp, evidence->looks), lcp = judge(evidence->lcp, evidence->looks);
+    if (!fcp.is_surely_worse && !lcp.is_surely_worse)
+        return combine(fcp, lcp);
+    /* Neither paint may regress, so doubt about the other one cannot excuse a loss. */
+    Finding other = lcp.is_surely_worse ? fcp : lcp;
+    return other.difference.delta < -other.threshold_ms ? VERDICT_MIXED : VERDICT_SLOWER;
 }
 
 static bool is_clearly(Finding paint, Verdict verdict)
@@ -77,17 +88,27 @@ bool verdict_is_known(const Evidence *evidence)
     return verdict == VERDICT_SAME;
 }
 
+/* Whether that many pairs would give a verdict, if the true changes were `errors` standard errors from the means. */
+static bool would_settle(Evidence evidence, guint pairs, double errors)
+{
+    Paired *paints[] = {&evidence.fcp.paired, &evidence.lcp.paired};
+    for (size_t i = 0; i < G_N_ELEMENTS(paints); i++) {
+        paints[i]->mean += errors * paints[i]->deviation / sqrt(paints[i]->pairs);
+        paints[i]->pairs = pairs;
+    }
+    return verdict_reach(&evidence) != VERDICT_INCONCLUSIVE;
+}
+
 guint verdict_pairs_needed(const Evidence *evidence)
 {
     guint have = evidence->lcp.paired.pairs;
     if (have < 2)
         return LOOKS_FIRST;
-    Evidence more = *evidence;
-    for (guint pairs = have + 2 - have % 2; pairs <= VERDICT_MOST_PAIRS; pairs += 2 + pairs / 40 * 2) {
-        more.fcp.paired.pairs = more.lcp.paired.pairs = pairs;
-        if (verdict_reach(&more) != VERDICT_INCONCLUSIVE)
+    /* A mean that lies at the threshold most often does so by chance, and will move off it. */
+    for (guint pairs = MAX(have + 2 - have % 2, LOOKS_FIRST); pairs <= VERDICT_MOST_PAIRS; pairs += 2 + pairs / 40 * 2)
+        if (would_settle(*evidence, pairs, 0) ||
+            (would_settle(*evidence, pairs, -1) && would_settle(*evidence, pairs, 1)))
             return pairs;
-    }
     return 0;
 }
 

@@ -25,8 +25,8 @@ Verdict verdict_reach(const Evidence *evidence);
  * threshold. */
 bool verdict_is_known(const Evidence *evidence);
 
-/* How many pairs in all would give a verdict, if the means and deviations stayed as they are; 0 if that is over
- * VERDICT_MOST_PAIRS. */
+/* How many pairs in all would give a verdict, if the deviations stayed as they are, and the means stayed too or moved a
+ * standard error either way; 0 if that is over VERDICT_MOST_PAIRS. */
 guint verdict_pairs_needed(const Evidence *evidence);
 
 const char *verdict_name(Verdict verdict);

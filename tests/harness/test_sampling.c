@@ -6,6 +6,8 @@
 #include "harness/report/next.h"
 #include "harness/report/report.h"
 
+#include <math.h>
+
 static bool read_rule(const char *line, guint builds, Rule *rule, GError **error)
 {
     g_auto(GStrv) words = g_strsplit(line, "|", -1);
@@ -103,6 +105,30 @@ static void the_pairs_that_it_asks_for_do_settle_it(G_GNUC_UNUSED void **state)
     assert_int_equal(play_variant(longer, 1)->comparison.verdict, VERDICT_SAME);
 }
 
+static void script_no_fcp(Load *load, G_GNUC_UNUSED ServerLog *log, G_GNUC_UNUSED guint variant,
+                          G_GNUC_UNUSED guint count)
+{
+    load->fcp_ms = NAN;
+}
+
+static void no_run_is_advised_that_cannot_settle_it(G_GNUC_UNUSED void **state)
+{
+    const struct {
+        const char *line;
+        Script script;
+        const char *text;
+    } rows[] = {{"--threshold|5", script_b_wobbles, "a run has at most 100; raise --threshold"},
+                {"--threshold|0", script_quiet, "a run has at most 100; raise --threshold"},
+                {"--runs|100|--threshold|18", script_b_wobbles, "a run has at most 100"},
+                {"--runs|4", script_no_fcp, "no pair has an FCP"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(Play) play = play_with(2, rows[i].line, rows[i].script);
+        g_autofree char *text = text_of(play);
+        assert_contains(text, rows[i].text);
+        assert_null(strstr(text, "again --runs"));
+    }
+}
+
 static void a_busy_machine_is_not_sampled_on(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Play) play = play_with(2, "", script_busy);
@@ -145,6 +171,71 @@ static void the_threshold_decides_and_a_gain_on_another_element_is_flagged(G_GNU
     }
 }
 
+static const char *const *images;
+
+static void script_images(Load *load, G_GNUC_UNUSED ServerLog *log, guint variant, G_GNUC_UNUSED guint count)
+{
+    load->lcp_ms -= variant ? 100 : 0;
+    load->lcp_url = g_strdup(images[variant]);
+    fixture_request(load, images[variant], "Image", 200);
+}
+
+static void a_gain_on_another_image_is_flagged(G_GNUC_UNUSED void **state)
+{
+    const char *const rows[][3] = {
+        {PAGE "hero.jpg", PAGE "thumb.jpg", "flagged"},
+        {PAGE "p/1/main.jpg", PAGE "p/2/main.jpg", "flagged"},
+        {PAGE "image?url=hero.jpg&w=640", PAGE "image?url=logo.jpg&w=640", "flagged"},
+        {PAGE "image?url=hero.jpg&w=640", PAGE "image?url=hero.jpg&w=320", NULL},
+        {PAGE "assets/hero-B7d0sLmw.jpg", "https://cdn.test/assets/hero-Ck2f9aQx.webp", NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        images = rows[i];
+        g_autoptr(Play) play = play_with(2, "", script_images);
+        g_autofree char *json = json_of(play);
+        assert_int_equal(strstr(json, "\"kind\":\"lcp-element\"") != NULL, rows[i][2] != NULL);
+    }
+}
+
+static void script_b_at_times_paints_other(Load *load, ServerLog *log, guint variant, guint count)
+{
+    if (count / 2 % 3 == 0)
+        script_b_paints_other(load, log, variant, count);
+    else if (variant)
+        load->lcp_ms -= 100;
+}
+
+static void a_gain_on_another_element_in_some_pairs_is_flagged(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_with(2, "", script_b_at_times_paints_other);
+    g_autofree char *text = text_of(play);
+    assert_contains(text, "but B: the LCP element is div.skeleton, but h1 in A (they differ in 2 of 6 pairs)");
+}
+
+static void script_lacks_data(Load *load, ServerLog *log, G_GNUC_UNUSED guint variant, G_GNUC_UNUSED guint count)
+{
+    fixture_request(load, PAGE "api", "Fetch", 300);
+    fixture_miss(log, PAGE "api");
+    g_ptr_array_add(load->errors, g_strdup("no data"));
+}
+
+static void script_b_lacks_data(Load *load, ServerLog *log, guint variant, guint count)
+{
+    if (variant)
+        script_lacks_data(load, log, variant, count);
+}
+
+static void a_broken_page_keeps_no_budget(G_GNUC_UNUSED void **state)
+{
+    for (guint builds = 1; builds <= 2; builds++) {
+        g_autoptr(Play) play =
+            play_with(builds, "--budget|lcp=2500", builds > 1 ? script_b_lacks_data : script_lacks_data);
+        assert_int_equal(command_judge(play->replay), STATUS_FAILED);
+        g_autofree char *text = text_of(play);
+        assert_contains(text, "it keeps no budget, as another page seems to have been measured");
+    }
+}
+
 static void budgets_bind_all_but_the_base(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Play) kept = play_with(2, "--budget|LCP = 0.9 s, runtime.fcp_ms=500", script_b_paints_other);
@@ -180,9 +271,13 @@ int main(void)
         cmocka_unit_test(sampling_goes_on_for_the_noisiest_build),
         cmocka_unit_test(time_ends_what_noise_does_not),
         cmocka_unit_test(the_pairs_that_it_asks_for_do_settle_it),
+        cmocka_unit_test(no_run_is_advised_that_cannot_settle_it),
         cmocka_unit_test(a_busy_machine_is_not_sampled_on),
         cmocka_unit_test(an_outlier_is_named_and_stays_in),
         cmocka_unit_test(the_threshold_decides_and_a_gain_on_another_element_is_flagged),
+        cmocka_unit_test(a_gain_on_another_image_is_flagged),
+        cmocka_unit_test(a_gain_on_another_element_in_some_pairs_is_flagged),
+        cmocka_unit_test(a_broken_page_keeps_no_budget),
         cmocka_unit_test(budgets_bind_all_but_the_base),
         cmocka_unit_test(a_doubtful_rule_is_refused),
     };

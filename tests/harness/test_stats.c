@@ -64,7 +64,10 @@ static void verdicts_follow_both_paints(G_GNUC_UNUSED void **state)
         {worse, worse, "slower"},
         {worse, same, "slower"},
         {worse, maybe_worse, "slower"},
-        {worse, maybe_better, "inconclusive"},
+        {worse, maybe_better, "mixed"},
+        {worse, small, "slower"},
+        {worse, vague, "slower"},
+        {worse, {{0, NAN, NAN}, 30}, "slower"},
         {better, worse, "mixed"},
         {same, same, "same"},
         {same, vague, "inconclusive"},
@@ -79,11 +82,12 @@ static void verdicts_follow_both_paints(G_GNUC_UNUSED void **state)
     }
 }
 
-static void the_fcp_alone_needs_a_bounded_lcp(G_GNUC_UNUSED void **state)
+static void only_a_gain_in_the_fcp_needs_a_bounded_lcp(G_GNUC_UNUSED void **state)
 {
     const PaintChange better = change(-60, 20), worse = change(60, 20), vague = change(25, 500);
     assert_string_equal(verdict_on(better, vague, once), "inconclusive");
-    assert_string_equal(verdict_on(worse, vague, once), "inconclusive");
+    assert_string_equal(verdict_on(worse, vague, often), "slower");
+    assert_false(verdict_is_known(&(Evidence){worse, vague, often}));
     assert_string_equal(verdict_on(better, change(-80, 109), once), "faster");
     assert_string_equal(verdict_on(worse, change(80, 109), once), "slower");
     assert_string_equal(verdict_on(vague, better, once), "faster");
@@ -97,6 +101,9 @@ static void more_looks_and_more_builds_need_more_evidence(G_GNUC_UNUSED void **s
     assert_string_equal(verdict_on(worse, worse, (Looks){.comparisons = 8}), "inconclusive");
     assert_string_equal(verdict_on(same, same, often), "inconclusive");
     assert_string_equal(verdict_on(large, large, once), "slower");
+    /* A threshold of 0 is no guard, so here only the strict test keeps noise out. */
+    const PaintChange lucky = {change(12, 10).paired, 0};
+    assert_string_equal(verdict_on(lucky, lucky, once), "inconclusive");
 }
 
 static void a_verdict_is_known_once_no_threshold_is_in_doubt(G_GNUC_UNUSED void **state)
@@ -117,6 +124,8 @@ static void counts_the_pairs_that_would_settle_it(G_GNUC_UNUSED void **state)
     /* With a deviation of 70, 23 pairs give an interval of 30.3 ms to each side, and 24 one of 29.6. */
     PaintChange vague = {{5, 0, 70}, 30}, borderline = {{5, 29, 70}, 30};
     assert_int_equal(verdict_pairs_needed(&(Evidence){vague, vague, once}), 24);
+    assert_in_range(verdict_pairs_needed(&(Evidence){vague, borderline, once}), 24, 100);
+    borderline.paired.pairs = vague.paired.pairs = 900;
     assert_int_equal(verdict_pairs_needed(&(Evidence){vague, borderline, once}), 0);
 }
 
@@ -151,7 +160,7 @@ int main(void)
         cmocka_unit_test(too_few_pairs_give_no_interval),
         cmocka_unit_test(equal_paints_are_not_exact),
         cmocka_unit_test(verdicts_follow_both_paints),
-        cmocka_unit_test(the_fcp_alone_needs_a_bounded_lcp),
+        cmocka_unit_test(only_a_gain_in_the_fcp_needs_a_bounded_lcp),
         cmocka_unit_test(more_looks_and_more_builds_need_more_evidence),
         cmocka_unit_test(a_verdict_is_known_once_no_threshold_is_in_doubt),
         cmocka_unit_test(counts_the_pairs_that_would_settle_it),
