@@ -73,11 +73,25 @@ static char *find_base_breakage(const Archive *archive, const GPtrArray *variant
     return is_broken ? g_strdup_printf("%s ended at %s", base->name, url) : NULL;
 }
 
+/* A build that is alone has only the recording to be held to. */
+static char *find_lone_breakage(const Archive *archive, const Variant *variant)
+{
+    const Sample *median = variant_median_sample(variant);
+    const Unrecorded *miss = unrecorded_worst(median->unrecorded);
+    const char *recorded = runs_lcp_element(archive->runs), *element = median->run->lcp_element;
+    if (!miss || !miss->before_lcp || !recorded || !element || g_str_equal(recorded, element))
+        return NULL;
+    return g_strdup_printf("%s %s got a 404 before the LCP, which is not the recorded element", miss->method,
+                           miss->url);
+}
+
 void replay_conclude(Replay *replay)
 {
     const ReplayOptions *options = &replay->options;
     Variant *base = replay->trial->variants->pdata[0];
     base->breakage = find_base_breakage(options->archive, replay->trial->variants);
+    if (!base->breakage && replay->trial->variants->len == 1)
+        base->breakage = find_lone_breakage(options->archive, base);
     trial_conclude(replay->trial);
     if (options->calibrate)
         replay->calibration =

@@ -5,6 +5,7 @@
 #include "harness/cli/judging.h"
 #include "harness/report/next.h"
 #include "harness/report/report.h"
+#include "recorder/waterfall.h"
 
 #include <math.h>
 
@@ -236,6 +237,26 @@ static void a_broken_page_keeps_no_budget(G_GNUC_UNUSED void **state)
     }
 }
 
+static void script_fails_silently(Load *load, ServerLog *log, guint variant, guint count)
+{
+    script_lacks_data(load, log, variant, count);
+    g_ptr_array_set_size(load->errors, 0);
+}
+
+static void a_lone_build_is_held_to_the_recorded_element(G_GNUC_UNUSED void **state)
+{
+    for (guint is_other = 0; is_other < 2; is_other++) {
+        g_autoptr(Play) play = play_new(1);
+        g_autoptr(Load) recorded = fixture_load();
+        g_free(recorded->lcp_element);
+        recorded->lcp_element = g_strdup(is_other ? "img.hero" : "h1");
+        g_ptr_array_add(play->archive->runs, waterfall_from_load(play->archive, recorded));
+        play->replay->trial->rule.budgets[METRIC_LCP] = 2500;
+        assert_true(play_run(play, script_fails_silently));
+        assert_int_equal(command_judge(play->replay), is_other ? STATUS_FAILED : STATUS_DONE);
+    }
+}
+
 static void budgets_bind_all_but_the_base(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Play) kept = play_with(2, "--budget|LCP = 0.9 s, runtime.fcp_ms=500", script_b_paints_other);
@@ -278,6 +299,7 @@ int main(void)
         cmocka_unit_test(a_gain_on_another_image_is_flagged),
         cmocka_unit_test(a_gain_on_another_element_in_some_pairs_is_flagged),
         cmocka_unit_test(a_broken_page_keeps_no_budget),
+        cmocka_unit_test(a_lone_build_is_held_to_the_recorded_element),
         cmocka_unit_test(budgets_bind_all_but_the_base),
         cmocka_unit_test(a_doubtful_rule_is_refused),
     };
