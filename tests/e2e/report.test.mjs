@@ -232,7 +232,7 @@ test('the report', async (t) => {
     assert.deepEqual([await count('.dots'), await count('.film')], [2, 0]);
     await tab.keyboard.press('Tab');
     await tab.keyboard.press('Space');
-    assert.match(await tab.locator('.opened > h2').textContent(), /^On slow with CPU 4×/);
+    assert.match(await tab.locator('.opened > h2').textContent(), /^On slow at 4×/);
     assert.equal(await count('.film'), 1);
     assert.ok(await fitsWindow());
   });

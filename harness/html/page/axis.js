@@ -10,7 +10,12 @@ export const greatest = (values) => values.filter(known).reduce((most, value) =>
 /** @param {unknown[]} values */
 export const least = (values) => -greatest(values.filter(known).map((value) => -value));
 
-/** Holds `values`, with a little room. @param {unknown[]} values @returns {Axis} */
+/**
+ * Holds `values`, with a little room.
+ *
+ * @param {unknown[]} values
+ * @returns {Axis}
+ */
 export function axisOver(values) {
   const [low, high] = values.some(known) ? [least(values), greatest(values)] : [0, 0];
   const span = Math.max(high - low, 10);
@@ -19,10 +24,22 @@ export function axisOver(values) {
   return { from: low && low - span / 20, to: low + span * 1.05, step };
 }
 
-/** Where `value` is, from 0 to 100. @param {Axis} axis @param {number} value */
-export const percent = ({ from, to }, value) => Math.min(Math.max(100 * (value - from) / (to - from), 0), 100);
+/**
+ * Where `value` is, from 0 to 100.
+ *
+ * @param {Axis} axis
+ * @param {number} value
+ */
+export const percent = ({ from, to }, value) => Math.min(Math.max((100 * (value - from)) / (to - from), 0), 100);
 
-/** Puts `element` at a value, or between two. @param {HTMLElement} element @param {Axis} axis @param {number} from @param {number} [to] */
+/**
+ * Puts `element` at a value, or between two.
+ *
+ * @param {HTMLElement} element
+ * @param {Axis} axis
+ * @param {number} from
+ * @param {number} [to]
+ */
 export function place(element, axis, from, to) {
   element.style.left = `${percent(axis, from)}%`;
   if (to !== undefined) element.style.width = `${percent(axis, to) - percent(axis, from)}%`;
@@ -30,8 +47,8 @@ export function place(element, axis, from, to) {
 }
 
 /** @param {Axis} axis */
-const ticksOf = ({ from, to, step }) => (
-  Array.from({ length: 9 }, (_, index) => (Math.ceil(from / step) + index) * step).filter((value) => value <= to));
+const ticksOf = ({ from, to, step }) =>
+  Array.from({ length: 9 }, (_, index) => (Math.ceil(from / step) + index) * step).filter((value) => value <= to);
 
 /** @param {Axis} axis */
 export const gridLines = (axis) => ticksOf(axis).map((value) => place(el('i.grid'), axis, value));
@@ -44,4 +61,8 @@ export function ruler(axis, label = (value) => amount(value, MS)) {
 }
 
 /** @param {(string[] | false)[]} keys the classes of a mark, and what it means */
-export const legend = (...keys) => el('p.legend', keys.map((key) => key && el('span', el(`i.key.${key[0]}`), key[1])));
+export const legend = (...keys) =>
+  el(
+    'p.legend',
+    keys.map((key) => key && el('span', el(`i.key.${key[0]}`), key[1])),
+  );

@@ -11,13 +11,30 @@ export function calibration({ result, pictures, builds: [base] }) {
   const { rows } = result.calibration;
   const axis = axisOver(rows.flatMap(({ errorMs, allowedMs }) => [errorMs, -allowedMs, allowedMs]));
   const lines = rows.map(({ row, ok, fieldMs, replayMs, errorMs, allowedMs }) => [
-    ROWS.get(row) ?? row, amount(fieldMs), amount(replayMs), signed(errorMs), `±${amount(allowedMs)}`,
-    el('div.plot.error', place(el('i.band'), axis, -allowedMs, allowedMs), place(el('i.zero'), axis, 0),
-      known(errorMs) && place(el(`i.dot.${ok ? '' : 'odd'}`), axis, errorMs)),
-    el(`b.tag.${ok ? 'good' : 'bad'}`, ok ? 'within' : 'off')]);
-  return section('Field against replay', 'Medians of the recorded loads and of the replayed ones.',
-    rows.length > 0 && [table('Calibration', ['', swatch('field', 0), swatch('replay', 1), 'Error', 'Allowed', '', ''], lines),
-      legend(['dot', 'error'], ['band', 'allowed'])],
-    pictures.field && base.load && [el('h3', 'Waterfalls ', el('small', 'Of each, the load with the median LCP.')),
-      waterfallOf([pictures.field, { ...base.load, name: 'replay' }], result.conditions)]);
+    ROWS.get(row) ?? row,
+    amount(fieldMs),
+    amount(replayMs),
+    signed(errorMs),
+    `±${amount(allowedMs)}`,
+    el(
+      'div.plot.error',
+      place(el('i.band'), axis, -allowedMs, allowedMs),
+      place(el('i.zero'), axis, 0),
+      known(errorMs) && place(el(`i.dot.${ok ? '' : 'odd'}`), axis, errorMs),
+    ),
+    el(`b.tag.${ok ? 'good' : 'bad'}`, ok ? 'within' : 'off'),
+  ]);
+  return section(
+    'Field against replay',
+    'Medians of the recorded loads and of the replayed ones.',
+    rows.length > 0 && [
+      table('Calibration', ['', swatch('field', 0), swatch('replay', 1), 'Error', 'Allowed', '', ''], lines),
+      legend(['dot', 'error'], ['band', 'allowed']),
+    ],
+    pictures.field &&
+      base.load && [
+        el('h3', 'Waterfalls ', el('small', 'Of each, the load with the median LCP.')),
+        waterfallOf([pictures.field, { ...base.load, name: 'replay' }], result.conditions),
+      ],
+  );
 }

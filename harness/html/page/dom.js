@@ -13,7 +13,13 @@ function toNodes(child) {
   return [child instanceof Node ? child : String(child).replace(DIRECTION_MARKS, '\ufffd')];
 }
 
-/** Replaces what `element` holds. @template {Element} T @param {T} element @param {Children} children */
+/**
+ * Replaces what `element` holds.
+ *
+ * @template {Element} T
+ * @param {T} element
+ * @param {Children} children
+ */
 export function fill(element, ...children) {
   element.replaceChildren();
   for (const node of toNodes(children)) element.append(node);
@@ -34,30 +40,69 @@ export function el(selector, ...children) {
   return fill(element, children);
 }
 
-/** A name or URL from the result. @param {string} text */
+/**
+ * A name or URL from the result.
+ *
+ * @param {string} text
+ */
 export const named = (text) => el('bdi', text);
 
-/** A build's name, in its colour. @param {string} name @param {number} side 0 for the base */
+/**
+ * A build's name, in its colour.
+ *
+ * @param {string} name
+ * @param {number} side 0 for the base
+ */
 export const swatch = (name, side) => el(`span.swatch.side${side}`, named(name));
 
 /** @param {string} title @param {Child} lead @param {Children} children */
-export const section = (title, lead, ...children) => el('section', el('h2', title), lead && el('p.lead', lead), children);
+export const section = (title, lead, ...children) =>
+  el('section', el('h2', title), lead && el('p.lead', lead), children);
 
-/** Made only when it is opened. @param {string} title @param {() => Child} make */
+/**
+ * Made only when it is opened.
+ *
+ * @param {string} title
+ * @param {() => Child} make
+ */
 export function folded(title, make) {
   const details = el('details', el('summary', title));
   details.addEventListener('toggle', () => details.append(...toNodes(make())), { once: true });
   return details;
 }
 
-/** The first cell of a row is its heading. What is too wide scrolls. @param {string} label @param {Children} headings @param {Children[]} rows */
+/**
+ * The first cell of a row is its heading. What is too wide scrolls.
+ *
+ * @param {string} label
+ * @param {Children} headings
+ * @param {Children[]} rows
+ */
 export function table(label, headings, rows) {
-  const row = (/** @type {Children} */ [heading, ...cells]) => el('tr', set(el('th', heading), { scope: 'row' }), cells.map((cell) => el('td', cell)));
-  const head = el('thead', el('tr', headings.map((heading) => el('th', heading))));
+  const row = (/** @type {Children} */ [heading, ...cells]) =>
+    el(
+      'tr',
+      set(el('th', heading), { scope: 'row' }),
+      cells.map((cell) => el('td', cell)),
+    );
+  const head = el(
+    'thead',
+    el(
+      'tr',
+      headings.map((heading) => el('th', heading)),
+    ),
+  );
   return el('div.scroller', set(el('table', head, el('tbody', rows.map(row))), { 'aria-label': label }));
 }
 
-/** One of `labels`, chosen by the arrow keys too. @param {string} title @param {Children} labels @param {number} chosen @param {(index: number) => void} choose */
+/**
+ * One of `labels`, chosen by the arrow keys too.
+ *
+ * @param {string} title
+ * @param {Children} labels
+ * @param {number} chosen
+ * @param {(index: number) => void} choose
+ */
 export function choice(title, labels, chosen, choose) {
   const name = `choice${Math.random()}`;
   const options = labels.map((label, index) => {
@@ -68,7 +113,12 @@ export function choice(title, labels, chosen, choose) {
   return set(el('div.choice', el('span', title), options), { role: 'radiogroup', 'aria-label': title });
 }
 
-/** What `draw` returns, or a notice in its place. @param {() => Child} draw @returns {Child} */
+/**
+ * What `draw` returns, or a notice in its place.
+ *
+ * @param {() => Child} draw
+ * @returns {Child}
+ */
 export function guarded(draw) {
   try {
     return draw();

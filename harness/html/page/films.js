@@ -17,32 +17,56 @@ function still({ name, frames, cutMs }, atMs) {
   return set(el('img.still'), { src: `data:image/jpeg;base64,${frame.jpeg}`, alt: `${name} at ${amount(atMs)}` });
 }
 
-/** When the paint and its frame are both there. @param {Film} film @param {number | null} paintMs */
-const shownMs = ({ frames }, paintMs) => (
-  known(paintMs) ? Math.max(paintMs, frames.findLast(({ atMs }) => atMs <= paintMs + PAINT_SLACK_MS)?.atMs ?? 0) : Infinity);
+/**
+ * When the paint and its frame are both there.
+ *
+ * @param {Film} film
+ * @param {number | null} paintMs
+ */
+const shownMs = ({ frames }, paintMs) =>
+  known(paintMs)
+    ? Math.max(paintMs, frames.findLast(({ atMs }) => atMs <= paintMs + PAINT_SLACK_MS)?.atMs ?? 0)
+    : Infinity;
 
 /** @param {Film} film @param {Variant} variant @param {number} side @param {number[]} moments */
 function strip(film, variant, side, moments) {
-  const paints = Object.entries({ FCP: film.fcpMs, LCP: film.lcpMs })
-    .map(([label, ms]) => ({ label, at: moments.find((moment) => moment >= shownMs(film, ms)) }));
+  const paints = Object.entries({ FCP: film.fcpMs, LCP: film.lcpMs }).map(([label, ms]) => ({
+    label,
+    at: moments.find((moment) => moment >= shownMs(film, ms)),
+  }));
   return [
-    el('div.caption', swatch(film.name, side), el('small', `LCP ${amount(film.lcpMs)} in this film, and ${amount(variant.metrics[LCP])} as measured`)),
+    el(
+      'div.caption',
+      swatch(film.name, side),
+      el('small', `LCP ${amount(film.lcpMs)} in this film, and ${amount(variant.metrics[LCP])} as measured`),
+    ),
     moments.map((moment) => {
-      const reached = paints.filter(({ at }) => at === moment).map(({ label }) => label).join(' + ');
+      const reached = paints
+        .filter(({ at }) => at === moment)
+        .map(({ label }) => label)
+        .join(' + ');
       return el(`div.frame.side${side}.${reached && 'painted'}`, still(film, moment), reached && el('b', reached));
-    })];
+    }),
+  ];
 }
 
 /** @param {Film[]} reels */
 function stepper(reels) {
-  const moments = [...new Set([0, ...reels.flatMap(({ frames }) => frames.map(({ atMs }) => atMs))])].sort((a, b) => a - b);
-  const slider = /** @type {HTMLInputElement} */ (set(el('input'), { type: 'range', max: moments.length - 1, value: moments.length - 1 }));
+  const moments = [...new Set([0, ...reels.flatMap(({ frames }) => frames.map(({ atMs }) => atMs))])].sort(
+    (a, b) => a - b,
+  );
+  const slider = /** @type {HTMLInputElement} */ (
+    set(el('input'), { type: 'range', max: moments.length - 1, value: moments.length - 1 })
+  );
   const [clock, screens] = [el('output'), el('div.screens')];
   const show = () => {
     const moment = moments[slider.valueAsNumber];
     set(slider, { 'aria-label': 'Time', 'aria-valuetext': amount(moment) });
     fill(clock, amount(moment));
-    fill(screens, reels.map((film, side) => el('div', swatch(film.name, side), still(film, moment))));
+    fill(
+      screens,
+      reels.map((film, side) => el('div', swatch(film.name, side), still(film, moment))),
+    );
   };
   slider.addEventListener('input', show);
   show();
@@ -52,14 +76,22 @@ function stepper(reels) {
 /** @type {Section} */
 export function films({ builds, pictures }) {
   const reels = builds.flatMap(({ film }) => film ?? []);
-  if (pictures.filmsLeftOut) return section('Filmstrips', 'Left out, to keep this file small. A replay of this cell alone has them.');
+  if (pictures.filmsLeftOut)
+    return section('Filmstrips', 'Left out, to keep this file small. A replay of this cell alone has them.');
   if (!reels.length) return null;
   const endMs = greatest(reels.map(({ lcpMs }) => lcpMs)) + PAINT_SLACK_MS;
   const unitMs = endMs > 4000 ? 100 : endMs > 800 ? 25 : 10;
   const stepMs = Math.ceil(endMs / COLUMNS / unitMs) * unitMs;
   const moments = Array.from({ length: COLUMNS }, (_, index) => (index + 1) * stepMs);
-  return section('Filmstrips', 'From one extra load. Filming slows a page, so that load is in no other figure.',
-    el('div.film', builds.map(({ film, variant }, side) => film && strip(film, variant, side, moments)),
-      el('span'), moments.map((moment) => el('small', amount(moment)))),
-    reels.length === builds.length && folded('Frame by frame', () => stepper(reels)));
+  return section(
+    'Filmstrips',
+    'From one extra load. Filming slows a page, so that load is in no other figure.',
+    el(
+      'div.film',
+      builds.map(({ film, variant }, side) => film && strip(film, variant, side, moments)),
+      el('span'),
+      moments.map((moment) => el('small', amount(moment))),
+    ),
+    reels.length === builds.length && folded('Frame by frame', () => stepper(reels)),
+  );
 }

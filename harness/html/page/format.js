@@ -22,16 +22,36 @@ export const METRICS = new Map([
   ['runtime.js_request_count', { label: 'Scripts', unit: '', per: 1, decimals: 0 }],
 ]);
 
-export const ROWS = new Map(Object.entries({
-  lcp: 'LCP', fcp: 'FCP', documentEnd: 'Document end', gateStart: 'Gate start', beforeGate: 'Before gate',
-  gateTtfb: 'Gate TTFB', gateDownload: 'Gate download', afterGate: 'After gate',
-}));
+export const ROWS = new Map(
+  Object.entries({
+    lcp: 'LCP',
+    fcp: 'FCP',
+    documentEnd: 'Document end',
+    gateStart: 'Gate start',
+    beforeGate: 'Before gate',
+    gateTtfb: 'Gate TTFB',
+    gateDownload: 'Gate download',
+    afterGate: 'After gate',
+  }),
+);
 
-const TONES = new Map(Object.entries({
-  faster: 'good', pass: 'good', same: 'even', slower: 'bad', mixed: 'bad', 'model-error': 'bad', invalid: 'bad',
-}));
+const TONES = new Map(
+  Object.entries({
+    faster: 'good',
+    pass: 'good',
+    same: 'even',
+    slower: 'bad',
+    mixed: 'bad',
+    'model-error': 'bad',
+    invalid: 'bad',
+  }),
+);
 
-/** The class for a verdict's colour. @param {string} verdict */
+/**
+ * The class for a verdict's colour.
+ *
+ * @param {string} verdict
+ */
 export const toneOf = (verdict) => TONES.get(verdict) ?? 'doubtful';
 
 /** @param {string} id */
@@ -52,12 +72,21 @@ export function amount(value, { unit, per, decimals } = MS, plus = '') {
 export const signed = (value, format = MS) => amount(value, format, '+');
 
 /** @param {Difference | undefined} difference @param {Format} format */
-export const interval = (difference, format = MS) => (
-  known(difference?.low) ? `${signed(difference.low, { ...format, unit: '' })} to ${signed(difference.high, format)}` : '–');
+export const interval = (difference, format = MS) =>
+  known(difference?.low)
+    ? `${signed(difference.low, { ...format, unit: '' })} to ${signed(difference.high, format)}`
+    : '–';
 
-/** Only the one that there is, if they do not differ. @param {unknown} before @param {unknown} after @param {Format} format */
+/**
+ * Only the one that there is, if they do not differ.
+ *
+ * @param {unknown} before
+ * @param {unknown} after
+ * @param {Format} format
+ */
 export function fromTo(before, after, format = MS) {
-  if (!known(before) || !known(after) || amount(before, format) === amount(after, format)) return amount(after ?? before, format);
+  if (!known(before) || !known(after) || amount(before, format) === amount(after, format))
+    return amount(after ?? before, format);
   return `${amount(before, { ...format, unit: '' })} → ${amount(after, format)}`;
 }
 

@@ -25,15 +25,24 @@ function masthead(result) {
   const first = result.sweep?.cells.find((cell) => cell.result)?.result ?? result;
   const page = first.variants?.[baseOf(first)].finalUrl;
   const kind = result.sweep ? 'A sweep' : `${result.conditions ? 'Replayed' : 'Measured'} on ${conditionsOf(result)}`;
-  return el('header', el('h1', 'Reprise'), el('p', named(page), el('small', result.label && [named(result.label), ' · '], kind)), themeButton());
+  return el(
+    'header',
+    el('h1', 'Reprise'),
+    el('p', named(page), el('small', result.label && [named(result.label), ' · '], kind)),
+    themeButton(),
+  );
 }
 
 function drawPage() {
   /** @type {[Result, Pictures | null]} */
   const [result, pictures] = [embedded('result'), embedded('pictures')];
-  document.body.append(el('main',
-    guarded(() => masthead(result)),
-    guarded(() => (result.sweep ? sweepReport(result, result.sweep, pictures) : trial(result, pictures)))));
+  document.body.append(
+    el(
+      'main',
+      guarded(() => masthead(result)),
+      guarded(() => (result.sweep ? sweepReport(result, result.sweep, pictures) : trial(result, pictures))),
+    ),
+  );
   document.title = `${document.querySelector('.sentence')?.textContent ?? 'A report'} – Reprise`;
 }
 

@@ -13,7 +13,12 @@ const STOPS = new Map([
   ['most', ' Sampling stopped at the most pairs that it takes.'],
 ]);
 
-/** Each pair's change, or each load's time. @param {View} view @param {string} id */
+/**
+ * Each pair's change, or each load's time.
+ *
+ * @param {View} view
+ * @param {string} id
+ */
 function dotValues({ builds: [base, candidate] }, id) {
   return base.variant.samples.map((sample, index) => {
     const [before, after] = [sample[id], candidate?.variant.samples[index]?.[id]];
@@ -21,14 +26,22 @@ function dotValues({ builds: [base, candidate] }, id) {
   });
 }
 
-/** Dots that would cover each other pile up. @param {View} view @param {string} id @param {Axis} axis */
+/**
+ * Dots that would cover each other pile up.
+ *
+ * @param {View} view
+ * @param {string} id
+ * @param {Axis} axis
+ */
 function dots(view, id, axis) {
   const [WIDTH_PERCENT, ROOM_PX, DOT_PX] = [1.4, 40, 10];
   const outliers = view.comparison?.noise?.outliers ?? [];
   /** @type {number[]} where the last dot of each level is */
   const levels = [];
-  const piled = dotValues(view, id).flatMap((value, index) => (known(value) ? [{ value, round: index + 1 }] : []))
-    .sort((a, b) => a.value - b.value).map((dot) => {
+  const piled = dotValues(view, id)
+    .flatMap((value, index) => (known(value) ? [{ value, round: index + 1 }] : []))
+    .sort((a, b) => a.value - b.value)
+    .map((dot) => {
       const free = levels.findIndex((last) => percent(axis, dot.value) - last >= WIDTH_PERCENT);
       const level = free < 0 ? levels.length : free;
       levels[level] = percent(axis, dot.value);
@@ -48,15 +61,23 @@ function paintRow(view, id, axis) {
   const difference = view.comparison?.metrics[id];
   const { delta, low, high, threshold = 0 } = difference ?? { delta: medians[0] };
   const figures = difference
-    ? [el('b', signed(delta)), el('small', known(low) ? interval(difference) : 'no interval', el('br'), `threshold ±${amount(threshold)}`)]
+    ? [
+        el('b', signed(delta)),
+        el('small', known(low) ? interval(difference) : 'no interval', el('br'), `threshold ±${amount(threshold)}`),
+      ]
     : [el('b', amount(delta)), el('small', 'median')];
-  return el('div.lane',
+  return el(
+    'div.lane',
     el('div.figures', el('span', formatOf(id).label), figures),
-    el('div.plot.dots', gridLines(axis),
+    el(
+      'div.plot.dots',
+      gridLines(axis),
       difference && [place(el('i.band'), axis, -threshold, threshold), place(el('i.zero'), axis, 0)],
       known(low) && known(high) && place(el('i.range'), axis, low, high),
       known(delta) && place(el('i.mean'), axis, delta),
-      dots(view, id, axis)));
+      dots(view, id, axis),
+    ),
+  );
 }
 
 /** @param {View} view */
@@ -64,11 +85,16 @@ function pairTable(view) {
   const { builds, comparison } = view;
   const columns = PAINTS.flatMap((id) => [
     ...builds.map(({ name, variant }, side) => ({
-      heading: [`${formatOf(id).label} `, swatch(name, side)], cells: variant.samples.map((sample) => amount(sample[id])) })),
+      heading: [`${formatOf(id).label} `, swatch(name, side)],
+      cells: variant.samples.map((sample) => amount(sample[id])),
+    })),
     ...(comparison ? [{ heading: 'Change', cells: dotValues(view, id).map((value) => signed(value)) }] : []),
   ]);
-  return table('The loads', [comparison ? 'Pair' : 'Load', ...columns.map(({ heading }) => heading)],
-    builds[0].variant.samples.map((_, index) => [index + 1, ...columns.map(({ cells }) => cells[index])]));
+  return table(
+    'The loads',
+    [comparison ? 'Pair' : 'Load', ...columns.map(({ heading }) => heading)],
+    builds[0].variant.samples.map((_, index) => [index + 1, ...columns.map(({ cells }) => cells[index])]),
+  );
 }
 
 /** @type {Section} */
@@ -81,14 +107,27 @@ export function pairs(view) {
   const axis = axisOver([...bounds, ...PAINTS.flatMap((id) => dotValues(view, id))]);
   const hasOutliers = Boolean(comparison?.noise?.outliers.length);
   const lead = comparison
-    ? [swatch(builds[1].name, 1), ' minus ', swatch(builds[0].name, 0), `, in ${counted(result.runs, 'pair')} of loads. Left of zero is faster.`,
-      STOPS.get(result.sampling?.stop ?? '')]
+    ? [
+        swatch(builds[1].name, 1),
+        ' minus ',
+        swatch(builds[0].name, 0),
+        `, in ${counted(result.runs, 'pair')} of loads. Left of zero is faster.`,
+        STOPS.get(result.sampling?.stop ?? ''),
+      ]
     : `The paints in ${counted(result.runs, 'load')}.`;
-  return section(comparison ? 'Every pair' : 'Every load', lead,
+  return section(
+    comparison ? 'Every pair' : 'Every load',
+    lead,
     PAINTS.map((id) => paintRow(view, id, axis)),
     ruler(axis, comparison && ((value) => signed(value))),
     comparison
-      ? legend(['dot', 'one pair'], hasOutliers && ['dot.odd', 'outlier'], ['range', 'mean and 95% interval'], ['band', 'too small to count'])
+      ? legend(
+          ['dot', 'one pair'],
+          hasOutliers && ['dot.odd', 'outlier'],
+          ['range', 'mean and 95% interval'],
+          ['band', 'too small to count'],
+        )
       : legend(['dot', 'one load'], ['mean', 'median']),
-    folded('As a table', () => pairTable(view)));
+    folded('As a table', () => pairTable(view)),
+  );
 }

@@ -9,22 +9,53 @@ export function conditionsOf({ conditions }) {
   if (!conditions) return 'the real network';
   const { throttled, linkTrace, bandwidthMbps, rttMs, lossPercent, cpu } = conditions;
   return [
-    throttled ? `${brief(bandwidthMbps)}\u00a0Mbit/s${linkTrace ? ' (a trace’s mean)' : ''}, ${brief(rttMs)}\u00a0ms round trip` : 'no throttle',
-    lossPercent > 0 && `${brief(lossPercent)}% loss`, cpu > 1 && `CPU ${cpu}× slower`].filter(Boolean).join(', ');
+    throttled
+      ? `${brief(bandwidthMbps)}\u00a0Mbit/s${linkTrace ? ' (a trace’s mean)' : ''}, ${brief(rttMs)}\u00a0ms round trip`
+      : 'no throttle',
+    lossPercent > 0 && `${brief(lossPercent)}% loss`,
+    cpu > 1 && `CPU ${cpu}× slower`,
+  ]
+    .filter(Boolean)
+    .join(', ');
 }
 
 /** @type {Section} */
 export function run({ result, builds }) {
   const { archive, seed, machine, voidLoads = [], next = {} } = result;
   /** @param {Child} term @param {Child[]} values */
-  const entry = (term, ...values) => values.some(Boolean) && [el('dt', term), el('dd', values.map((value) => value && el('div', value)))];
+  const entry = (term, ...values) =>
+    values.some(Boolean) && [
+      el('dt', term),
+      el(
+        'dd',
+        values.map((value) => value && el('div', value)),
+      ),
+    ];
   const code = (/** @type {string | null | undefined} */ text) => text && el('code', named(text));
-  return section('This run', null, el('dl',
-    entry('Archive', code(archive)),
-    builds.map(({ name, variant }) => entry(named(name), code(variant.dist ?? variant.finalUrl), ...variant.errors.map((line) => ['Page error: ', code(line)]))),
-    entry('Seed', known(seed) && String(seed)),
-    entry('Chrome', [machine?.chromeVersion, machine?.renderer].filter(Boolean).join(', ')),
-    entry('Machine', known(machine?.spareCores) && `at least ${machine.spareCores.toFixed(1)} of ${machine.cores} cores were free`),
-    entry('Void loads', ...voidLoads.map(({ variant, round, reason }) => [named(variant), `, round ${round}: ${reason}`])),
-    entry('Next', ...Object.values(next).map(code))));
+  return section(
+    'This run',
+    null,
+    el(
+      'dl',
+      entry('Archive', code(archive)),
+      builds.map(({ name, variant }) =>
+        entry(
+          named(name),
+          code(variant.dist ?? variant.finalUrl),
+          ...variant.errors.map((line) => ['Page error: ', code(line)]),
+        ),
+      ),
+      entry('Seed', known(seed) && String(seed)),
+      entry('Chrome', [machine?.chromeVersion, machine?.renderer].filter(Boolean).join(', ')),
+      entry(
+        'Machine',
+        known(machine?.spareCores) && `at least ${machine.spareCores.toFixed(1)} of ${machine.cores} cores were free`,
+      ),
+      entry(
+        'Void loads',
+        ...voidLoads.map(({ variant, round, reason }) => [named(variant), `, round ${round}: ${reason}`]),
+      ),
+      entry('Next', ...Object.values(next).map(code)),
+    ),
+  );
 }

@@ -6,7 +6,12 @@ import { FCP, LCP, amount, capital, counted, formatOf, known, signed, toneOf } f
 
 /** @typedef {{tag: string, tone: string, text: Child}} Note */
 
-const RELATIONS = new Map([['faster', 'is faster than'], ['slower', 'is slower than'], ['same', 'is as fast as'], ['mixed', 'both gains and loses against']]);
+const RELATIONS = new Map([
+  ['faster', 'is faster than'],
+  ['slower', 'is slower than'],
+  ['same', 'is as fast as'],
+  ['mixed', 'both gains and loses against'],
+]);
 
 const CALIBRATIONS = new Map([
   ['pass', 'reproduces the field.'],
@@ -15,20 +20,37 @@ const CALIBRATIONS = new Map([
 ]);
 
 /** @param {Note[]} notes */
-export const noteList = (notes) => notes.length > 0 && el('ul.notes', notes.map(({ tag, tone, text }) => el('li', el(`b.tag.${tone}`, tag), el('span', text))));
+export const noteList = (notes) =>
+  notes.length > 0 &&
+  el(
+    'ul.notes',
+    notes.map(({ tag, tone, text }) => el('li', el(`b.tag.${tone}`, tag), el('span', text))),
+  );
 
 /** @param {string} tone @param {string} word @param {Child} sentence @param {Note[]} notes */
-export const card = (tone, word, sentence, notes = []) => el(`div.card.${tone}`, el('p.word', word), el('p.sentence', sentence), noteList(notes));
+export const card = (tone, word, sentence, notes = []) =>
+  el(`div.card.${tone}`, el('p.word', word), el('p.sentence', sentence), noteList(notes));
 
 /** @param {Result} result */
-export const invalidCard = (result) => !result.valid && card('bad.loud', 'Not valid', el('strong', 'Do not use these numbers.'),
-  result.invalidReasons.map((text) => ({ tag: 'Cause', tone: 'bad', text })));
+export const invalidCard = (result) =>
+  !result.valid &&
+  card(
+    'bad.loud',
+    'Not valid',
+    el('strong', 'Do not use these numbers.'),
+    result.invalidReasons.map((text) => ({ tag: 'Cause', tone: 'bad', text })),
+  );
 
 /** @param {string[]} warnings */
 export const warningList = (warnings) => noteList(warnings.map((text) => ({ tag: 'Warning', tone: 'doubtful', text })));
 
-/** Good news that is in doubt does not look good. @param {Comparison} comparison */
-export const comparisonTone = ({ verdict, concerns }) => (concerns.length && toneOf(verdict) !== 'bad' ? 'doubtful' : toneOf(verdict));
+/**
+ * Good news that is in doubt does not look good.
+ *
+ * @param {Comparison} comparison
+ */
+export const comparisonTone = ({ verdict, concerns }) =>
+  concerns.length && toneOf(verdict) !== 'bad' ? 'doubtful' : toneOf(verdict);
 
 /** @param {Concern} concern @returns {Note} */
 const concernNote = ({ message }) => ({ tag: 'Concern', tone: 'bad', text: message });
@@ -36,16 +58,32 @@ const concernNote = ({ message }) => ({ tag: 'Concern', tone: 'bad', text: messa
 /** @param {Comparison} comparison @returns {Note[]} */
 export function notesOf({ verdict, concerns, noise, outliers = [], withoutOutliers }) {
   const note = (/** @type {string} */ tag, /** @type {Child} */ text) => ({ tag, tone: 'doubtful', text });
-  const others = new Set([noise?.verdictWithoutOutliers, withoutOutliers?.verdict].filter((other) => other && other !== verdict));
+  const others = new Set(
+    [noise?.verdictWithoutOutliers, withoutOutliers?.verdict].filter((other) => other && other !== verdict),
+  );
   return [
     ...concerns.map(concernNote),
-    ...(noise?.humps ?? []).map((humps) => note('Two humps', [
-      `The ${formatOf(humps.metric).label} of `, named(humps.variant), ` was about ${amount(humps.lowMs)} in `,
-      `${counted(humps.lowCount, 'load')}, and about ${amount(humps.highMs)} in ${humps.highCount}.`])),
-    ...(noise?.outliers ?? []).map((pair) => note('Outlier',
-      `The ${formatOf(pair.metric).label} changed by ${signed(pair.deltaMs)} in pair ${pair.round}, and usually by ${signed(pair.usualMs)}.`)),
-    ...outliers.map((load) => note('Slow server', [
-      `In pair ${load.round} the ${load.request} of `, named(load.variant), ` waited ${amount(load.ttfbMs)}, and usually ${amount(load.medianMs)}.`])),
+    ...(noise?.humps ?? []).map((humps) =>
+      note('Two humps', [
+        `The ${formatOf(humps.metric).label} of `,
+        named(humps.variant),
+        ` was about ${amount(humps.lowMs)} in `,
+        `${counted(humps.lowCount, 'load')}, and about ${amount(humps.highMs)} in ${humps.highCount}.`,
+      ]),
+    ),
+    ...(noise?.outliers ?? []).map((pair) =>
+      note(
+        'Outlier',
+        `The ${formatOf(pair.metric).label} changed by ${signed(pair.deltaMs)} in pair ${pair.round}, and usually by ${signed(pair.usualMs)}.`,
+      ),
+    ),
+    ...outliers.map((load) =>
+      note('Slow server', [
+        `In pair ${load.round} the ${load.request} of `,
+        named(load.variant),
+        ` waited ${amount(load.ttfbMs)}, and usually ${amount(load.medianMs)}.`,
+      ]),
+    ),
     ...[...others].map((other) => note('Outlier', `Outliers count. Without them the verdict would be “${other}”.`)),
   ];
 }
@@ -56,7 +94,7 @@ function paintChange(result, { base, metrics }, id) {
   if (!known(delta)) return null;
   const { label } = formatOf(id);
   if (Math.abs(delta) < 0.5) return `${label} unchanged`;
-  const share = before ? Math.round(100 * Math.abs(delta) / before) : 0;
+  const share = before ? Math.round((100 * Math.abs(delta)) / before) : 0;
   return `${label} ${amount(Math.abs(delta))} ${delta < 0 ? 'sooner' : 'later'}${share ? ` (${share}%)` : ''}`;
 }
 
@@ -72,53 +110,88 @@ function whyNoVerdict(result, { concerns, morePairs }) {
 function verdictCard(result, name, comparison) {
   const { verdict, base } = comparison;
   const relation = RELATIONS.get(verdict);
-  const changes = [LCP, FCP].map((id) => paintChange(result, comparison, id)).filter(Boolean).join(', ');
+  const changes = [LCP, FCP]
+    .map((id) => paintChange(result, comparison, id))
+    .filter(Boolean)
+    .join(', ');
   const sentence = relation
-    ? [el('strong', named(name), ` ${relation} `, named(base), ':'), ` ${changes}${verdict === 'same' ? ', within the threshold' : ''}.`]
-    : [el('strong', 'No verdict on ', named(name), ' against ', named(base), ':'), ` ${whyNoVerdict(result, comparison)}.`];
-  const doubt = comparison.concerns.length > 0 && relation ? `, with ${counted(comparison.concerns.length, 'concern')}` : '';
+    ? [
+        el('strong', named(name), ` ${relation} `, named(base), ':'),
+        ` ${changes}${verdict === 'same' ? ', within the threshold' : ''}.`,
+      ]
+    : [
+        el('strong', 'No verdict on ', named(name), ' against ', named(base), ':'),
+        ` ${whyNoVerdict(result, comparison)}.`,
+      ];
+  const doubt =
+    comparison.concerns.length > 0 && relation ? `, with ${counted(comparison.concerns.length, 'concern')}` : '';
   return card(comparisonTone(comparison), capital(verdict) + doubt, sentence, notesOf(comparison));
 }
 
 /** @param {string} name @param {Calibration} calibration */
 function calibrationCard(name, { verdict, concerns, divergence }) {
-  const sentence = ['The replay of ', named(name), ` ${CALIBRATIONS.get(verdict) ?? 'was disturbed, and says nothing of the field.'}`];
-  const notes = [...(divergence ? [{ tag: 'Divergence', tone: 'bad', text: divergence.summary }] : []), ...concerns.map(concernNote)];
+  const sentence = [
+    'The replay of ',
+    named(name),
+    ` ${CALIBRATIONS.get(verdict) ?? 'was disturbed, and says nothing of the field.'}`,
+  ];
+  const notes = [
+    ...(divergence ? [{ tag: 'Divergence', tone: 'bad', text: divergence.summary }] : []),
+    ...concerns.map(concernNote),
+  ];
   return card(toneOf(verdict), `Calibration: ${verdict.replace('-', ' ')}`, el('strong', sentence), notes);
 }
 
 /** @param {Result} result @returns {Note[]} */
-const budgetNotes = ({ budgets = [], runs }) => budgets.map(({ variant, metric, limit, value, ok, loadsOver }) => {
-  const format = formatOf(metric);
-  const outcome = known(value) ? `is ${amount(value, format)}` : 'was not measured';
-  return {
-    tag: ok ? 'Kept' : 'Broken',
-    tone: ok ? 'good' : 'bad',
-    text: [`${format.label} of `, named(variant), ` ${outcome}, against a budget of ${amount(limit, format)}; ${loadsOver} of ${counted(runs, 'load')} over.`],
-  };
-});
+const budgetNotes = ({ budgets = [], runs }) =>
+  budgets.map(({ variant, metric, limit, value, ok, loadsOver }) => {
+    const format = formatOf(metric);
+    const outcome = known(value) ? `is ${amount(value, format)}` : 'was not measured';
+    return {
+      tag: ok ? 'Kept' : 'Broken',
+      tone: ok ? 'good' : 'bad',
+      text: [
+        `${format.label} of `,
+        named(variant),
+        ` ${outcome}, against a budget of ${amount(limit, format)}; ${loadsOver} of ${counted(runs, 'load')} over.`,
+      ],
+    };
+  });
 
 /** @param {Result} result */
 function budgetCard(result) {
   const notes = budgetNotes(result);
   const broken = notes.filter(({ tone }) => tone === 'bad').length;
   if (!broken) return notes.length > 0 && el('div.card.good', el('p.word', 'Within budget'), noteList(notes));
-  return card('bad', 'Over budget', el('strong', `${counted(broken, 'budget')} of ${notes.length} ${broken === 1 ? 'is' : 'are'} broken.`), notes);
+  return card(
+    'bad',
+    'Over budget',
+    el('strong', `${counted(broken, 'budget')} of ${notes.length} ${broken === 1 ? 'is' : 'are'} broken.`),
+    notes,
+  );
 }
 
 /** @param {Result} result @param {string} base */
 export function summary(result, base) {
   const comparisons = Object.entries(result.comparisons);
   const { metrics } = result.variants[base];
-  const concerns = [...comparisons.map(([, comparison]) => comparison), result.calibration].flatMap((judged) => judged?.concerns ?? []);
+  const concerns = [...comparisons.map(([, comparison]) => comparison), result.calibration].flatMap(
+    (judged) => judged?.concerns ?? [],
+  );
   const shown = new Set(concerns.map(({ message }) => message));
-  return el(`div.summary.${comparisons.length > 2 ? 'many' : ''}`,
+  return el(
+    `div.summary.${comparisons.length > 2 ? 'many' : ''}`,
     invalidCard(result),
     comparisons.map(([name, comparison]) => verdictCard(result, name, comparison)),
     result.calibration && calibrationCard(base, result.calibration),
-    !comparisons.length && !result.calibration && card('even', 'Measured', [
-      el('strong', named(base), ` has an LCP of ${amount(metrics[LCP])}.`),
-      ` That is the median of ${counted(result.runs, 'load')}.`, known(metrics[FCP]) && ` Its FCP is ${amount(metrics[FCP])}.`]),
+    !comparisons.length &&
+      !result.calibration &&
+      card('even', 'Measured', [
+        el('strong', named(base), ` has an LCP of ${amount(metrics[LCP])}.`),
+        ` That is the median of ${counted(result.runs, 'load')}.`,
+        known(metrics[FCP]) && ` Its FCP is ${amount(metrics[FCP])}.`,
+      ]),
     budgetCard(result),
-    warningList(result.warnings.filter((line) => !shown.has(line))));
+    warningList(result.warnings.filter((line) => !shown.has(line))),
+  );
 }

@@ -10,14 +10,24 @@ import { baseOf, trial } from './trial.js';
 /** @typedef {Cell & {result: Result}} Played */
 
 /** @param {{network: string, cpu: number}} cell */
-const cellName = ({ network, cpu }) => (cpu === 1 ? network : `${network} with CPU ${cpu}×`);
+const cellName = ({ network, cpu }) => (cpu === 1 ? network : `${network} at ${cpu}×`);
 
-/** What a cell must not hide, each once. @param {Result} result @param {string} name @returns {Note[]} */
+/**
+ * What a cell must not hide, each once.
+ *
+ * @param {Result} result
+ * @param {string} name
+ * @returns {Note[]}
+ */
 function cellFlags(result, name) {
   const notes = [
     ...(result.valid ? [] : [{ tag: 'Not valid', tone: 'bad', text: '' }]),
-    ...(result.budgets ?? []).flatMap(({ ok, variant }) => (!ok && variant === name ? [{ tag: 'Over budget', tone: 'bad', text: '' }] : [])),
-    ...(result.calibration && result.calibration.verdict !== 'pass' ? [{ tag: 'Not calibrated', tone: 'bad', text: '' }] : []),
+    ...(result.budgets ?? []).flatMap(({ ok, variant }) =>
+      !ok && variant === name ? [{ tag: 'Over budget', tone: 'bad', text: '' }] : [],
+    ),
+    ...(result.calibration && result.calibration.verdict !== 'pass'
+      ? [{ tag: 'Not calibrated', tone: 'bad', text: '' }]
+      : []),
     ...(Object.hasOwn(result.comparisons, name) ? notesOf(result.comparisons[name]) : []),
   ];
   return [...new Map(notes.map((note) => [note.tag, note])).values()];
@@ -26,36 +36,74 @@ function cellFlags(result, name) {
 /** @param {Played[]} cells @param {string} name @returns {Note[]} */
 function sweepFlags(cells, name) {
   const flagged = cells.flatMap((cell) => cellFlags(cell.result, name).map((note) => ({ note, cell })));
-  return [...new Map(flagged.map(({ note }) => [note.tag, note])).values()].sort((a, b) => a.tone.localeCompare(b.tone)).map(({ tag, tone }) => (
-    { tag, tone, text: `On ${flagged.filter(({ note }) => note.tag === tag).map(({ cell }) => cellName(cell)).join('; ')}.` }));
+  return [...new Map(flagged.map(({ note }) => [note.tag, note])).values()]
+    .sort((a, b) => a.tone.localeCompare(b.tone))
+    .map(({ tag, tone }) => ({
+      tag,
+      tone,
+      text: `On ${flagged
+        .filter(({ note }) => note.tag === tag)
+        .map(({ cell }) => cellName(cell))
+        .join('; ')}.`,
+    }));
 }
 
 /** @param {Sweep} sweep @param {Played[]} cells @param {string} name */
 function sweepCard({ changes, cells: planned }, cells, name) {
   const base = baseOf(cells[0].result);
-  if (name === base) return card('even', 'Sweep', el('strong', named(name), ` was measured under ${counted(cells.length, 'condition')}.`), sweepFlags(cells, name));
+  if (name === base)
+    return card(
+      'even',
+      'Sweep',
+      el('strong', named(name), ` was measured under ${counted(cells.length, 'condition')}.`),
+      sweepFlags(cells, name),
+    );
   const verdicts = cells.map(({ result }) => result.comparisons[name].verdict);
   const tally = ['faster', 'slower', 'mixed', 'same', 'inconclusive']
-    .map((verdict) => ({ verdict, count: verdicts.filter((other) => other === verdict).length })).filter(({ count }) => count);
-  const phrases = tally.map(({ verdict, count }, index) => (
-    `${verdict === 'same' ? 'the same' : verdict} in ${count}${index ? '' : ` of ${counted(planned.length, 'condition')}`}`));
+    .map((verdict) => ({ verdict, count: verdicts.filter((other) => other === verdict).length }))
+    .filter(({ count }) => count);
+  const phrases = tally.map(
+    ({ verdict, count }, index) =>
+      `${verdict === 'same' ? 'the same' : verdict} in ${count}${index ? '' : ` of ${counted(planned.length, 'condition')}`}`,
+  );
   const tones = cells.map(({ result }) => comparisonTone(result.comparisons[name]));
-  const turns = changes.filter(({ variant }) => variant === name).map(({ from, to }) => (
-    { tag: 'Turns', tone: 'even', text: `From ${from.verdict} on ${cellName(from)} to ${to.verdict} on ${cellName(to)}.` }));
+  const turns = changes
+    .filter(({ variant }) => variant === name)
+    .map(({ from, to }) => ({
+      tag: 'Turns',
+      tone: 'even',
+      text: `From ${from.verdict} on ${cellName(from)} to ${to.verdict} on ${cellName(to)}.`,
+    }));
   const isWhole = tally.length === 1 && cells.length === planned.length;
-  const word = isWhole ? `${capital(verdicts[0])} throughout` : changes.some(({ variant }) => variant === name) ? 'It depends' : 'Sweep';
-  return card(['bad', 'doubtful', 'good'].find((tone) => tones.includes(tone)) ?? 'even', word,
-    [el('strong', named(name), ' against ', named(base), ':'), ` ${new Intl.ListFormat('en').format(phrases)}.`], [...sweepFlags(cells, name), ...turns]);
+  const word = isWhole
+    ? `${capital(verdicts[0])} throughout`
+    : changes.some(({ variant }) => variant === name)
+      ? 'It depends'
+      : 'Sweep';
+  return card(
+    ['bad', 'doubtful', 'good'].find((tone) => tones.includes(tone)) ?? 'even',
+    word,
+    [el('strong', named(name), ' against ', named(base), ':'), ` ${new Intl.ListFormat('en').format(phrases)}.`],
+    [...sweepFlags(cells, name), ...turns],
+  );
 }
 
 /** @param {Result} result @param {string} name */
 function cellButton(result, name) {
   const comparison = Object.hasOwn(result.comparisons, name) ? result.comparisons[name] : null;
-  const figure = (/** @type {string} */ id) => (comparison ? signed(comparison.metrics[id].delta) : amount(result.variants[name].metrics[id]));
-  return el(`button.cell.${comparison ? comparisonTone(comparison) : 'even'}`,
-    comparison && el('span.word', comparison.verdict), el('b', `LCP ${figure(LCP)}`),
-    el('small', known(comparison?.metrics[LCP].low) && `${interval(comparison?.metrics[LCP])} · `, `FCP\u00a0${figure(FCP)}`),
-    el('span', cellFlags(result, name).map(({ tag, tone }) => el(`b.tag.${tone}`, tag))));
+  const figure = (/** @type {string} */ id) =>
+    comparison ? signed(comparison.metrics[id].delta) : amount(result.variants[name].metrics[id]);
+  return el(
+    `button.cell.${comparison ? comparisonTone(comparison) : 'even'}`,
+    comparison && el('span.word', comparison.verdict),
+    el('b', `LCP ${figure(LCP)}`),
+    known(comparison?.metrics[LCP].low) && el('small', interval(comparison?.metrics[LCP])),
+    el('small', `FCP ${figure(FCP)}`),
+    el(
+      'span',
+      cellFlags(result, name).map(({ tag, tone }) => el(`b.tag.${tone}`, tag)),
+    ),
+  );
 }
 
 /** @param {Result} result @param {Sweep} sweep @param {Pictures | null} pictures */
@@ -71,22 +119,42 @@ export function sweepReport(result, sweep, pictures) {
     const button = set(cellButton(cell.result, name), { 'aria-pressed': false });
     button.addEventListener('click', () => {
       for (const other of document.querySelectorAll('button.cell')) set(other, { 'aria-pressed': other === button });
-      fill(opened, el('h2', `On ${cellName(cell)} `, el('small', conditionsOf(cell.result))),
-        guarded(() => trial(cell.result, pictures?.cells?.[sweep.cells.indexOf(cell)], name)));
+      fill(
+        opened,
+        el('h2', `On ${cellName(cell)} `, el('small', conditionsOf(cell.result))),
+        guarded(() => trial(cell.result, pictures?.cells?.[sweep.cells.indexOf(cell)], name)),
+      );
       opened.firstElementChild?.scrollIntoView({ block: 'nearest' });
     });
     return button;
   }
 
-  const grid = (/** @type {string} */ name) => table('The sweep', ['Network', ...sweep.cpus.map((cpu) => (cpu === 1 ? 'CPU as it is' : `CPU ${cpu}× slower`))],
-    sweep.networks.map((network) => [named(network), ...sweep.cpus.map((cpu) => {
-      const cell = sweep.cells.find((other) => other.network === network && other.cpu === cpu);
-      return cell?.result ? opener(/** @type {Played} */ (cell), name) : el('div.cell.bad', el('span.word', 'not measured'), el('small', cell?.error));
-    })]));
+  const grid = (/** @type {string} */ name) =>
+    table(
+      'The sweep',
+      ['Network', ...sweep.cpus.map((cpu) => (cpu === 1 ? 'CPU as it is' : `CPU ${cpu}× slower`))],
+      sweep.networks.map((network) => [
+        named(network),
+        ...sweep.cpus.map((cpu) => {
+          const cell = sweep.cells.find((other) => other.network === network && other.cpu === cpu);
+          return cell?.result
+            ? opener(/** @type {Played} */ (cell), name)
+            : el('div.cell.bad', el('span.word', 'not measured'), el('small', cell?.error));
+        }),
+      ]),
+    );
   return [
-    el('div.summary', invalidCard(result), names.map((name) => sweepCard(sweep, cells, name)), warningList(result.warnings)),
-    section('The sweep', 'Choose a cell for its pairs, its waterfalls and its warnings.',
-      names.map((name) => el('div.sweep', names.length > 1 && el('h3', named(name)), grid(name)))),
+    el(
+      'div.summary',
+      invalidCard(result),
+      names.map((name) => sweepCard(sweep, cells, name)),
+      warningList(result.warnings),
+    ),
+    section(
+      'The sweep',
+      'Choose a cell for its pairs, its waterfalls and its warnings.',
+      names.map((name) => el('div.sweep', names.length > 1 && el('h3', named(name)), grid(name))),
+    ),
     opened,
   ];
 }

@@ -15,7 +15,11 @@ const PICTURES_VERSION = 1;
 /** @param {Result} result */
 export const baseOf = (result) => Object.values(result.comparisons)[0]?.base ?? Object.keys(result.variants)[0];
 
-/** @param {Result} result @param {Pictures | null | undefined} given @param {string} [first] the candidate to start with */
+/**
+ * @param {Result} result
+ * @param {Pictures | null | undefined} given
+ * @param {string} [first] the candidate to start with
+ */
 export function trial(result, given, first) {
   const pictures = given?.version === PICTURES_VERSION ? given : {};
   const [base, candidates] = [baseOf(result), Object.keys(result.comparisons)];
@@ -24,16 +28,29 @@ export function trial(result, given, first) {
     ? [pairs, why, films, waterfalls, calibration, numbers, run]
     : [calibration, pairs, why, films, waterfalls, numbers, run];
   const build = (/** @type {string} */ name) => {
-    const find = (/** @type {any} */ list) => (Array.isArray(list) ? list.find((item) => item?.name === name) : undefined);
+    const find = (/** @type {any} */ list) =>
+      Array.isArray(list) ? list.find((item) => item?.name === name) : undefined;
     return { name, variant: result.variants[name], load: find(pictures.loads), film: find(pictures.films) };
   };
   const holder = el('div');
   const show = (/** @type {number} */ index) => {
     const chosen = candidates.slice(index, index + 1);
-    const view = { result, pictures, builds: [base, ...chosen].map(build), comparison: chosen.map((name) => result.comparisons[name])[0] };
-    fill(holder, sections.map((draw) => guarded(() => draw(view))));
+    const view = {
+      result,
+      pictures,
+      builds: [base, ...chosen].map(build),
+      comparison: chosen.map((name) => result.comparisons[name])[0],
+    };
+    fill(
+      holder,
+      sections.map((draw) => guarded(() => draw(view))),
+    );
   };
   const start = Math.max(candidates.indexOf(first ?? ''), 0);
   show(start);
-  return [guarded(() => summary(result, base)), candidates.length > 1 && choice('Details of', candidates.map(named), start, show), holder];
+  return [
+    guarded(() => summary(result, base)),
+    candidates.length > 1 && choice('Details of', candidates.map(named), start, show),
+    holder,
+  ];
 }

@@ -13,7 +13,12 @@ const MOST_TRACKS = 5000;
 /** Headers alone make two transfers of one file differ by up to this. */
 const HEADER_BYTES = 1000;
 
-/** By start. @param {Load[]} loads @returns {Track[]} */
+/**
+ * By start.
+ *
+ * @param {Load[]} loads
+ * @returns {Track[]}
+ */
 function tracksOf(loads) {
   /** @type {Map<string, Track>} */
   const tracks = new Map();
@@ -31,11 +36,25 @@ function tracksOf(loads) {
   return [...tracks.values()].sort((a, b) => start(a) - start(b));
 }
 
-/** The file's name, and what else tells it from the page's own files. @param {Fetch} request @param {string} pageUrl */
+/**
+ * The file's name, and what else tells it from the page's own files.
+ *
+ * @param {Fetch} request
+ * @param {string} pageUrl
+ */
 function shortName({ url, method, type }, pageUrl) {
   const [, , host, ...path] = url.split('?')[0].split('/');
-  const hints = [type === 'Preflight' ? 'preflight' : method !== 'GET' && method, path.some(Boolean) && host !== pageUrl.split('/')[2] && host];
-  return [named(path.findLast(Boolean) ?? host ?? url), el('small', hints.map((hint) => hint && ` ${hint}`))];
+  const hints = [
+    type === 'Preflight' ? 'preflight' : method !== 'GET' && method,
+    path.some(Boolean) && host !== pageUrl.split('/')[2] && host,
+  ];
+  return [
+    named(path.findLast(Boolean) ?? host ?? url),
+    el(
+      'small',
+      hints.map((hint) => hint && ` ${hint}`),
+    ),
+  ];
 }
 
 /** @param {Fetch} request */
@@ -44,8 +63,12 @@ const failed = ({ status }) => !status || status >= 400;
 /** @param {Fetch} request @param {number} side @param {Axis} axis */
 function bar({ startMs, firstByteMs, endMs }, side, axis) {
   const end = endMs ?? (known(firstByteMs) ? axis.to : startMs);
-  return startMs < axis.to && [place(el(`i.bar.waiting.side${side}`), axis, startMs, firstByteMs ?? end),
-    known(firstByteMs) && firstByteMs < axis.to && place(el(`i.bar.side${side}`), axis, firstByteMs, end)];
+  return (
+    startMs < axis.to && [
+      place(el(`i.bar.waiting.side${side}`), axis, startMs, firstByteMs ?? end),
+      known(firstByteMs) && firstByteMs < axis.to && place(el(`i.bar.side${side}`), axis, firstByteMs, end),
+    ]
+  );
 }
 
 /** @param {Track['sides']} sides */
@@ -56,36 +79,99 @@ function sizeOf(sides) {
 
 /** @param {Track} track @param {Load[]} loads @param {Axis} axis */
 function trackRow({ sides, shown }, loads, axis) {
-  const is = (/** @type {'lcpUrl' | 'gateUrl'} */ key) => sides.some((request, side) => request && request.type !== 'Preflight' && request.url === loads[side][key]);
+  const is = (/** @type {'lcpUrl' | 'gateUrl'} */ key) =>
+    sides.some((request, side) => request && request.type !== 'Preflight' && request.url === loads[side][key]);
   const failure = sides.find((request) => request && failed(request));
-  const label = el('div.label', set(el('span', shortName(shown, loads[0].requests[0]?.url ?? '')), { title: shown.url }),
-    is('lcpUrl') && el('b.tag.even', 'LCP'), is('gateUrl') && el('b.tag.even', 'gate'),
-    failure && el('b.tag.bad', failure.status || 'no answer'), el('small.size', sizeOf(sides)));
-  return set(el('div.lane', label, el('div.plot', sides.map((request, side) => request && bar(request, side, axis)))), { role: 'option' });
+  const label = el(
+    'div.label',
+    set(el('span', shortName(shown, loads[0].requests[0]?.url ?? '')), { title: shown.url }),
+    is('lcpUrl') && el('b.tag.even', 'LCP'),
+    is('gateUrl') && el('b.tag.even', 'gate'),
+    failure && el('b.tag.bad', failure.status || 'no answer'),
+    el('small.size', sizeOf(sides)),
+  );
+  return set(
+    el(
+      'div.lane',
+      label,
+      el(
+        'div.plot',
+        sides.map((request, side) => request && bar(request, side, axis)),
+      ),
+    ),
+    { role: 'option' },
+  );
 }
 
 /** @param {Track} track @param {Load[]} loads */
-const trackDetails = ({ sides }, loads) => sides.map((request, side) => el('p', swatch(loads[side].name, side), !request ? ' did not make it.' : [
-  ' ', el('code', request.method, ' ', named(request.url)), el('br'),
-  el('small', [request.type, request.priority && `priority ${request.priority}`, request.status || 'no answer', amount(request.bytes, KB),
-    `start ${amount(request.startMs)}`, `sent ${amount(request.sentMs)}`, `first byte ${amount(request.firstByteMs)}`,
-    `end ${amount(request.endMs)}`].filter(Boolean).join(' · '))]));
+const trackDetails = ({ sides }, loads) =>
+  sides.map((request, side) =>
+    el(
+      'p',
+      swatch(loads[side].name, side),
+      !request
+        ? ' did not make it.'
+        : [
+            ' ',
+            el('code', request.method, ' ', named(request.url)),
+            el('br'),
+            el(
+              'small',
+              [
+                request.type,
+                request.priority && `priority ${request.priority}`,
+                request.status || 'no answer',
+                amount(request.bytes, KB),
+                `start ${amount(request.startMs)}`,
+                `sent ${amount(request.sentMs)}`,
+                `first byte ${amount(request.firstByteMs)}`,
+                `end ${amount(request.endMs)}`,
+              ]
+                .filter(Boolean)
+                .join(' · '),
+            ),
+          ],
+    ),
+  );
 
 /** @param {Load} load @param {number} side @param {Axis} axis */
 const paintLines = ({ fcpMs, lcpMs }, side, axis) => [
-  known(fcpMs) && place(el(`i.paint.first.side${side}`), axis, fcpMs), known(lcpMs) && place(el(`i.paint.side${side}`), axis, lcpMs)];
+  known(fcpMs) && place(el(`i.paint.first.side${side}`), axis, fcpMs),
+  known(lcpMs) && place(el(`i.paint.side${side}`), axis, lcpMs),
+];
 
-/** Each label lies on the side of its line that has more room. @param {Load} load @param {number} side @param {Axis} axis */
+/**
+ * Each label lies on the side of its line that has more room.
+ *
+ * @param {Load} load
+ * @param {number} side
+ * @param {Axis} axis
+ */
 function paintLane(load, side, axis) {
   const { name, fcpMs, lcpMs, requests } = load;
   const paints = fcpMs === lcpMs ? { 'FCP, LCP': lcpMs } : { FCP: fcpMs, LCP: lcpMs };
-  const flags = Object.entries(paints).map(([label, ms]) => (
-    known(ms) && el('div.plot.flags', place(el(`b.flag.${percent(axis, ms) > 50 ? 'left' : ''}`, `${label} ${amount(ms)}`), axis, ms))));
-  return el(`div.lane.side${side}`, el('div.label', swatch(name, side), el('small.size', counted(requests.length, 'request'))),
-    el('div.marks', el('div.plot.lines', paintLines(load, side, axis)), flags));
+  const flags = Object.entries(paints).map(
+    ([label, ms]) =>
+      known(ms) &&
+      el(
+        'div.plot.flags',
+        place(el(`b.flag.${percent(axis, ms) > 50 ? 'left' : ''}`, `${label} ${amount(ms)}`), axis, ms),
+      ),
+  );
+  return el(
+    `div.lane.side${side}`,
+    el('div.label', swatch(name, side), el('small.size', counted(requests.length, 'request'))),
+    el('div.marks', el('div.plot.lines', paintLines(load, side, axis)), flags),
+  );
 }
 
-/** Lets a click or the keys choose one of `rows`. @param {HTMLElement} list @param {HTMLElement[]} rows @param {(index: number) => void} show */
+/**
+ * Lets a click or the keys choose one of `rows`.
+ *
+ * @param {HTMLElement} list
+ * @param {HTMLElement[]} rows
+ * @param {(index: number) => void} show
+ */
 function makeChoosable(list, rows, show) {
   const id = `row${Math.random()}`;
   let chosen = -1;
@@ -99,7 +185,9 @@ function makeChoosable(list, rows, show) {
   };
   rows.forEach((row, index) => row.addEventListener('click', () => choose(index)));
   list.addEventListener('keydown', (event) => {
-    const move = new Map(Object.entries({ ArrowDown: 1, ArrowUp: -1, PageDown: 15, PageUp: -15, End: rows.length, Home: -rows.length })).get(event.key);
+    const move = new Map(
+      Object.entries({ ArrowDown: 1, ArrowUp: -1, PageDown: 15, PageUp: -15, End: rows.length, Home: -rows.length }),
+    ).get(event.key);
     if (!move) return;
     event.preventDefault();
     choose(chosen + move);
@@ -110,12 +198,39 @@ function makeChoosable(list, rows, show) {
 /** @param {Load[]} loads @param {Track[]} tracks @param {Axis} axis @param {Result['conditions']} conditions */
 function chart(loads, tracks, axis, conditions) {
   const rows = tracks.slice(0, MOST_TRACKS).map((track) => trackRow(track, loads, axis));
-  const details = set(el('div.chosen', el('small', rows.length ? 'Choose a request, by a click or the arrow keys, for its URL and times.' : 'No request matches.')), { role: 'status' });
-  const lines = set(el('div.lane.lines', el('span'), el('div.plot', gridLines(axis), loads.map((load, side) => paintLines(load, side, axis)))), { 'aria-hidden': true });
+  const details = set(
+    el(
+      'div.chosen',
+      el(
+        'small',
+        rows.length ? 'Choose a request, by a click or the arrow keys, for its URL and times.' : 'No request matches.',
+      ),
+    ),
+    { role: 'status' },
+  );
+  const lines = set(
+    el(
+      'div.lane.lines',
+      el('span'),
+      el(
+        'div.plot',
+        gridLines(axis),
+        loads.map((load, side) => paintLines(load, side, axis)),
+      ),
+    ),
+    { 'aria-hidden': true },
+  );
   return [
-    el('div.gutter', ruler(axis), loads.map((load, side) => paintLane(load, side, axis))),
-    makeChoosable(el(`div.gutter.tracks.${loads.length > 1 ? 'paired' : ''}`, el('div', lines, rows)), rows, (index) => fill(details, trackDetails(tracks[index], loads))),
-    rows.length < tracks.length && el('p.lead', `These are the first ${counted(rows.length, 'request')}. Filter to see the others.`),
+    el(
+      'div.gutter',
+      ruler(axis),
+      loads.map((load, side) => paintLane(load, side, axis)),
+    ),
+    makeChoosable(el(`div.gutter.tracks.${loads.length > 1 ? 'paired' : ''}`, el('div', lines, rows)), rows, (index) =>
+      fill(details, trackDetails(tracks[index], loads)),
+    ),
+    rows.length < tracks.length &&
+      el('p.lead', `These are the first ${counted(rows.length, 'request')}. Filter to see the others.`),
     legend(['bar.waiting', 'until the first byte'], ['bar', 'download'], ['paint.first', 'FCP'], ['paint', 'LCP']),
     details,
     linkUse(loads, axis, conditions, (side) => paintLines(loads[side], side, axis)),
@@ -126,30 +241,58 @@ function chart(loads, tracks, axis, conditions) {
 export function waterfallOf(loads, conditions) {
   const tracks = tracksOf(loads);
   const paintedMs = greatest(loads.map(({ lcpMs }) => lcpMs));
-  const endMs = greatest([paintedMs, ...loads.flatMap(({ requests }) => requests.map((request) => request.endMs ?? request.startMs))]);
+  const endMs = greatest([
+    paintedMs,
+    ...loads.flatMap(({ requests }) => requests.map((request) => request.endMs ?? request.startMs)),
+  ]);
   const ends = [1.1 * paintedMs, endMs];
   const hasTail = ends[0] > 0 && ends[0] < endMs;
   let end = hasTail && endMs > 2 * paintedMs ? 0 : 1;
-  const filter = /** @type {HTMLInputElement} */ (set(el('input'), { type: 'search', placeholder: 'Filter by URL or type', 'aria-label': 'Filter the requests' }));
+  const filter = /** @type {HTMLInputElement} */ (
+    set(el('input'), { type: 'search', placeholder: 'Filter by URL or type', 'aria-label': 'Filter the requests' })
+  );
   const holder = el('div.waterfall');
   const draw = () => {
     const axis = axisOver([0, ends[end]]);
-    const matches = (/** @type {Fetch | undefined} */ request) => (
-      request && !(request.startMs > axis.to) && `${request.url} ${request.type}`.toLowerCase().includes(filter.value.toLowerCase()));
-    fill(holder, chart(loads, tracks.filter(({ sides }) => sides.some(matches)), axis, conditions));
+    const matches = (/** @type {Fetch | undefined} */ request) =>
+      request &&
+      !(request.startMs > axis.to) &&
+      `${request.url} ${request.type}`.toLowerCase().includes(filter.value.toLowerCase());
+    fill(
+      holder,
+      chart(
+        loads,
+        tracks.filter(({ sides }) => sides.some(matches)),
+        axis,
+        conditions,
+      ),
+    );
   };
   filter.addEventListener('input', draw);
   draw();
-  return [el('div.controls', filter, hasTail && choice('Show', ['Until the LCP', 'The whole load'], end, (index) => {
-    end = index;
-    draw();
-  })), holder];
+  return [
+    el(
+      'div.controls',
+      filter,
+      hasTail &&
+        choice('Show', ['Until the LCP', 'The whole load'], end, (index) => {
+          end = index;
+          draw();
+        }),
+    ),
+    holder,
+  ];
 }
 
-/** A build that is calibrated alone is drawn beside the field. @type {Section} */
+/**
+ * A build that is calibrated alone is drawn beside the field.
+ *
+ * @type {Section}
+ */
 export function waterfalls({ result, pictures, builds }) {
   const loads = builds.flatMap(({ load }) => load ?? []);
   if (loads.length < builds.length || (pictures.field && builds.length === 1)) return null;
-  const isTypical = builds.length === 1 ? 'The load with the median LCP.' : 'Of each build, the load with the median LCP.';
+  const isTypical =
+    builds.length === 1 ? 'The load with the median LCP.' : 'Of each build, the load with the median LCP.';
   return section(builds.length === 1 ? 'Waterfall' : 'Waterfalls', isTypical, waterfallOf(loads, result.conditions));
 }
