@@ -96,10 +96,10 @@ static Span take_last_line(Span *rest)
 {
     while (rest->length && g_ascii_isspace(rest->start[rest->length - 1]))
         rest->length--;
-    const char *end = rest->start + rest->length, *newline = memrchr(rest->start, '\n', rest->length);
-    const char *start = newline ? newline + 1 : rest->start;
-    rest->length = (size_t)(start - rest->start);
-    return (Span){start, (size_t)(end - start)};
+    size_t end = rest->length;
+    while (rest->length && rest->start[rest->length - 1] != '\n')
+        rest->length--;
+    return (Span){rest->start + rest->length, end - rest->length};
 }
 
 static bool has_clues(Span text, const char *const *clues)
