@@ -128,8 +128,14 @@ static void add_servers_view(GError *failure, const ServerLog *log)
 static void mask_login(const Login *login, Load *load, ServerLog *log)
 {
     login_mask(login, &load->final_url);
-    for (guint i = 0; i < load->requests->len; i++)
-        login_mask(login, &((LoadRequest *)load->requests->pdata[i])->url);
+    login_mask(login, &load->lcp_url);
+    for (guint i = 0; i < load->requests->len; i++) {
+        LoadRequest *request = load->requests->pdata[i];
+        login_mask(login, &request->url);
+        login_mask(login, &request->initiator_url);
+        for (char **url = request->initiator_stack; url && *url; url++)
+            login_mask(login, url);
+    }
     for (guint i = 0; i < load->service_workers->len; i++)
         login_mask(login, (char **)&load->service_workers->pdata[i]);
     for (guint i = 0; i < load->errors->len; i++)

@@ -144,9 +144,11 @@ static void tally(size_t *counts, const json_t *result)
     json_object_foreach((json_t *)at(result, "comparisons"), name, comparison) counts[verdict_of(comparison)]++;
 }
 
-static void put_tally(Page *page, const size_t *counts)
+static void put_tally(Page *page, const size_t *counts, size_t failed)
 {
-    const char *between = ": ";
+    const char *between = failed ? ", " : ": ";
+    if (failed)
+        put(page, ": %z ⚠️ failed", failed);
     for (size_t i = 0; i < G_N_ELEMENTS(verdicts); i++)
         if (counts[i]) {
             put(page, "%s%z %s", between, counts[i], verdicts[i].shown);
@@ -360,7 +362,7 @@ static void put_comparisons(Page *page, const json_t *result)
         size_t counts[G_N_ELEMENTS(verdicts)] = {0};
         tally(counts, result);
         put(page, "### %z builds against the base", count);
-        put_tally(page, counts);
+        put_tally(page, counts, 0);
         put_standing(page, result);
     }
     for (size_t verdict = 0; verdict < G_N_ELEMENTS(verdicts); verdict++) {
@@ -501,14 +503,15 @@ static void put_cell_budgets(Page *page, const json_t *cells)
 static void put_sweep(Page *page, const json_t *result, const json_t *sweep)
 {
     const json_t *cells = at(sweep, "cells"), *first = NULL;
-    size_t counts[G_N_ELEMENTS(verdicts)] = {0}, shown = 0;
+    size_t counts[G_N_ELEMENTS(verdicts)] = {0}, shown = 0, failed = 0;
     for (size_t i = 0; i < json_array_size(cells); i++) {
         const json_t *own = at(json_array_get(cells, i), "result");
         tally(counts, own);
+        failed += !json_is_object(own);
         first = json_is_object(first) ? first : own;
     }
     put(page, "### Over %z network and CPU setting%s", json_array_size(cells), json_array_size(cells) == 1 ? "" : "s");
-    put_tally(page, counts);
+    put_tally(page, counts, failed);
     put_standing(page, result);
     const json_t *builds = at(first, json_object_size(at(first, "comparisons")) ? "comparisons" : "variants");
     const char *name;
@@ -540,6 +543,8 @@ static void put_setting(Page *page, const json_t *result)
         put(page, "; loads of each build: %z", (size_t)number_at(result, "runs"));
     if (number_at(result, "seed") >= 0)
         put(page, "; seed: %z", (size_t)number_at(result, "seed"));
+    if (json_text_at(result, "label"))
+        put(page, "; label: %c", json_text_at(result, "label"));
     put(page, ".\n");
 }
 

@@ -1,5 +1,6 @@
 #include "harness/report/evidence.h"
 #include "harness/report/parts.h"
+#include "harness/report/tone.h"
 #include "harness/report/trial.h"
 
 #include <math.h>
@@ -57,12 +58,7 @@ void trial_tables_to_text(Text *text, const Trial *trial)
 
 void comparison_to_text(Text *text, const Variant *base, const Comparison *comparison)
 {
-    static const Tone tones[] = {[VERDICT_INCONCLUSIVE] = TONE_DOUBTFUL,
-                                 [VERDICT_SAME] = TONE_STRONG,
-                                 [VERDICT_FASTER] = TONE_GOOD,
-                                 [VERDICT_SLOWER] = TONE_BAD,
-                                 [VERDICT_MIXED] = TONE_BAD};
-    text_add(text, tones[comparison->verdict], "%s", verdict_name(comparison->verdict));
+    text_add(text, verdict_tone(comparison->verdict), "%s", verdict_name(comparison->verdict));
     double lcp_ms = text_round(comparison->metrics[METRIC_LCP].delta, 0);
     text_add(text, TONE_PLAIN, " (LCP %+.0f ms, %+.1f%%", lcp_ms,
              text_round(100 * lcp_ms / base->metrics[METRIC_LCP], 1));

@@ -66,7 +66,7 @@ static double pair_delta_ms(const Variant *base, const Variant *candidate, guint
 
 static size_t column_of(double ms, double least_ms, double most_ms)
 {
-    return (size_t)lround((ms - least_ms) / (most_ms - least_ms) * (PLOT_COLUMNS - 1));
+    return (size_t)lround(fmax((ms - least_ms) / (most_ms - least_ms), 0) * (PLOT_COLUMNS - 1));
 }
 
 static void show_pairs(Text *text, const Variant *base, const Variant *candidate)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_NAME_CHARACTERS = 48 };
+enum { MOST_NAME_CHARACTERS = 48, HASH_CHARACTERS = 8 };
 
 static const char *path_in(const char *url)
 {
@@ -49,12 +49,30 @@ static bool is_code(const RunRequest *request)
 }
 
 /* Nuxt and SvelteKit name a chunk by its hash alone, which dist_unhashed knows only after a stem. */
+static bool is_bare_hash(const char *name)
+{
+    g_autofree char *stemmed = g_strconcat("-", name, NULL);
+    g_autofree char *unhashed = dist_unhashed(stemmed);
+    return *unhashed == '.';
+}
+
+/* A name that a person chose is kept, in camel case too. A number, as webpack and Turbopack give, is not. */
 static void append_shape(GString *key, const char *path)
 {
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-    g_autofree char *stemmed = g_strdup_printf("%.*s-%s", (int)(name - path), path, name);
-    g_autofree char *unhashed = dist_unhashed(stemmed);
-    append_without_ids(key, unhashed);
+    g_autofree char *folder = g_strndup(path, (size_t)(name - path));
+    g_autofree char *stem = dist_unhashed(name);
+    bool is_hashed = !g_str_equal(stem, name);
+    append_without_ids(key, folder);
+    if (strchr(stem, '.') && (g_ascii_isdigit(*stem) || (!is_hashed && is_bare_hash(name)))) {
+        g_string_append_printf(key, "#%s", strrchr(stem, '.'));
+    } else if (is_hashed) {
+        g_string_append_printf(key, "#%s", stem);
+    } else {
+        size_t length = strcspn(name, "-_.");
+        g_string_append_len(key, name, (gssize)length);
+        append_without_ids(key, name + length);
+    }
 }
 
 char *kinship_key(const RunRequest *request, Kin kin)
@@ -78,6 +96,17 @@ char *kinship_key(const RunRequest *request, Kin kin)
     if (kin == KIN_VERSION)
         append_without_versions(key, query);
     return g_string_free(key, FALSE);
+}
+
+char *kinship_bold_key(const RunRequest *request)
+{
+    g_autofree char *path = path_of(request->url);
+    char *extension = strrchr(path, '.');
+    if (!extension || extension - path <= HASH_CHARACTERS || !strchr("-./", extension[-HASH_CHARACTERS - 1]) ||
+        strspn(extension - HASH_CHARACTERS, "abcdefghijklmnopqrstuvwxyz_-") != HASH_CHARACTERS || dist_is_hashed(path))
+        return NULL;
+    memset(extension - HASH_CHARACTERS, 'X', HASH_CHARACTERS);
+    return kinship_key(&(RunRequest){.method = request->method, .url = path, .type = request->type}, KIN_SHAPE);
 }
 
 char *kinship_loose_key(const RunRequest *request)

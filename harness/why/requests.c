@@ -97,7 +97,7 @@ static bool is_luck(const Study *study, const Series *series)
     return fickle * pow(0.25, series->sightings->len) > risk / 10;
 }
 
-static RequestSide side_of(const Study *study, const Series *series, guint side, bool *is_lcp)
+static RequestSide side_of(const Study *study, const Series *series, guint side)
 {
     if (!series)
         return (RequestSide){0};
@@ -110,9 +110,8 @@ static RequestSide side_of(const Study *study, const Series *series, guint side,
         before_lcp += seen->request->start_ms < variant_sample(study->variants[side], seen->round)->metrics[METRIC_LCP];
         as_lcp += seen->request == study->images[side][seen->round];
     }
-    *is_lcp |= 2 * as_lcp > count;
-    return (RequestSide){series->face, series->bytes, samples_median(starts), samples_median(ends),
-                         2 * before_lcp > count};
+    return (RequestSide){series->face,         series->bytes,          samples_median(starts),
+                         samples_median(ends), 2 * before_lcp > count, 2 * as_lcp > count};
 }
 
 /* One of the two may be NULL. */
@@ -121,13 +120,15 @@ static void examine(const Study *study, GArray *changes, const Series *base, con
     RequestChange change = {0};
     if ((base && !base->is_steady) || (candidate && !candidate->is_steady))
         return;
-    change.sides[SIDE_BASE] = side_of(study, base, SIDE_BASE, &change.is_lcp);
-    change.sides[SIDE_CANDIDATE] = side_of(study, candidate, SIDE_CANDIDATE, &change.is_lcp);
+    change.sides[SIDE_BASE] = side_of(study, base, SIDE_BASE);
+    change.sides[SIDE_CANDIDATE] = side_of(study, candidate, SIDE_CANDIDATE);
+    change.is_lcp = change.sides[SIDE_BASE].is_lcp || change.sides[SIDE_CANDIDATE].is_lcp;
     if (base && candidate) {
         double own_risk = change.is_lcp ? risk : study->risk_each;
         change.growth_bytes = growth_of(base, own_risk);
         change.shift_ms = study->with_times ? shift_of(base, start_of, own_risk) : 0;
-        /* That a larger file ends later is no news. */
+        /* A larger file that ends later is not thereby delayed. */
+        change.resized_end_ms = study->with_times && change.growth_bytes != 0 ? shift_of(base, end_of, own_risk) : 0;
         change.shift_is_of_end = study->with_times && change.shift_ms == 0 && change.growth_bytes == 0;
         change.shift_ms = change.shift_is_of_end ? shift_of(base, end_of, own_risk) : change.shift_ms;
         if (change.growth_bytes == 0 && change.shift_ms == 0)

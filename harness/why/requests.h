@@ -8,15 +8,17 @@ typedef struct {
     const RunRequest *request; /* from one of them; NULL if the build does not make it */
     double bytes, start_ms, end_ms;
     bool before_lcp; /* it started before the LCP in most of them */
+    bool is_lcp;     /* it is the LCP's image in most of them */
 } RequestSide;
 
 typedef struct {
     char *name;
     RequestSide sides[SIDE_COUNT];
-    double growth_bytes;  /* its size if it was added, and less that if removed; 0 if not shown to differ */
-    double shift_ms;      /* the mean over the pairs; 0 if not shown to differ */
-    bool shift_is_of_end; /* and not of its start */
-    bool is_lcp;          /* in either build */
+    double growth_bytes;   /* its size if it was added, and less that if removed; 0 if not shown to differ */
+    double shift_ms;       /* the mean over the pairs; 0 if not shown to differ */
+    bool shift_is_of_end;  /* and not of its start */
+    double resized_end_ms; /* how the end of a file of another size moved; 0 if not shown to differ */
+    bool is_lcp;           /* in either build */
 } RequestChange;
 
 /* RequestChange, the most important first. The caller owns the array, which owns the names and points into the

@@ -146,13 +146,16 @@ static void match_repeats(void *key, void *value, void *context)
     match_by_size(key, value, context);
 }
 
-static void match_kin(GPtrArray *series[SIDE_COUNT], Kin kin, bool steady_only)
+/* `bold_side` goes by kinship_bold_key; SIDE_COUNT is neither. */
+static void match_kin(GPtrArray *series[SIDE_COUNT], Kin kin, guint bold_side, bool steady_only)
 {
     g_autoptr(GHashTable) groups = groups_new();
     for (guint side = 0; side < SIDE_COUNT; side++)
         for (guint i = 0; i < series[side]->len; i++) {
             Series *one = series[side]->pdata[i];
-            char *key = one->match || (steady_only && !one->is_steady) ? NULL : kinship_key(one->face, kin);
+            if (one->match || (steady_only && !one->is_steady))
+                continue;
+            char *key = side == bold_side ? kinship_bold_key(one->face) : kinship_key(one->face, kin);
             if (key)
                 g_ptr_array_add(group_for(groups, key)->sides[side], one);
         }
@@ -178,7 +181,9 @@ void series_match(const Variant *const variants[SIDE_COUNT], GPtrArray *series[S
     g_hash_table_foreach(by_url, match_repeats, NULL);
     g_hash_table_foreach(by_loose_key, match_repeats, NULL);
     for (Kin kin = 0; kin < KIN_COUNT; kin++)
-        match_kin(series, kin, true);
+        match_kin(series, kin, SIDE_COUNT, true);
+    for (guint side = 0; side < SIDE_COUNT; side++)
+        match_kin(series, KIN_SHAPE, side, true);
     for (Kin kin = 0; kin < KIN_COUNT; kin++)
-        match_kin(series, kin, false);
+        match_kin(series, kin, SIDE_COUNT, false);
 }

@@ -64,16 +64,22 @@ static guint count_images(const Variant *variant)
     return count;
 }
 
+static char *name_image(const Variant *variant)
+{
+    const RunRequest *image = sample_lcp_request(variant_median_sample(variant));
+    return image ? kinship_name(image) : g_strdup("the first byte");
+}
+
 static void tell_parts(Telling *telling)
 {
     guint loads = telling->base->samples->len;
     guint base_images = count_images(telling->base), images = count_images(telling->candidate);
-    const RunRequest *image = sample_lcp_request(variant_median_sample(telling->candidate));
-    g_autofree char *name = image ? kinship_name(image) : g_strdup("the first byte");
-    static const char *const meanings[LCP_PART_COUNT][2] = {
+    g_autofree char *name = name_image(telling->candidate), *base_name = name_image(telling->base);
+    bool is_namesake = g_str_equal(name, base_name);
+    const char *const meanings[LCP_PART_COUNT][2] = {
         [LCP_LOAD_DELAY] = {"from the first byte until the request for ", " goes out"},
         [LCP_LOAD_TIME] = {"the download of ", ""},
-        [LCP_RENDER_DELAY] = {"from ", " to the paint"}};
+        [LCP_RENDER_DELAY] = {images ? "from the end of " : "from ", " to the paint"}};
     /* Between text and an image, time passes from one part to another though nothing has changed its pace. */
     bool is_alike = base_images == images && (images == 0 || images == loads);
     const Difference *parts = telling->why->parts;
@@ -88,7 +94,8 @@ static void tell_parts(Telling *telling)
             continue;
         add_clause(telling, "The LCP's ", "%s%s", telling->clauses ? "its " : "", lcp_part_label(most));
         if (telling->clauses == 1 && most != LCP_FIRST_BYTE)
-            g_string_append_printf(telling->line, " (%s%s%s)", meanings[most][0], name, meanings[most][1]);
+            g_string_append_printf(telling->line, " (%s%s%s)", meanings[most][0], is_namesake ? name : "its image",
+                                   meanings[most][1]);
         g_string_append_printf(telling->line, " is %.0f ms %s", fabs(parts[most].delta),
                                (most == LCP_FIRST_BYTE ? later : longer)(parts[most].delta));
     }
@@ -96,7 +103,9 @@ static void tell_parts(Telling *telling)
         add_clause(
             telling, "",
             "%s is an image in %u of the base's %u loads and in %u of this build's, so its parts are not like for like",
-            telling->clauses ? "it" : "The LCP", base_images, loads, images);
+            telling->clauses ? "the LCP" : "The LCP", base_images, loads, images);
+    if (is_alike && !is_namesake && telling->clauses)
+        add_clause(telling, "", "the image is %s, but %s in the base", name, base_name);
     end_sentence(telling);
 }
 
@@ -158,13 +167,6 @@ static void add_size(GString *line, double bytes)
     g_string_append_printf(line, "%.*f kB", fabs(bytes) < 9950, fabs(bytes) / 1000);
 }
 
-static void add_sum(Telling *telling, guint count, const char *what, double bytes)
-{
-    g_string_append_printf(telling->line, "%u %s (%s", count, what, bytes < 0 ? "-" : "+");
-    add_size(telling->line, bytes);
-    g_string_append(telling->line, " in all)");
-}
-
 static void tell_sizes(Telling *telling, bool before_lcp)
 {
     const char *opening = before_lcp ? "Before the LCP, " : "After the LCP, ";
@@ -186,15 +188,19 @@ static void tell_sizes(Telling *telling, bool before_lcp)
         g_string_append(telling->line, !in_both                   ? (in_base ? ") is gone" : ") is new")
                                        : change->growth_bytes > 0 ? " larger"
                                                                   : " smaller");
+        if (change->resized_end_ms != 0 && before_lcp)
+            g_string_append_printf(telling->line, " and ends %.0f ms %s", fabs(change->resized_end_ms),
+                                   later(change->resized_end_ms));
         /* A small file may still cost a round trip. */
         const RequestSide *own = &change->sides[SIDE_CANDIDATE];
         if (!in_base && before_lcp && !isnan(own->end_ms))
             g_string_append_printf(telling->line, ", at %.0f to %.0f ms", own->start_ms, own->end_ms);
     }
     if (rest) {
-        add_clause(telling, opening, "%s", "");
-        add_sum(telling, rest, rest == 1 ? "more is new, gone or resized" : "more are new, gone or resized",
-                rest_bytes);
+        add_clause(telling, opening, "%u more %s new, gone or resized (%s", rest, rest == 1 ? "is" : "are",
+                   rest_bytes < 0 ? "-" : "+");
+        add_size(telling->line, rest_bytes);
+        g_string_append(telling->line, " in all)");
     }
     end_sentence(telling);
 }
@@ -208,10 +214,11 @@ static void tell_shifts(Telling *telling, bool delayed)
         if (change->shift_ms == 0 || (change->shift_ms > 0) != delayed || !request_change_is_before_lcp(change) ||
             count++)
             continue;
-        add_clause(telling, "", "%s%s%s %s %.0f ms %s", change->is_lcp ? "The LCP's image, " : "The request for ",
-                   change->name, change->is_lcp ? "," : "",
+        bool is_lcp = change->sides[SIDE_BASE].is_lcp && change->sides[SIDE_CANDIDATE].is_lcp;
+        add_clause(telling, "", "%s%s%s %s %.0f ms %s", is_lcp ? "The LCP's image, " : "The request for ", change->name,
+                   is_lcp ? "," : "",
                    change->shift_is_of_end ? "ends"
-                   : change->is_lcp        ? "is discovered"
+                   : is_lcp                ? "is discovered"
                                            : "starts",
                    fabs(change->shift_ms), later(change->shift_ms));
     }

@@ -67,4 +67,15 @@ describe('a recording with --storage-state, --header and a variant of --config',
     const { variants } = await runJson(replayArgs((await recording()).archive, { same: files }));
     assert.deepEqual(sawIn(variants.same), { search: '?preview=pr-123', account: 'Ada', others: ['public', 'public', 'public'] });
   });
+
+  it("knows the LCP's image, and repeats no login value, when URLs hold one", async () => {
+    const personal = {
+      'index.html': '<script>document.write(`<script src="/me.js?of=${localStorage.token}"><\\/script>`)</script>',
+      'me.js': 'document.write(`<img src="/me.svg?of=${localStorage.token}">`)',
+      'me.svg': `<svg xmlns="http://www.w3.org/2000/svg" width="300" height="200"><text y="50">${'me '.repeat(2000)}</text></svg>`,
+    };
+    const shard = await runJson([...replayArgs((await recording()).archive, { personal }), '--storage-state', state, '--shard', '1/1']);
+    assert.match(JSON.stringify(shard), /"lcpUrl":"[^"]+me\.svg/);
+    assert.ok(!JSON.stringify(shard).includes(token));
+  });
 });

@@ -36,7 +36,9 @@ static void heavier(Load *load, ServerLog *log, guint variant, guint count)
 static void the_verdict_comes_first_and_nothing_grave_is_folded(G_GNUC_UNUSED void **state)
 {
     g_autoptr(json_t) result = result_of(2, heavier);
+    json_object_set_new(result, "label", json_string("by @me"));
     g_autofree char *markdown = report_markdown(result);
+    assert_contains(markdown, "; label: `by @me`.");
     assert_opens(markdown, "### 🔴 `B` is slower than `A`\n\n- **LCP +400 ms** from 1000 ms (95% interval +");
     assert_in_view(markdown, "But** B: 1 page error that A lacks");
     assert_in_view(markdown, "**Budget broken:** the LCP of `B` is 1400 ms, and the limit is 1200 ms.");
@@ -95,7 +97,7 @@ static void a_sweep_is_a_grid(G_GNUC_UNUSED void **state)
 {
     g_autoptr(json_t) result = sweep_result();
     g_autofree char *markdown = report_markdown(result);
-    assert_opens(markdown, "### Over 3 network and CPU settings: 1 🔴 slower, 1 ⚪ same\n");
+    assert_opens(markdown, "### Over 3 network and CPU settings: 1 ⚠️ failed, 1 🔴 slower, 1 ⚪ same\n");
     assert_in_view(markdown, "- **Not valid:** slow failed");
     assert_in_view(markdown, "| network | CPU 1× | CPU 4× |\n|:--|:--|:--|\n"
                              "| `slow` | ⚠️ failed | 🔴 slower, +400 ms ⚠️ see the warnings |\n"

@@ -180,6 +180,16 @@ static void a_file_is_known_under_a_new_hash(G_GNUC_UNUSED void **state)
         {"app.js?build=monday", "app.js?build=tuesday", "grown app.js\n"},
         {"js/412.3d214d75.js", "js/87.a1f0c9e2.js", "grown 87.js\n"},
         {"_nuxt/Bx-z12ab.js", "_nuxt/dQ9_kLmn.js", "grown dQ9_kLmn.js\n"},
+        {"_next/static/chunks/0cz1d0mv5g_q7.js", "_next/static/chunks/11~kq.x-b8wte.js", "grown 11~kq.x-b8wte.js\n"},
+        {"chunks/fd9d1056-2821b0f0cabcd8bd.js", "chunks/117-91d2b7f0aa31c4e5.js", "grown 117.js\n"},
+        {"_app/immutable/nodes/2.B7d0sLmw.js", "_app/immutable/nodes/3.Ck2f9aQx.js", "grown 3.js\n"},
+        {"assets/index-qwhx_zkd.js", "assets/index-Ck2f9aQx.js", "grown index.js\n"},
+        {"_nuxt/Bx4z12ab.js", "_nuxt/qwhxpzkd.js", "grown qwhxpzkd.js\n"},
+        {"ProductCard-B7d0sLmw.js", "CartDrawer-Ck2f9aQx.js", "added CartDrawer.js\nremoved ProductCard.js\n"},
+        {"ProductCard.js", "CartDrawer.js", "added CartDrawer.js\nremoved ProductCard.js\n"},
+        {"vendor-d3-B7d0sLmw.js", "vendor-i18n-Ck2f9aQx.js", "added vendor-i18n.js\nremoved vendor-d3.js\n"},
+        {"Checkout.3d214d75.js", "Settings.a1f0c9e2.js", "added Settings.js\nremoved Checkout.js\n"},
+        {"js/app-settings.js", "js/app.js", "added app.js\nremoved app-settings.js\n"},
         {"https://cdn.test/lib/3.1/vue.js", "vendor/vue.js", "grown vue.js\n"},
         {"assets/cart-B7d0sLmw.js", "assets/search-Ck2f9aQx.js", "added search.js\nremoved cart.js\n"},
         {"js/app-settings.js", "js/app-checkout.js", "added app-checkout.js\nremoved app-settings.js\n"},
@@ -314,6 +324,21 @@ static void text_for_image(Load *load, guint variant, guint round)
     slow_script(load, variant, round);
 }
 
+static void other_image(Load *load, guint variant, guint round)
+{
+    char *hero = ask(load, "hero.jpg", "Image", 300 + 400 * variant, 90000)->url;
+    char *logo = ask(load, "logo.png", "Image", 500, 9000)->url;
+    load->lcp_url = g_strdup(variant ? logo : hero);
+    slow_script(load, variant, round);
+}
+
+static void held_up(Load *load, guint variant, guint round)
+{
+    load->lcp_url = g_strdup(ask(load, "hero.jpg", "Image", 300, 90000)->url);
+    ask(load, "app.js", "Script", 200, variant ? 60000 : 5000)->end_ms += 200 * variant;
+    slow_script(load, variant, round);
+}
+
 static void chained(Load *load, guint variant, G_GNUC_UNUSED guint round)
 {
     char *last = ask(load, "index.js", "Script", 160, 5000)->url;
@@ -351,6 +376,12 @@ static void the_sentences_say_what_was_measured(G_GNUC_UNUSED void **state)
         text_for_image,
         "The LCP is an image in 6 of the base's 6 loads and in 0 of this build's, so its parts are not like for like.\n"
         "No request before the LCP is shown to differ in size or time.");
+    assert_told(other_image,
+                "The LCP's load delay (from the first byte until the request for its image goes out) is 200 "
+                "ms longer; the image is logo.png, but hero.jpg in the base.\n"
+                "The request for hero.jpg starts 400 ms later.");
+    assert_told(held_up, "The LCP's render delay (from the end of hero.jpg to the paint) is 200 ms longer.\n"
+                         "Before the LCP, app.js is 55 kB larger and ends 200 ms later.");
     assert_told(chained,
                 "The request for /api/items follows 2 scripts in a row (index.js, router.js), and 1 in the base.\n"
                 "Before the LCP, router.js (0.3 kB) is new, at 320 to 470 ms.");
