@@ -496,7 +496,7 @@ static void put_cell_budgets(Page *page, const json_t *cells)
     }
     put_rest(page, broken, page->most, "broken budgets");
     if (budgets && !broken)
-        put(page, "No budget is broken.\n\n");
+        put(page, "No budget is broken where it was measured.\n\n");
 }
 
 /* The reasons and the concerns of its cells are among its own reasons and warnings. */

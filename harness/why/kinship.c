@@ -13,9 +13,15 @@ static const char *path_in(const char *url)
     return host + strcspn(host, "/?#");
 }
 
-static char *path_of(const char *url)
+/* An image service, such as /_next/image?url=, has one path for all. So the picture's own path stands in. */
+static char *path_of(const RunRequest *request)
 {
-    const char *path = path_in(url);
+    const char *query = g_strcmp0(request->type, "Image") == 0 ? strchr(request->url, '?') : NULL;
+    g_autoptr(GHashTable) params = query ? g_uri_parse_params(query + 1, -1, "&", G_URI_PARAMS_NONE, NULL) : NULL;
+    const char *source = params ? g_hash_table_lookup(params, "url") : NULL;
+    bool is_picture = source && g_regex_match_simple("^[^?#]*\\.(avif|gif|jpe?g|png|svg|webp)($|[?#])", source,
+                                                     G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    const char *path = path_in(is_picture ? source : request->url);
     return g_strndup(path, strcspn(path, "?#"));
 }
 
@@ -78,7 +84,7 @@ static void append_shape(GString *key, const char *path)
 char *kinship_key(const RunRequest *request, Kin kin)
 {
     const char *url = request->url, *query = url + strcspn(url, "?#");
-    g_autofree char *path = path_of(url);
+    g_autofree char *path = path_of(request);
     g_autofree char *unhashed = kin == KIN_NAME ? dist_name(path) : dist_unhashed(path);
     /* Two calls are not one for ending in the same word, nor two pictures for having no name but a hash. */
     if ((kin == KIN_NAME && (*unhashed == '.' || !strchr(unhashed, '.'))) || (kin == KIN_SHAPE && !is_code(request)))
@@ -100,7 +106,7 @@ char *kinship_key(const RunRequest *request, Kin kin)
 
 char *kinship_bold_key(const RunRequest *request)
 {
-    g_autofree char *path = path_of(request->url);
+    g_autofree char *path = path_of(request);
     char *extension = strrchr(path, '.');
     if (!extension || extension - path <= HASH_CHARACTERS || !strchr("-./", extension[-HASH_CHARACTERS - 1]) ||
         strspn(extension - HASH_CHARACTERS, "abcdefghijklmnopqrstuvwxyz_-") != HASH_CHARACTERS || dist_is_hashed(path))
@@ -119,7 +125,7 @@ char *kinship_loose_key(const RunRequest *request)
 
 static char *whole_name(const RunRequest *request)
 {
-    g_autofree char *path = path_of(request->url);
+    g_autofree char *path = path_of(request);
     g_autofree char *name = dist_name(path);
     if (strlen(path) <= 1)
         return g_strndup(request->url, strcspn(request->url, "?#"));

@@ -201,6 +201,21 @@ static void a_file_is_known_under_a_new_hash(G_GNUC_UNUSED void **state)
     }
 }
 
+static void served_images(Load *load, guint variant, G_GNUC_UNUSED guint round)
+{
+    ask(load,
+        variant ? "_next/image?url=%2Fmedia%2Fhero.a1f0c9e2.jpg&w=1920"
+                : "_next/image?url=%2Fmedia%2Fhero.3d214d75.jpg&w=640",
+        "Image", 200, variant ? 90000 : 20000);
+    ask(load, variant ? "_next/image?url=https%3A%2F%2Fcms.test%2Fteam.png&w=640" : "_next/image?url=%2Flogo.png&w=640",
+        "Image", 200, variant ? 21000 : 9000);
+}
+
+static void an_image_service_goes_by_the_picture(G_GNUC_UNUSED void **state)
+{
+    assert_changes(served_images, 3, "grown hero.jpg\nadded team.png\nremoved logo.png\n");
+}
+
 static void one_more_chunk(Load *load, guint variant, G_GNUC_UNUSED guint round)
 {
     static const uint64_t sizes[] = {30000, 80000, 41000, 20000, 9000};
@@ -407,6 +422,7 @@ int main(void)
         cmocka_unit_test(redaction_does_not_confuse_two_images),
         cmocka_unit_test(the_parts_sum_to_the_lcp_and_to_its_change),
         cmocka_unit_test(a_file_is_known_under_a_new_hash),
+        cmocka_unit_test(an_image_service_goes_by_the_picture),
         cmocka_unit_test(a_new_chunk_does_not_shift_its_namesakes),
         cmocka_unit_test(changes_come_in_order_of_importance),
         cmocka_unit_test(a_build_against_itself_lists_nothing),
