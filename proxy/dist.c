@@ -15,7 +15,7 @@ char *dist_unhashed(const char *path)
     if (g_once_init_enter(&hashes)) {
         const char *pattern =
             /* Vite, Rollup, esbuild: eight characters before the extension, unless they are a plain word. */
-            "[-.](?=[\\w-]{0,7}[A-Z0-9])[\\w-]{8}(?=(\\.[a-z0-9]+)+$)"
+            "[-.](?=[\\w-]{0,7}[A-Z0-9])[\\w-]{8}(?=(\\.[a-z0-9]+){1,8}$)"
             /* webpack, Parcel: a run of hexadecimal digits. */
             "|[-._~]?(?<![A-Za-z0-9])[0-9a-f]{8,}(?![A-Za-z0-9])";
         g_once_init_leave(&hashes, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));

@@ -32,7 +32,7 @@ Outlet *outlet_new(const Arguments *arguments, GError **error)
     }
     Outlet outlet = {arguments, NULL};
     if (!arguments_exclude(arguments, FLAG_JSON, FLAG_MARKDOWN, error) ||
-        (path && !(check_replaceable(path, error) && (outlet.report = draft_new(path, 0644, error)))))
+        (path && !(check_replaceable(path, error) && (outlet.report = draft_new(path, 0600, error)))))
         return NULL;
     return g_memdup2(&outlet, sizeof outlet);
 }
