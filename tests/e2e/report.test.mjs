@@ -71,12 +71,12 @@ test('the report', async (t) => {
   await t.test('shows a real replay', async () => {
     assert.doesNotMatch(await open(), MALFORMED);
     assert.deepEqual(result, printed);
-    assert.deepEqual(await texts('h2'), ['Every pair', 'Why', 'Filmstrips', 'Waterfalls', 'Field against replay', 'Numbers', 'This run']);
+    assert.deepEqual(await texts('h2'), ['Every pair', 'What changed', 'Filmstrips', 'Waterfalls', 'Field against replay', 'Numbers', 'This run']);
     assert.equal(await count('.dots .dot'), 2);
     assert.equal(await part('Waterfalls').getByRole('option', { name: /^app-/ }).count(), 1);
     assert.equal(await part('Field against replay').locator('tbody tr').count(), printed.calibration.rows.length);
     const summary = await tab.locator('.summary').textContent();
-    for (const line of ['Over budget', 'Concern', ...printed.warnings]) assert.ok(summary.includes(line), line);
+    for (const line of ['The budget is broken', 'Concern', ...printed.warnings]) assert.ok(summary.includes(line), line);
   });
 
   await t.test('the link carried the requests, and no sooner than they were made', () => {
@@ -139,12 +139,12 @@ test('the report', async (t) => {
 
   await t.test('bad pictures cost only their sections', async () => {
     assert.match(await open((data) => (data.pictures.loads[0].requests = 7)), MALFORMED);
-    assert.deepEqual((await texts('h2')).slice(0, 3), ['Every pair', 'Why', 'Filmstrips']);
+    assert.deepEqual((await texts('h2')).slice(0, 3), ['Every pair', 'What changed', 'Filmstrips']);
     await open((data) => (data.pictures = mapLeaves(pictures, (leaf, key) => (/Ms$/.test(key) ? 1e308 : leaf))));
     assert.equal(await count('.dots .dot'), 2);
     for (const other of [null, 'text', { ...pictures, version: 2 }]) {
       assert.doesNotMatch(await open((data) => (data.pictures = other)), MALFORMED);
-      assert.deepEqual(await texts('h2'), ['Every pair', 'Why', 'Field against replay', 'Numbers', 'This run']);
+      assert.deepEqual(await texts('h2'), ['Every pair', 'What changed', 'Field against replay', 'Numbers', 'This run']);
     }
   });
 
@@ -164,8 +164,29 @@ test('the report', async (t) => {
     const places = [[await centre(plot.locator('.dot:not(.odd)')), range.x], [await centre(plot.locator('.odd')), range.x + range.width],
       [await centre(plot.locator('.odd')), band.x], [band.width, range.width]];
     for (const [one, other] of places) assert.ok(Math.abs(one - other) < 1, `${one} and ${other}`);
+  });
 
-    await open((data) => Object.assign(data.result, { valid: false, invalidReasons: ['the machine was busy'] }));
+  await t.test('no sentence or picture claims more than the result', async () => {
+    const budget = { variant: NAME, metric: LCP, limit: 2500, value: 900, ok: true, loadsOver: 0 };
+    const text = await open(({ result: edited, pictures: { loads, films } }) => {
+      const { variants, comparisons } = edited;
+      const metrics = { [LCP]: { delta: -90, low: -400, high: 220, threshold: 30 }, 'runtime.fcp_ms': { delta: 80, low: 60, high: 100, threshold: 30 } };
+      const outliers = [1, 2, 3, 4, 5].map((round) => ({ round, metric: LCP, deltaMs: 900, usualMs: 0 }));
+      Object.assign(comparisons[NAME], { verdict: 'inconclusive', morePairs: 4, concerns: [], metrics });
+      [variants.other, comparisons.other] = [variants[NAME], { ...comparisons[NAME], verdict: 'mixed', noise: { outliers, humps: [] } }];
+      [films[0].lcpMs, films[1].lcpMs, loads[0].lcpMs, loads[1].lcpMs] = [500, 700, 500, 420];
+      edited.budgets = [{ ...budget, value: null, ok: false }];
+      Object.assign(edited.calibration, { verdict: 'pass', concerns: [{ kind: 'stub', variant: 'base', message: 'a stub' }] });
+    });
+    assert.match(text, /other is slower on one paint than base: LCP 90\sms sooner \(may be noise\), FCP 80\sms later \(\d+%\).*And 2 more/);
+    assert.match(text, /was not measured, or its page seems broken\. That breaks its budget of 2,500\sms\./);
+    assert.match(await part('Every pair').textContent(), /No verdictIt would take about 4 more pairs\. A verdict takes a stricter test/);
+    assert.match(await part('Filmstrips').textContent(), /Not typical.*\+200\sms.*−90\sms/);
+    assert.doesNotMatch(await part('Waterfalls').textContent(), /Not typical/);
+    assert.equal(await count('.card.good'), 0);
+
+    await open((data) => Object.assign(data.result, { valid: false, invalidReasons: ['the machine was busy'], calibration: null, budgets: [budget] }));
+    assert.equal(await count('.summary .good'), 0);
     assert.match(await tab.locator('.card').first().textContent(), /^Not valid.*the machine was busy/);
     assert.match(await tab.title(), /^Do not use/);
   });
@@ -183,8 +204,10 @@ test('the report', async (t) => {
   });
 
   await t.test('1,000 requests are one stop for the keyboard', async () => {
-    await open(({ pictures: { loads } }) => {
+    await open(({ result: edited, pictures: { loads } }) => {
+      edited.calibration = null;
       for (const load of loads) load.requests = Array.from({ length: 1000 }, (_, i) => ({ ...load.requests[0], key: i, url: `${SITE}file-${i}.js` }));
+      loads[0].requests.push({ ...loads[0].requests[0], key: 'late', url: `${SITE}file-99-late.js`, startMs: 90_000, endMs: 91_000 });
     });
     const waterfalls = part('Waterfalls');
     assert.equal(await waterfalls.locator('[role=option]').count(), 1000);
@@ -197,7 +220,7 @@ test('the report', async (t) => {
     await tab.keyboard.press('Tab');
     assert.equal(await tab.evaluate(() => document.activeElement.closest('.tracks')), null);
     await waterfalls.locator('[type=search]').fill('FILE-99');
-    assert.equal(await waterfalls.locator('[role=option]').count(), 11);
+    assert.equal(await waterfalls.locator('[role=option]').count(), 12);
   });
 
   await t.test('one build or many, on a narrow screen', async () => {
@@ -226,7 +249,7 @@ test('the report', async (t) => {
       data.result = { valid: true, invalidReasons: [], warnings: [], sweep: { networks: ['slow', 'far'], cpus: [1, 4], cells, changes } };
       data.pictures = { cells: [null, pictures, null, null] };
     });
-    assert.match(text, /faster in 2 of 4 conditions and the same in 1.*Over budget.*From faster on slow to same on far.*it never settled/);
+    assert.match(text, /faster in 2 of 4 conditions and the same in 1.*Budget broken.*From faster on slow to same on far.*it never settled/);
     assert.deepEqual(await texts('.cell .word'), ['faster', 'faster', 'same', 'not measured']);
     await tab.locator('.cell').first().press('Enter');
     assert.deepEqual([await count('.dots'), await count('.film')], [2, 0]);

@@ -33,7 +33,7 @@ export function calibration({ result, pictures, builds: [base] }) {
     ],
     pictures.field &&
       base.load && [
-        el('h3', 'Waterfalls ', el('small', 'Of each, the load with the median LCP.')),
+        el('h3', 'Waterfalls ', el('small', 'Of each, the middle load by LCP; of an even number, the quicker one.')),
         waterfallOf([pictures.field, { ...base.load, name: 'replay' }], result.conditions),
       ],
   );

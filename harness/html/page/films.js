@@ -2,6 +2,7 @@
 import { greatest } from './axis.js';
 import { el, fill, folded, section, set, swatch } from './dom.js';
 import { LCP, amount, known } from './format.js';
+import { untypicalNote } from './pairs.js';
 /** @import { Film, Section, Variant } from './types.js' */
 
 const COLUMNS = 8;
@@ -38,7 +39,7 @@ function strip(film, variant, side, moments) {
     el(
       'div.caption',
       swatch(film.name, side),
-      el('small', `LCP ${amount(film.lcpMs)} in this film, and ${amount(variant.metrics[LCP])} as measured`),
+      el('small', `LCP ${amount(film.lcpMs)} in this film, and ${amount(variant.metrics[LCP])} as the measured median`),
     ),
     moments.map((moment) => {
       const reached = paints
@@ -74,7 +75,8 @@ function stepper(reels) {
 }
 
 /** @type {Section} */
-export function films({ builds, pictures }) {
+export function films(view) {
+  const { builds, pictures } = view;
   const reels = builds.flatMap(({ film }) => film ?? []);
   if (pictures.filmsLeftOut)
     return section('Filmstrips', 'Left out, to keep this file small. A replay of this cell alone has them.');
@@ -85,7 +87,8 @@ export function films({ builds, pictures }) {
   const moments = Array.from({ length: COLUMNS }, (_, index) => (index + 1) * stepMs);
   return section(
     'Filmstrips',
-    'From one extra load. Filming slows a page, so that load is in no other figure.',
+    'From one extra load of each build. Filming slows a page, so these loads are in no other figure.',
+    untypicalNote(view, reels),
     el(
       'div.film',
       builds.map(({ film, variant }, side) => film && strip(film, variant, side, moments)),

@@ -1,11 +1,13 @@
 // Each pair as a dot, with the interval and the threshold; of a build alone, each load.
 import { axisOver, gridLines, legend, percent, place, ruler } from './axis.js';
 import { el, folded, section, set, swatch, table } from './dom.js';
-import { FCP, LCP, amount, counted, formatOf, interval, known, signed } from './format.js';
+import { FCP, LCP, amount, capital, counted, formatOf, interval, known, signed } from './format.js';
+import { noteList, whyNoVerdict } from './summary.js';
 /** @import { Axis } from './axis.js' */
-/** @import { Section, View } from './types.js' */
+/** @import { Comparison, Result, Section, View } from './types.js' */
 
 const PAINTS = [LCP, FCP];
+const PAINT_NAMES = new Map([[LCP, 'Largest paint (LCP)'], [FCP, 'First paint (FCP)']]);
 
 const STOPS = new Map([
   ['known', ' Sampling stopped once the answer was known.'],
@@ -68,7 +70,7 @@ function paintRow(view, id, axis) {
     : [el('b', amount(delta)), el('small', 'median')];
   return el(
     'div.lane',
-    el('div.figures', el('span', formatOf(id).label), figures),
+    el('div.figures', el('span', PAINT_NAMES.get(id)), figures),
     el(
       'div.plot.dots',
       gridLines(axis),
@@ -97,6 +99,37 @@ function pairTable(view) {
   );
 }
 
+/**
+ * The picture may look like a verdict where there is none.
+ *
+ * @param {Result} result
+ * @param {Comparison} comparison
+ */
+function noVerdictNote(result, comparison) {
+  const looksSure = PAINTS.some((id) => {
+    const { delta, low, high, threshold = 0 } = comparison.metrics[id];
+    return Math.abs(delta ?? 0) > threshold && (low ?? 0) * (high ?? 0) > 0;
+  });
+  const strictness = comparison.morePairs ? ' A verdict takes a stricter test than the 95% interval, and weighs both paints.' : '';
+  const text = `${capital(whyNoVerdict(result, comparison))}.${strictness}`;
+  return looksSure && noteList([{ tag: 'No verdict', tone: 'doubtful', text }]);
+}
+
+/**
+ * Says so if the two loads that a picture shows are far from the mean change.
+ *
+ * @param {View} view
+ * @param {{lcpMs: number | null}[]} shown the base's and the candidate's
+ */
+export function untypicalNote({ comparison }, [before, after]) {
+  const { delta, threshold = 0 } = comparison?.metrics[LCP] ?? {};
+  if (!known(delta) || !known(before.lcpMs) || !known(after?.lcpMs)) return null;
+  const change = after.lcpMs - before.lcpMs;
+  const text = `The LCP changes by ${signed(change)} between these two loads, but by ${signed(delta)} over all the pairs.`;
+  const isFar = Math.abs(change - delta) > Math.max(threshold, Math.abs(delta) / 2, 30);
+  return isFar && noteList([{ tag: 'Not typical', tone: 'doubtful', text }]);
+}
+
 /** @type {Section} */
 export function pairs(view) {
   const { result, comparison, builds } = view;
@@ -118,6 +151,7 @@ export function pairs(view) {
   return section(
     comparison ? 'Every pair' : 'Every load',
     lead,
+    comparison?.verdict === 'inconclusive' && noVerdictNote(result, comparison),
     PAINTS.map((id) => paintRow(view, id, axis)),
     ruler(axis, comparison && ((value) => signed(value))),
     comparison

@@ -10,8 +10,10 @@ const RELATIONS = new Map([
   ['faster', 'is faster than'],
   ['slower', 'is slower than'],
   ['same', 'is as fast as'],
-  ['mixed', 'both gains and loses against'],
+  ['mixed', 'is slower on one paint than'],
 ]);
+
+const OUTLIERS_SHOWN = 3;
 
 const CALIBRATIONS = new Map([
   ['pass', 'reproduces the field.'],
@@ -47,9 +49,9 @@ export const warningList = (warnings) => noteList(warnings.map((text) => ({ tag:
 /**
  * Good news that is in doubt does not look good.
  *
- * @param {Comparison} comparison
+ * @param {Comparison | Calibration} judged
  */
-export const comparisonTone = ({ verdict, concerns }) =>
+export const judgedTone = ({ verdict, concerns }) =>
   concerns.length && toneOf(verdict) !== 'bad' ? 'doubtful' : toneOf(verdict);
 
 /** @param {Concern} concern @returns {Note} */
@@ -58,6 +60,7 @@ const concernNote = ({ message }) => ({ tag: 'Concern', tone: 'bad', text: messa
 /** @param {Comparison} comparison @returns {Note[]} */
 export function notesOf({ verdict, concerns, noise, outliers = [], withoutOutliers }) {
   const note = (/** @type {string} */ tag, /** @type {Child} */ text) => ({ tag, tone: 'doubtful', text });
+  const oddPairs = noise?.outliers ?? [];
   const others = new Set(
     [noise?.verdictWithoutOutliers, withoutOutliers?.verdict].filter((other) => other && other !== verdict),
   );
@@ -71,12 +74,13 @@ export function notesOf({ verdict, concerns, noise, outliers = [], withoutOutlie
         `${counted(humps.lowCount, 'load')}, and about ${amount(humps.highMs)} in ${humps.highCount}.`,
       ]),
     ),
-    ...(noise?.outliers ?? []).map((pair) =>
+    ...oddPairs.slice(0, OUTLIERS_SHOWN).map((pair) =>
       note(
         'Outlier',
         `The ${formatOf(pair.metric).label} changed by ${signed(pair.deltaMs)} in pair ${pair.round}, and usually by ${signed(pair.usualMs)}.`,
       ),
     ),
+    ...(oddPairs.length > OUTLIERS_SHOWN ? [note('Outlier', `And ${oddPairs.length - OUTLIERS_SHOWN} more, drawn as rings below.`)] : []),
     ...outliers.map((load) =>
       note('Slow server', [
         `In pair ${load.round} the ${load.request} of `,
@@ -88,18 +92,26 @@ export function notesOf({ verdict, concerns, noise, outliers = [], withoutOutlie
   ];
 }
 
-/** @param {Result} result @param {Comparison} comparison @param {string} id */
-function paintChange(result, { base, metrics }, id) {
-  const [{ delta }, before] = [metrics[id], result.variants[base].metrics[id]];
+/**
+ * One paint can carry a verdict, so the other may be no more than noise.
+ *
+ * @param {Result} result
+ * @param {Comparison} comparison
+ * @param {string} id
+ */
+function paintChange(result, { verdict, base, metrics }, id) {
+  const [{ delta, low, high }, before] = [metrics[id], result.variants[base].metrics[id]];
   if (!known(delta)) return null;
   const { label } = formatOf(id);
   if (Math.abs(delta) < 0.5) return `${label} unchanged`;
   const share = before ? Math.round((100 * Math.abs(delta)) / before) : 0;
-  return `${label} ${amount(Math.abs(delta))} ${delta < 0 ? 'sooner' : 'later'}${share ? ` (${share}%)` : ''}`;
+  const isSure = verdict === 'same' || (low ?? 0) > 0 || (high ?? 0) < 0;
+  const aside = !isSure ? ' (may be noise)' : share ? ` (${share}%)` : '';
+  return `${label} ${amount(Math.abs(delta))} ${delta < 0 ? 'sooner' : 'later'}${aside}`;
 }
 
 /** @param {Result} result @param {Comparison} comparison */
-function whyNoVerdict(result, { concerns, morePairs }) {
+export function whyNoVerdict(result, { concerns, morePairs }) {
   if (!result.valid) return 'the run is not valid';
   if (concerns.some(({ kind }) => kind === 'withheld')) return 'a page seems broken';
   if (morePairs) return `it would take about ${counted(morePairs, 'more pair')}`;
@@ -125,11 +137,12 @@ function verdictCard(result, name, comparison) {
       ];
   const doubt =
     comparison.concerns.length > 0 && relation ? `, with ${counted(comparison.concerns.length, 'concern')}` : '';
-  return card(comparisonTone(comparison), capital(verdict) + doubt, sentence, notesOf(comparison));
+  return card(judgedTone(comparison), capital(verdict) + doubt, sentence, notesOf(comparison));
 }
 
 /** @param {string} name @param {Calibration} calibration */
-function calibrationCard(name, { verdict, concerns, divergence }) {
+function calibrationCard(name, calibration) {
+  const { verdict, concerns, divergence } = calibration;
   const sentence = [
     'The replay of ',
     named(name),
@@ -139,21 +152,24 @@ function calibrationCard(name, { verdict, concerns, divergence }) {
     ...(divergence ? [{ tag: 'Divergence', tone: 'bad', text: divergence.summary }] : []),
     ...concerns.map(concernNote),
   ];
-  return card(toneOf(verdict), `Calibration: ${verdict.replace('-', ' ')}`, el('strong', sentence), notes);
+  return card(judgedTone(calibration), `Calibration: ${verdict.replace('-', ' ')}`, el('strong', sentence), notes);
 }
 
 /** @param {Result} result @returns {Note[]} */
-const budgetNotes = ({ budgets = [], runs }) =>
+const budgetNotes = ({ budgets = [], runs, valid }) =>
   budgets.map(({ variant, metric, limit, value, ok, loadsOver }) => {
     const format = formatOf(metric);
-    const outcome = known(value) ? `is ${amount(value, format)}` : 'was not measured';
+    const budget = `budget of ${amount(limit, format)}`;
+    const outcome = known(value)
+      ? ` is ${amount(value, format)}, against a ${budget}; ${loadsOver} of ${counted(runs, 'load')} over.`
+      : ` was not measured, or its page seems broken. That breaks its ${budget}.`;
     return {
       tag: ok ? 'Kept' : 'Broken',
-      tone: ok ? 'good' : 'bad',
+      tone: !ok ? 'bad' : valid ? 'good' : 'doubtful',
       text: [
         `${format.label} of `,
         named(variant),
-        ` ${outcome}, against a budget of ${amount(limit, format)}; ${loadsOver} of ${counted(runs, 'load')} over.`,
+        outcome,
       ],
     };
   });
@@ -162,11 +178,12 @@ const budgetNotes = ({ budgets = [], runs }) =>
 function budgetCard(result) {
   const notes = budgetNotes(result);
   const broken = notes.filter(({ tone }) => tone === 'bad').length;
-  if (!broken) return notes.length > 0 && el('div.card.good', el('p.word', 'Within budget'), noteList(notes));
+  const word = result.valid ? 'Within budget' : 'Within budget, but not valid';
+  if (!broken) return notes.length > 0 && el(`div.card.${notes[0].tone}`, el('p.word', word), noteList(notes));
   return card(
     'bad',
-    'Over budget',
-    el('strong', `${counted(broken, 'budget')} of ${notes.length} ${broken === 1 ? 'is' : 'are'} broken.`),
+    'Budget',
+    el('strong', notes.length === 1 ? 'The budget is broken.' : `${broken} of ${notes.length} budgets ${broken === 1 ? 'is' : 'are'} broken.`),
     notes,
   );
 }

@@ -2,7 +2,7 @@
 import { el, fill, guarded, named, section, set, table } from './dom.js';
 import { FCP, LCP, amount, capital, counted, interval, known, signed } from './format.js';
 import { conditionsOf, run } from './run.js';
-import { card, comparisonTone, invalidCard, notesOf, warningList } from './summary.js';
+import { card, invalidCard, judgedTone, notesOf, warningList } from './summary.js';
 import { baseOf, trial } from './trial.js';
 /** @import { Note } from './summary.js' */
 /** @import { Cell, Pictures, Result, Sweep } from './types.js' */
@@ -23,7 +23,7 @@ function cellFlags(result, name) {
   const notes = [
     ...(result.valid ? [] : [{ tag: 'Not valid', tone: 'bad', text: '' }]),
     ...(result.budgets ?? []).flatMap(({ ok, variant }) =>
-      !ok && variant === name ? [{ tag: 'Over budget', tone: 'bad', text: '' }] : [],
+      !ok && variant === name ? [{ tag: 'Budget broken', tone: 'bad', text: '' }] : [],
     ),
     ...(result.calibration && result.calibration.verdict !== 'pass'
       ? [{ tag: 'Not calibrated', tone: 'bad', text: '' }]
@@ -66,7 +66,7 @@ function sweepCard({ changes, cells: planned }, cells, name) {
     ({ verdict, count }, index) =>
       `${verdict === 'same' ? 'the same' : verdict} in ${count}${index ? '' : ` of ${counted(planned.length, 'condition')}`}`,
   );
-  const tones = cells.map(({ result }) => comparisonTone(result.comparisons[name]));
+  const tones = cells.map(({ result }) => judgedTone(result.comparisons[name]));
   const turns = changes
     .filter(({ variant }) => variant === name)
     .map(({ from, to }) => ({
@@ -94,7 +94,7 @@ function cellButton(result, name) {
   const figure = (/** @type {string} */ id) =>
     comparison ? signed(comparison.metrics[id].delta) : amount(result.variants[name].metrics[id]);
   return el(
-    `button.cell.${comparison ? comparisonTone(comparison) : 'even'}`,
+    `button.cell.${comparison ? judgedTone(comparison) : 'even'}`,
     comparison && el('span.word', comparison.verdict),
     el('b', `LCP ${figure(LCP)}`),
     known(comparison?.metrics[LCP].low) && el('small', interval(comparison?.metrics[LCP])),

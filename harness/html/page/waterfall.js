@@ -3,6 +3,7 @@ import { axisOver, greatest, gridLines, least, legend, percent, place, ruler } f
 import { choice, el, fill, named, section, set, swatch } from './dom.js';
 import { KB, amount, counted, fromTo, known } from './format.js';
 import { linkUse } from './link.js';
+import { untypicalNote } from './pairs.js';
 /** @import { Axis } from './axis.js' */
 /** @import { Fetch, Load, Result, Section } from './types.js' */
 
@@ -86,7 +87,7 @@ function trackRow({ sides, shown }, loads, axis) {
     'div.label',
     set(el('span', shortName(shown, loads[0].requests[0]?.url ?? '')), { title: shown.url }),
     is('lcpUrl') && el('b.tag.even', 'LCP'),
-    is('gateUrl') && el('b.tag.even', 'gate'),
+    is('gateUrl') && set(el('b.tag.even', 'gate'), { title: 'The fetch or XHR that the LCP waited for' }),
     failure && el('b.tag.bad', failure.status || 'no answer'),
     el('small.size', sizeOf(sides)),
   );
@@ -256,7 +257,7 @@ export function waterfallOf(loads, conditions) {
     const axis = axisOver([0, ends[end]]);
     const matches = (/** @type {Fetch | undefined} */ request) =>
       request &&
-      !(request.startMs > axis.to) &&
+      (filter.value || !(request.startMs > axis.to)) &&
       `${request.url} ${request.type}`.toLowerCase().includes(filter.value.toLowerCase());
     fill(
       holder,
@@ -289,10 +290,11 @@ export function waterfallOf(loads, conditions) {
  *
  * @type {Section}
  */
-export function waterfalls({ result, pictures, builds }) {
+export function waterfalls(view) {
+  const { result, pictures, builds } = view;
   const loads = builds.flatMap(({ load }) => load ?? []);
   if (loads.length < builds.length || (pictures.field && builds.length === 1)) return null;
-  const isTypical =
-    builds.length === 1 ? 'The load with the median LCP.' : 'Of each build, the load with the median LCP.';
-  return section(builds.length === 1 ? 'Waterfall' : 'Waterfalls', isTypical, waterfallOf(loads, result.conditions));
+  const which = result.runs % 2 ? 'the one with the median LCP' : 'the quicker of the middle two by LCP';
+  const lead = `One load${builds.length > 1 ? ' of each build' : ''}: ${which}.`;
+  return section(builds.length === 1 ? 'Waterfall' : 'Waterfalls', lead, untypicalNote(view, loads), waterfallOf(loads, result.conditions));
 }

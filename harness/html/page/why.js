@@ -67,11 +67,11 @@ const changeTable = (changes) =>
 /** @type {Section} */
 export function why(view) {
   if (!view.builds[0].variant.lcpParts) return null;
-  if (!view.comparison) return section('The parts of the LCP', 'Of the median load.', lcpParts(view));
+  if (!view.comparison) return section('The parts of the LCP', 'They add up to the median LCP.', lcpParts(view));
   const { why: sentences = [], requests = [] } = view.comparison;
   const rest = requests.slice(CHANGES_SHOWN);
   return section(
-    'Why',
+    'What changed',
     !sentences.length && 'Nothing is shown to have changed.',
     sentences.length > 0 &&
       el(
@@ -81,7 +81,7 @@ export function why(view) {
     el(
       'h3',
       'The parts of the LCP ',
-      el('small', 'The bars are of the median load; the changes are means over the pairs.'),
+      el('small', 'The bars add up to the median LCP; the changes are means over the pairs.'),
     ),
     lcpParts(view),
     requests.length > 0 && [el('h3', 'Requests that changed'), changeTable(requests.slice(0, CHANGES_SHOWN))],
