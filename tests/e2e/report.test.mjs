@@ -175,6 +175,7 @@ test('the report', async (t) => {
       Object.assign(comparisons[NAME], { verdict: 'inconclusive', morePairs: 4, concerns: [], metrics });
       [variants.other, comparisons.other] = [variants[NAME], { ...comparisons[NAME], verdict: 'mixed', noise: { outliers, humps: [] } }];
       [films[0].lcpMs, films[1].lcpMs, loads[0].lcpMs, loads[1].lcpMs] = [500, 700, 500, 420];
+      edited.runs = 6;
       edited.budgets = [{ ...budget, value: null, ok: false }];
       Object.assign(edited.calibration, { verdict: 'pass', concerns: [{ kind: 'stub', variant: 'base', message: 'a stub' }] });
     });
@@ -187,6 +188,7 @@ test('the report', async (t) => {
 
     await open((data) => Object.assign(data.result, { valid: false, invalidReasons: ['the machine was busy'], calibration: null, budgets: [budget] }));
     assert.equal(await count('.summary .good'), 0);
+    assert.doesNotMatch(await part('Every pair').textContent(), /95%/);
     assert.match(await tab.locator('.card').first().textContent(), /^Not valid.*the machine was busy/);
     assert.match(await tab.title(), /^Do not use/);
   });

@@ -7,7 +7,7 @@ import { noteList, whyNoVerdict } from './summary.js';
 /** @import { Comparison, Result, Section, View } from './types.js' */
 
 const PAINTS = [LCP, FCP];
-const PAINT_NAMES = new Map([[LCP, 'Largest paint (LCP)'], [FCP, 'First paint (FCP)']]);
+const PAINT_NAMES = new Map([[LCP, 'Largest contentful paint (LCP)'], [FCP, 'First contentful paint (FCP)']]);
 
 const STOPS = new Map([
   ['known', ' Sampling stopped once the answer was known.'],
@@ -108,15 +108,15 @@ function pairTable(view) {
 function noVerdictNote(result, comparison) {
   const looksSure = PAINTS.some((id) => {
     const { delta, low, high, threshold = 0 } = comparison.metrics[id];
-    return Math.abs(delta ?? 0) > threshold && (low ?? 0) * (high ?? 0) > 0;
+    return Math.abs(delta ?? 0) > threshold && (low ?? delta ?? 0) * (high ?? delta ?? 0) > 0;
   });
-  const strictness = comparison.morePairs ? ' A verdict takes a stricter test than the 95% interval, and weighs both paints.' : '';
+  const strictness = comparison.morePairs && result.runs > 1 ? ' A verdict takes a stricter test than the 95% interval, and weighs both paints.' : '';
   const text = `${capital(whyNoVerdict(result, comparison))}.${strictness}`;
   return looksSure && noteList([{ tag: 'No verdict', tone: 'doubtful', text }]);
 }
 
 /**
- * Says so if the two loads that a picture shows are far from the mean change.
+ * Says so if the two LCPs that a picture shows are far from the mean change.
  *
  * @param {View} view
  * @param {{lcpMs: number | null}[]} shown the base's and the candidate's
@@ -125,7 +125,7 @@ export function untypicalNote({ comparison }, [before, after]) {
   const { delta, threshold = 0 } = comparison?.metrics[LCP] ?? {};
   if (!known(delta) || !known(before.lcpMs) || !known(after?.lcpMs)) return null;
   const change = after.lcpMs - before.lcpMs;
-  const text = `The LCP changes by ${signed(change)} between these two loads, but by ${signed(delta)} over all the pairs.`;
+  const text = `The LCP changes by ${signed(change)} in this picture, but by ${signed(delta)} as the mean of the pairs.`;
   const isFar = Math.abs(change - delta) > Math.max(threshold, Math.abs(delta) / 2, 30);
   return isFar && noteList([{ tag: 'Not typical', tone: 'doubtful', text }]);
 }
@@ -158,7 +158,7 @@ export function pairs(view) {
       ? legend(
           ['dot', 'one pair'],
           hasOutliers && ['dot.odd', 'outlier'],
-          ['range', 'mean and 95% interval'],
+          result.runs > 1 && ['range', 'mean and 95% interval'],
           ['band', 'too small to count'],
         )
       : legend(['dot', 'one load'], ['mean', 'median']),

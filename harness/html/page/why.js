@@ -2,6 +2,7 @@
 import { axisOver, gridLines, place, ruler } from './axis.js';
 import { el, folded, named, section, set, swatch, table } from './dom.js';
 import { KB, LCP, amount, counted, fromTo, signed } from './format.js';
+import { untypicalNote } from './pairs.js';
 /** @import { Axis } from './axis.js' */
 /** @import { Build, Change, Section, View } from './types.js' */
 
@@ -72,7 +73,7 @@ export function why(view) {
   const rest = requests.slice(CHANGES_SHOWN);
   return section(
     'What changed',
-    !sentences.length && 'Nothing is shown to have changed.',
+    !sentences.length && 'These pairs single out no cause.',
     sentences.length > 0 &&
       el(
         'ul.reasons',
@@ -83,6 +84,7 @@ export function why(view) {
       'The parts of the LCP ',
       el('small', 'The bars add up to the median LCP; the changes are means over the pairs.'),
     ),
+    untypicalNote(view, view.builds.map(({ variant }) => ({ lcpMs: variant.metrics[LCP] }))),
     lcpParts(view),
     requests.length > 0 && [el('h3', 'Requests that changed'), changeTable(requests.slice(0, CHANGES_SHOWN))],
     rest.length > 0 && folded(counted(rest.length, 'more request'), () => changeTable(rest)),
