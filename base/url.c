@@ -10,11 +10,17 @@ static bool can_be_written(GUri *uri)
     return g_uri_get_host(uri) ? !*path || *path == '/' : !g_str_has_prefix(path, "//");
 }
 
+/* GLib decodes a host's escapes, and would not read these back as part of one. */
+static bool is_host(const char *host)
+{
+    return host && *host && (!strpbrk(host, ";:/?#@[]") || g_hostname_is_ip_address(host));
+}
+
 GUri *url_parse(const char *url)
 {
     GUriFlags flags = G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_SCHEME_NORMALIZE;
     g_autoptr(GUri) uri = g_uri_parse(url, flags, NULL);
-    if (!uri || !g_uri_get_host(uri) || !*g_uri_get_host(uri) || !can_be_written(uri))
+    if (!uri || !is_host(g_uri_get_host(uri)) || !can_be_written(uri))
         return NULL;
     const char *scheme = g_uri_get_scheme(uri);
     int usual_port = g_str_equal(scheme, "https") ? 443 : g_str_equal(scheme, "http") ? 80 : 0;

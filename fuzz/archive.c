@@ -24,14 +24,15 @@ static void require_readable(char *text, Reader *read)
     REQUIRE(read_into(again, file, read));
 }
 
-static void require_two_commands(const Archive *archive)
+/* There is nothing to compare on an archive with no page and no times. */
+static void require_our_commands(const Archive *archive)
 {
     g_autofree char *handoff = format_pack_handoff(archive, "a.tar.zst");
     g_auto(GStrv) lines = g_strsplit_set(handoff, "\r\n", 0);
     int commands = 0;
     for (char **line = lines; *line; line++)
         commands += **line && **line != '#';
-    REQUIRE(commands == 2);
+    REQUIRE(commands == (archive_can_calibrate(archive) || archive_page(archive) ? 2 : 1));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -42,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(Archive) archive = archive_new();
     if (read_into(archive, main_file, format_read_archive)) {
         require_readable(format_archive_text(archive), format_read_archive);
-        require_two_commands(archive);
+        require_our_commands(archive);
     }
     if (read_into(archive, timing_file, format_read_timing))
         require_readable(format_timing_text(archive), format_read_timing);

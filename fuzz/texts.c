@@ -71,6 +71,8 @@ static void check_url(FuzzInput *input)
     g_autofree char *shown = url_for_message(url), *origin = url_origin(url), *host = url_host(url);
     REQUIRE(!strpbrk(shown, "?#") && !origin == !host);
     REQUIRE(!origin || g_str_has_prefix(origin, "http://") || g_str_has_prefix(origin, "https://"));
+    g_autofree char *same_origin = origin ? url_origin(origin) : NULL;
+    REQUIRE(g_strcmp0(origin, same_origin) == 0);
     g_autofree char *reference = fuzz_take_text(input);
     g_autofree char *resolved = url_resolve(url, reference);
     REQUIRE(!resolved || g_uri_peek_scheme(resolved));
