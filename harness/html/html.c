@@ -1,16 +1,13 @@
 #include "harness/html/html.h"
 
 /* In the order of their evaluation: main.js runs the rest. */
-#define MODULES(EACH)                                                                                          \
-    EACH(dom)                                                                                                  \
-    EACH(format)                                                                                               \
-    EACH(axis)                                                                                                 \
-    EACH(summary) EACH(pairs) EACH(why) EACH(films) EACH(link) EACH(waterfall) EACH(calibration) EACH(numbers) \
-        EACH(run) EACH(trial) EACH(sweep) EACH(main)
-#define DECLARE(name) extern const char harness_html_page_##name##_js[];
-#define LIST(name) harness_html_page_##name##_js,
+#define MODULES(EACH)                                                                                    \
+    EACH(dom), EACH(format), EACH(axis), EACH(summary), EACH(pairs), EACH(why), EACH(films), EACH(link), \
+        EACH(waterfall), EACH(calibration), EACH(numbers), EACH(run), EACH(trial), EACH(sweep), EACH(main)
+#define SOURCE(name) harness_html_page_##name##_js
+#define DECLARATOR(name) SOURCE(name)[]
 
-MODULES(DECLARE)
+extern const char MODULES(DECLARATOR);
 extern const char harness_html_page_style_css[];
 
 enum { SWEEP_MOST_FILM_BYTES = 20000000 };
@@ -18,7 +15,7 @@ enum { SWEEP_MOST_FILM_BYTES = 20000000 };
 /* Without their imports, the modules make one. */
 static char *bundle_script(void)
 {
-    g_autofree char *joined = g_strjoin("\n", MODULES(LIST) NULL);
+    g_autofree char *joined = g_strjoin("\n", MODULES(SOURCE), NULL);
     g_autoptr(GRegex) imports = g_regex_new("^import [^;]*;\n", G_REGEX_MULTILINE, 0, NULL);
     return g_regex_replace_literal(imports, joined, -1, 0, "", 0, NULL);
 }

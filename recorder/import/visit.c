@@ -20,9 +20,7 @@ static char *key_of_target(const HarEntry *entry)
 {
     const char *location =
         entry->status / 100 == 3 && entry->status != 304 ? har_header(entry->headers, "location") : NULL;
-    g_autofree char *url =
-        location ? g_uri_resolve_relative(entry->url, location, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL)
-                 : NULL;
+    g_autofree char *url = location ? url_resolve(entry->url, location) : NULL;
     return key_of(url);
 }
 
