@@ -479,7 +479,8 @@ static void put_turns(Page *page, const json_t *changes)
         put(page, "- %c is", json_text_at(change, "variant"));
         const json_t *ends[] = {at(change, "from"), at(change, "to")};
         for (size_t e = 0; e < G_N_ELEMENTS(ends); e++) {
-            put(page, " **%s** on %c", verdicts[verdict_of(ends[e])].name, json_text_at(ends[e], "network"));
+            put(page, " **%s%s** on %c", verdicts[verdict_of(ends[e])].name,
+                json_is_true(at(ends[e], "fcpOnly")) ? " in FCP only" : "", json_text_at(ends[e], "network"));
             g_string_append_printf(page->out, " at CPU %g×%s", number_at(ends[e], "cpu"), e ? ".\n" : ", but");
         }
     }

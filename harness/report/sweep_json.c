@@ -27,6 +27,7 @@ static json_t *side_to_json(const Cell *cell, guint variant)
 {
     json_t *json = place_to_json(cell);
     json_object_set_new(json, "verdict", json_string(verdict_name(cell_verdict(cell, variant))));
+    json_object_set_new(json, "fcpOnly", json_boolean(cell_is_fcp_only(cell, variant)));
     return json;
 }
 

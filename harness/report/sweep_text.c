@@ -27,6 +27,11 @@ static bool has_concern(const Cell *cell, guint index)
            ((const Variant *)variants->pdata[index])->concerns->len;
 }
 
+static const char *qualifier(const Cell *cell, guint index)
+{
+    return cell_is_fcp_only(cell, index) ? " in FCP only" : "";
+}
+
 /* Index 0 is a build that stands alone. */
 static void add_cell(Table *table, const Cell *cell, guint index)
 {
@@ -40,7 +45,8 @@ static void add_cell(Table *table, const Cell *cell, guint index)
     else if (index == 0)
         table_cell(table, TONE_PLAIN, "%s", mark);
     else
-        table_cell(table, verdict_tone(comparison->verdict), "%s%s", verdict_name(comparison->verdict), mark);
+        table_cell(table, verdict_tone(comparison->verdict), "%s%s%s", verdict_name(comparison->verdict),
+                   qualifier(cell, index), mark);
     static const Metric paints[] = {METRIC_LCP, METRIC_FCP};
     for (size_t i = 0; i < G_N_ELEMENTS(paints); i++) {
         double ms = index ? comparison->metrics[paints[i]].delta : variant->metrics[paints[i]];
@@ -84,8 +90,9 @@ static void show_grid(Text *text, const Sweep *sweep, guint index)
 static void show_side(Text *text, const Cell *cell, guint index)
 {
     const Comparison *comparison = &((const Variant *)cell->replay->trial->variants->pdata[index])->comparison;
-    text_add(text, TONE_PLAIN, "%s on %s (LCP %+.0f ms%s)", verdict_name(comparison->verdict), cell->name,
-             text_round(comparison->metrics[METRIC_LCP].delta, 0), has_concern(cell, index) ? ", in doubt" : "");
+    text_add(text, TONE_PLAIN, "%s%s on %s (LCP %+.0f ms%s)", verdict_name(comparison->verdict), qualifier(cell, index),
+             cell->name, text_round(comparison->metrics[METRIC_LCP].delta, 0),
+             has_concern(cell, index) ? ", in doubt" : "");
 }
 
 static void show_changes(Text *text, const Sweep *sweep, const GArray *changes, guint index)

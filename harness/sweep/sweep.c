@@ -101,6 +101,13 @@ Verdict cell_verdict(const Cell *cell, guint variant)
     return cell->failure ? VERDICT_INCONCLUSIVE : candidate->comparison.verdict;
 }
 
+bool cell_is_fcp_only(const Cell *cell, guint variant)
+{
+    Verdict verdict = cell_verdict(cell, variant);
+    PaintChange lcp = ((const Variant *)cell->replay->trial->variants->pdata[variant])->comparison.evidence.lcp;
+    return (verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER) && ABS(lcp.paired.mean) <= lcp.threshold_ms;
+}
+
 /* Along `count` cells that are `step` apart. */
 static void add_changes(GArray *changes, guint variant, const Cell *cells, size_t count, size_t step)
 {
@@ -109,7 +116,8 @@ static void add_changes(GArray *changes, guint variant, const Cell *cells, size_
         change.to = &cells[i * step];
         if (cell_verdict(change.to, variant) == VERDICT_INCONCLUSIVE)
             continue;
-        if (change.from && cell_verdict(change.from, variant) != cell_verdict(change.to, variant))
+        if (change.from && (cell_verdict(change.from, variant) != cell_verdict(change.to, variant) ||
+                            cell_is_fcp_only(change.from, variant) != cell_is_fcp_only(change.to, variant)))
             g_array_append_val(changes, change);
         change.from = change.to;
     }

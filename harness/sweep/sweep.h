@@ -46,13 +46,16 @@ void sweep_conclude(Sweep *sweep);
 /* That of the variant with this index, from 1; inconclusive in a cell that failed. */
 Verdict cell_verdict(const Cell *cell, guint variant);
 
+/* Whether that is `faster` or `slower` although the LCP's delta is within its threshold. */
+bool cell_is_fcp_only(const Cell *cell, guint variant);
+
 typedef struct {
     guint variant;
     const Cell *from, *to;
 } Change;
 
-/* Where a verdict changes (Change), from one network or CPU speed to the next that has a verdict: an inconclusive cell
- * is passed over. The caller owns the array. */
+/* Where a verdict changes (Change), or whether the LCP has a part in it, from one network or CPU speed to the next
+ * that has a verdict: an inconclusive cell is passed over. The caller owns the array. */
 GArray *sweep_changes(const Sweep *sweep);
 
 /* Lines (char *), which the caller owns. One that holds for only some cells starts with their names. */

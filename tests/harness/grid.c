@@ -38,6 +38,8 @@ static Sample *load_made_up(void *data, guint variant, uint64_t seed, G_GNUC_UNU
         load->lcp_ms += round % 2 ? 450 : -450;
     else if (variant)
         load->lcp_ms += options->conditions.bandwidth_mbps < 5 ? -400 : options->cpu_slowdown > 1 ? 300 : 0;
+    if (variant && options->seed == GRID_SEED_EARLY_FCP)
+        load->fcp_ms -= 200;
     if (options->conditions.rtt_ms == 300)
         load->spare_cores = 0.5;
     fixture_request(load, PAGE "app.js", "Script", 160);

@@ -6,6 +6,9 @@
 #include "harness/ledger/provenance.h"
 #include "harness/sweep/sweep.h"
 
+/* With this seed, B also has an FCP that is 200 ms sooner in every cell. */
+enum { GRID_SEED_EARLY_FCP = 41 };
+
 /* The builds A and B. `networks` is a list such as "slow,far", for a sweep at 1x and 4x; NULL for a plain replay. */
 Sweep *grid_new(const ReplayOptions *options, const char *networks);
 

@@ -96,9 +96,26 @@ static void only_the_recorded_cell_is_calibrated(G_GNUC_UNUSED void **state)
     assert_contains(warnings->pdata[warnings->len - 1], "every network is 3g");
 }
 
+static void a_gain_that_leaves_the_lcp_is_a_change(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Play) play = play_new(0);
+    ReplayOptions options = replay_options_recorded(play->archive);
+    options.seed = GRID_SEED_EARLY_FCP;
+    g_autoptr(Sweep) sweep = swept(&options, "slow,far");
+    g_autoptr(Text) text = text_new(false);
+    report_sweep_text(text, sweep, NULL);
+    assert_contains(text->out->str, "changes: faster on slow at 1x (LCP -");
+    assert_contains(text->out->str, "but faster in FCP only on far at 1x");
+    g_autoptr(json_t) json = grid_json(sweep);
+    const json_t *change = json_array_get(json_object_get(json_object_get(json, "sweep"), "changes"), 0);
+    assert_true(json_is_false(json_object_get(json_object_get(change, "from"), "fcpOnly")));
+    assert_true(json_is_true(json_object_get(json_object_get(change, "to"), "fcpOnly")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_gain_that_leaves_the_lcp_is_a_change),
         cmocka_unit_test(the_verdict_changes_only_between_cells_that_have_one),
         cmocka_unit_test(a_cell_that_fails_spoils_only_itself),
         cmocka_unit_test(bad_input_ends_a_sweep_in_its_first_cell),

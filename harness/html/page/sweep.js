@@ -72,9 +72,9 @@ function sweepCard({ changes, cells: planned }, cells, name) {
     .map(({ from, to }) => ({
       tag: 'Turns',
       tone: 'even',
-      text: `From ${from.verdict} on ${cellName(from)} to ${to.verdict} on ${cellName(to)}.`,
+      text: `From ${[from, to].map((end) => `${end.verdict}${end.fcpOnly ? ' in FCP only' : ''} on ${cellName(end)}`).join(' to ')}.`,
     }));
-  const isWhole = tally.length === 1 && cells.length === planned.length;
+  const isWhole = tally.length === 1 && cells.length === planned.length && !turns.length;
   const word = isWhole
     ? `${capital(verdicts[0])} throughout`
     : changes.some(({ variant }) => variant === name)

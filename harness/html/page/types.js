@@ -54,7 +54,7 @@
  * @property {{summary: string} | null} divergence
  *
  * @typedef {{network: string, cpu: number, result: Result | null, error?: string | null}} Cell
- * @typedef {{network: string, cpu: number, verdict: string}} Corner
+ * @typedef {{network: string, cpu: number, verdict: string, fcpOnly: boolean}} Corner
  * @typedef {{networks: string[], cpus: number[], cells: Cell[], changes: {variant: string, from: Corner, to: Corner}[]}} Sweep
  *
  * @typedef {object} Result
