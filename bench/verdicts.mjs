@@ -107,9 +107,9 @@ function cost() {
 
 function sweep() {
   const result = replay(record('shop-eager', '4g'), dist('shop-eager'), dist('shop-chain'), '--sweep', 'slow,4g,cable,far');
-  const printRow = startTable({ 'shop-chain on': 0, Verdict: 12, 'LCP, ms': 0, Pairs: 0 });
+  const printRow = startTable({ 'shop-chain on': 0, Verdict: 12, 'LCP, ms': 0, 'FCP, ms': 0, Pairs: 0 });
   for (const { network, result: { comparisons: { candidate }, runs } } of result.sweep.cells) {
-    printRow(network, candidate.verdict, Math.round(candidate.metrics['runtime.lcp_ms'].delta), runs);
+    printRow(network, candidate.verdict, ...['lcp', 'fcp'].map((paint) => Math.round(candidate.metrics[`runtime.${paint}_ms`].delta)), runs);
   }
 }
 
