@@ -1,0 +1,22 @@
+/* From a lab command's flags, and what earlier commands were given, to its target. */
+#pragma once
+
+#include "harness/cli/arguments.h"
+#include "harness/lab/target.h"
+
+/* Which target: every lab command takes these. */
+#define AIM_FLAGS FLAG_APP, FLAG_LAB_DIST, FLAG_ARCHIVE, FLAG_NO_ARCHIVE, FLAG_PAGE, FLAG_ENTRY
+
+/* How it is loaded: for the commands that start a browser. */
+#define AIM_LOAD_FLAGS                                                                                           \
+    LINK_FLAGS, FLAG_NO_THROTTLE, FLAG_CPU, FLAG_ECT, FLAG_STORAGE, FLAG_COOKIE, FLAG_STORAGE_STATE, FLAG_MOUNT, \
+        FLAG_IGNORE_PARAM, FLAG_STUB, FLAG_DOCUMENT, FLAG_SETTLE, FLAG_TIMEOUT, FLAG_CHROME, FLAG_CHROME_ARG
+
+/* The target that the flags name, else the remembered one; it logs which. It starts no browser and writes nothing: see
+ * target_remember. The target borrows from `arguments`. */
+Target *aim_target(const Arguments *arguments, GError **error);
+
+/* The same for a command that knows its project and build itself. `app` may be NULL. `features`, names with commas
+ * between them, stands in for --features, and may be NULL. */
+Target *aim_target_at(const Arguments *arguments, const char *app, const char *dist, const char *features,
+                      GError **error);
