@@ -46,11 +46,12 @@ add_layer(base PkgConfig::glib PkgConfig::jansson m)
 add_layer(shaper base)
 add_layer(certs base PkgConfig::openssl)
 add_layer(archives base PkgConfig::zstd PkgConfig::libarchive PkgConfig::openssl)
+add_layer(modules base)
 add_layer(browser base ${wslay})
 add_layer(proxy archives shaper certs PkgConfig::nghttp2 PkgConfig::libevent PkgConfig::codecs PkgConfig::gumbo
           ${http_parser} ${wslay} Threads::Threads)
 add_layer(recorder archives browser shaper)
-add_layer(harness recorder proxy)
+add_layer(harness recorder proxy modules)
 
 add_executable(reprise harness/main.c)
 target_link_libraries(reprise PRIVATE harness)

@@ -166,6 +166,11 @@ Entry *archive_add_entry(Archive *archive)
     return entry;
 }
 
+const Archive *archive_recording(const Archive *archive)
+{
+    return archive && !archive->is_blank ? archive : NULL;
+}
+
 const Entry *archive_page(const Archive *archive)
 {
     for (guint i = 0; i < archive->entries->len; i++) {

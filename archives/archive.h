@@ -137,6 +137,7 @@ typedef struct Pack Pack;
 typedef struct {
     char *folder;    /* absolute; NULL if it was opened from a pack. Show users archive_location */
     char *pack_file; /* absolute; NULL unless it was opened from a pack */
+    bool is_blank;   /* it records nothing, and only says where a dist is served and loaded */
     int64_t recorded_at_s;
     char *tool_version;
     char *chrome_version;
@@ -223,6 +224,9 @@ void entry_add_header(Entry *entry, const char *name, const char *value);
 
 /* The first value of a header, owned by the entry; NULL if there is none. */
 const char *entry_header(const Entry *entry, const char *name);
+
+/* NULL if `archive` is NULL or blank; else itself. */
+const Archive *archive_recording(const Archive *archive);
 
 /* The entry with is_page; NULL if there is none. */
 const Entry *archive_page(const Archive *archive);

@@ -82,6 +82,7 @@ static bool warm_storage(Context *context, const LoadOptions *options, Load *loa
 {
     LoadOptions unmeasured = *options;
     unmeasured.bodies = unmeasured.wire = unmeasured.film = false;
+    unmeasured.instrument = NULL;
     unmeasured.cpu_slowdown = 0;
     unmeasured.random_seed *= 3; /* two visits do not make the same ids */
     if (!visit_page(context, &unmeasured, false, load, error))

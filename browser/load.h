@@ -94,22 +94,25 @@ typedef struct {
     Film *film;         /* with LoadOptions.film */
 } Load;
 
+typedef struct Instrument Instrument; /* of browser/instrument.h */
+
 typedef struct {
     const char *url;
-    const char *const *cookies; /* "name=value" for the host of `url`; NULL-terminated, or NULL */
-    const SiteState *state;     /* cookies and stored items to start with, under `cookies`; or NULL */
-    const char *const *headers; /* "name: value", sent to the origin of `url` alone; NULL-terminated, or NULL */
-    const char *const *block;   /* hosts or parts of URLs; NULL-terminated, or NULL */
-    const char *ignore_lcp;     /* a CSS selector: what is in it is not the LCP; or NULL */
-    const char *gate;           /* the load goes on until a fetch or XHR with this in its URL has ended; or NULL */
-    double settle_ms;           /* 0: LOAD_SETTLE_MS */
-    double timeout_ms;          /* 0: LOAD_TIMEOUT_MS */
-    double cpu_slowdown;        /* 0 or 1: none */
-    int width, height;          /* 0: LOAD_WIDTH, LOAD_HEIGHT */
-    bool warm_storage;          /* load the page once first, unmeasured, and keep only its storage and cookies */
-    bool bodies;                /* keep bodies; such a load's times are not to be used */
-    bool wire;                  /* keep what the network stack saw */
-    bool film;                  /* keep pictures; such a load's times are not to be used. Not with `wire` */
+    const char *const *cookies;   /* "name=value" for the host of `url`; NULL-terminated, or NULL */
+    const SiteState *state;       /* cookies and stored items to start with, under `cookies`; or NULL */
+    const char *const *headers;   /* "name: value", sent to the origin of `url` alone; NULL-terminated, or NULL */
+    const char *const *block;     /* hosts or parts of URLs; NULL-terminated, or NULL */
+    const char *ignore_lcp;       /* a CSS selector: what is in it is not the LCP; or NULL */
+    const char *gate;             /* the load goes on until a fetch or XHR with this in its URL has ended; or NULL */
+    double settle_ms;             /* 0: LOAD_SETTLE_MS */
+    double timeout_ms;            /* 0: LOAD_TIMEOUT_MS */
+    double cpu_slowdown;          /* 0 or 1: none */
+    int width, height;            /* 0: LOAD_WIDTH, LOAD_HEIGHT */
+    bool warm_storage;            /* load the page once first, unmeasured, and keep only its storage and cookies */
+    bool bodies;                  /* keep bodies; such a load's times are not to be used */
+    bool wire;                    /* keep what the network stack saw */
+    bool film;                    /* keep pictures; such a load's times are not to be used. Not with `wire` */
+    const Instrument *instrument; /* or NULL */
 
     /* For the page, its frames and its workers. */
     double clock_ms;       /* the Unix time from which Date runs on; 0: the real one */

@@ -4,6 +4,7 @@
 #include "browser/block.h"
 #include "browser/bodies.h"
 #include "browser/environment.h"
+#include "browser/instrument.h"
 #include "browser/navigation.h"
 #include "browser/netlog.h"
 #include "browser/observer.h"
@@ -25,6 +26,7 @@ enum {
 typedef struct {
     Tab *tab;
     Load *load;
+    Instrument hooks;
     Netlog *netlog;
     Camera *camera;
     Settle *settle;
@@ -53,6 +55,8 @@ static void on_event(void *data, const DevtoolsEvent *event)
     if (!tab_owns(visit->tab, event))
         return;
     snapshot_note_event(visit->snapshot, event);
+    if (visit->hooks.note_event)
+        visit->hooks.note_event(visit->hooks.data, visit->tab, event);
     /* A cross-site frame's load event is not the page's. */
     if (g_str_has_prefix(event->method, "Page.") && !g_str_equal(event->session, visit->tab->session))
         return;
@@ -122,7 +126,8 @@ static bool await_settled(Visit *visit, GError **error)
     double deadline_ms = visit->at_start.at_ms + tab_timeout_ms(visit->tab);
     while (devtools_now_ms() < deadline_ms) {
         if (!devtools_wait(visit->tab->devtools, STEP_MS, error) || !check_reachable(visit, error) ||
-            !bodies_fetch_finished(visit->tab, visit->requests, error))
+            !bodies_fetch_finished(visit->tab, visit->requests, error) ||
+            (visit->hooks.step && !visit->hooks.step(visit->hooks.data, visit->tab, error)))
             return false;
         read_cpu_after_lcp(visit);
         if (!settle_is_done(visit->settle, devtools_now_ms()))
@@ -205,7 +210,8 @@ static bool finish(Visit *visit, GError **error)
         log_line("no fetch or XHR that matches --gate ended in this load");
     if (visit->camera && !(load->film = camera_finish(visit->camera, load->origin_us, error)))
         return false;
-    return !visit->netlog || read_wire(visit, error);
+    return (!visit->netlog || read_wire(visit, error)) &&
+           (!visit->hooks.finish || visit->hooks.finish(visit->hooks.data, visit->tab, load, error));
 }
 
 bool visit_page(Context *context, const LoadOptions *options, bool measured, Load *load, GError **error)
@@ -213,11 +219,15 @@ bool visit_page(Context *context, const LoadOptions *options, bool measured, Loa
     g_auto(Visit) visit = {.snapshot = snapshot_begin(context, options, error), .load = load};
     if (!visit.snapshot || !(visit.tab = tab_open(context, options, error)) || !prepare(&visit, error))
         return false;
+    if (options->instrument)
+        visit.hooks = *options->instrument;
     if (options->before_navigation)
         options->before_navigation(options->data, measured);
     if (!environment_install(visit.tab, error))
         return false;
     devtools_listen(context->devtools, on_event, &visit);
+    if (visit.hooks.start && !visit.hooks.start(visit.hooks.data, visit.tab, error))
+        return false;
     visit.at_start = browser_read_cpu(context->browser);
     return tab_navigate(visit.tab, options->url, error) && await_settled(&visit, error) && finish(&visit, error);
 }

@@ -129,7 +129,7 @@ Overlay *overlay_new(const SiteOptions *options, Playback *playback, GPtrArray *
     if (!dist)
         return NULL;
     Overlay *overlay = g_new(Overlay, 1);
-    *overlay = (Overlay){.archive = options->archive, .store = options->store, .dist = dist};
+    *overlay = (Overlay){.archive = archive_recording(options->archive), .store = options->store, .dist = dist};
     overlay->documents = g_ptr_array_new_with_free_func((GDestroyNotify)document_free);
     if (overlay->archive) {
         overlay->page = archive_page(overlay->archive);

@@ -45,7 +45,7 @@ Site *site_new(const SiteOptions *options, GError **error)
     if (options->archive && !capacity_check(options->archive, error))
         return NULL;
     g_autoptr(Site) site = g_new0(Site, 1);
-    site->archive = options->archive;
+    site->archive = archive_recording(options->archive);
     site->store = options->store;
     site->warnings = g_ptr_array_new_with_free_func(g_free);
     site->problems = g_string_chunk_new(256);

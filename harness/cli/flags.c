@@ -5,6 +5,7 @@
 
 static const char *const storages[] = {"warm", "empty", NULL};
 static const char *const ratings[] = {"slow-2g", "2g", "3g", "4g", NULL};
+static const char *const cuts[] = {"fcp", "lcp", "gate", NULL};
 static const char *const verdicts[] = {"faster", "slower",       "mixed",       "same",    "inconclusive",
                                        "pass",   "record-again", "model-error", "invalid", NULL};
 
@@ -83,6 +84,33 @@ const Flag flags[FLAG_COUNT] = {
                            VALUE_CHOICE, .choices = verdicts},
     [FLAG_WITH_SUBJECT] = {"--match", "TEXT",
                            .help = "only results whose archive's path, or URL in the field, contains this"},
+    [FLAG_APP] = {"--app", "DIR", .help = "the project whose build is the target (default: the last target)"},
+    [FLAG_APP_OPERAND] = {"DIR", "", "the project whose build is to be the target", .is_operand = true},
+    [FLAG_LAB_DIST] = {"--dist", "DIST", .help = "the build that is the target (default: the last target)"},
+    [FLAG_NO_ARCHIVE] = {"--no-archive", .help = "forget the target's archive, and serve its build alone"},
+    [FLAG_PAGE] = {"--page", "PATH", .help = "without an archive, the HTML file or route to load (default index.html)"},
+    [FLAG_ENTRY] = {"--entry", "FILE", .help = "the build's entry chunk (default: the one that its HTML loads)"},
+    [FLAG_FEATURES] = {"--features", "A,B", .help = "names that the page must set in window.__ready"},
+    [FLAG_DEMO] = {"--demo", .help = "make the demo app the target"},
+    [FLAG_CLEAR] = {"--clear", .help = "forget which target is the current one, and keep its state"},
+    [FLAG_LAB_RUNS] = {"--runs", "N", "measured loads (default 5; beside a baseline, pairs until the answer is known)",
+                       VALUE_WHOLE, .least = 1, .most = RULE_MAX_ROUNDS},
+    [FLAG_PIN] = {"--pin", .help = "make this build the baseline"},
+    [FLAG_QUICK] = {"--quick", .help = "one load and no profile: a probe that is never pinned"},
+    [FLAG_NO_EARLY_STOP] = {"--no-early-stop", .help = "take every load, even once the answer seems plain"},
+    [FLAG_AGAINST] = {"--against", "DIST", .help = "compare with this build, in place of the one that was kept"},
+    [FLAG_CUT] = {"--cut", "MOMENT", "the moment that counts as the paint: fcp, lcp or gate", VALUE_CHOICE,
+                  .choices = cuts},
+    [FLAG_NO_DIAGNOSTIC] = {"--no-diagnostic", .help = "leave out the loads that take coverage and a profile"},
+    [FLAG_TOP] = {"--top", "N", "how many rows to list", VALUE_WHOLE, .least = 1, .most = 1000000},
+    [FLAG_GRAPH] = {"--graph", "FILE",
+                    .help = "an esbuild metafile, webpack stats or the plugin's file (default: found by the build)"},
+    [FLAG_MODULE] = {"MODULE", "", "a module's path, the end of it, or a package", .is_operand = true},
+    [FLAG_KEEP] = {"--keep", "A,B", "modules that must stay in the initial load", .repeats = true},
+    [FLAG_ROOT] = {"--root", "A,B", "modules that every start loads, though no entry imports them", .repeats = true},
+    [FLAG_PLUGIN] = {"--plugin", .help = "print the plugin for Vite, Rollup and Rolldown"},
+    [FLAG_FORCE] = {"--force", .help = "write the demo app again, undoing each change to it"},
+    [FLAG_FEATURE] = {"FEATURE", "", "a feature of the demo app", .is_operand = true},
     [FLAG_HAR] = {"FILE.har", "", "a HAR that a browser, a proxy or Playwright saved", .is_operand = true},
     [FLAG_HAR_PAGE] = {"--url", "URL", .help = "which of the HAR's pages a replay loads (default: the first)"},
     [FLAG_HAR_OUT] = {"--out", "FILE.har", .help = "the HAR to write"},

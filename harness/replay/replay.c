@@ -89,7 +89,8 @@ void replay_conclude(Replay *replay)
 {
     const ReplayOptions *options = &replay->options;
     Variant *base = replay->trial->variants->pdata[0];
-    base->breakage = find_base_breakage(options->archive, replay->trial->variants);
+    if (!options->archive->is_blank)
+        base->breakage = find_base_breakage(options->archive, replay->trial->variants);
     if (!base->breakage && replay->trial->variants->len == 1)
         base->breakage = find_lone_breakage(options->archive, base);
     trial_conclude(replay->trial);

@@ -1,25 +1,17 @@
 #include "harness/replay/stage.h"
 
-#include "archives/request.h"
-#include "base/json.h"
 #include "base/log.h"
-#include "harness/pairing/rounds.h"
-#include "harness/replay/answers.h"
 #include "harness/replay/login.h"
 #include "harness/replay/usage.h"
 
 #include <string.h>
 
-/* A warm-up load compresses all that it fetches. */
-enum { WARM_UP_PATIENCE = 3 };
-
-enum { FILM_MOST_BYTES = 500000, FILMS_MOST_BYTES = 3000000 };
-
-typedef struct {
-    Replay *replay;
+struct Stage {
+    ReplayOptions options;
     BodyStore *store;
-    GPtrArray *sites;  /* Site *, one for each variant */
-    GPtrArray *usages; /* Usage *, one for each variant */
+    char **dists;
+    GPtrArray *sites;  /* Site *, one for each dist */
+    GPtrArray *usages; /* Usage *, likewise */
     Server *server;
     Browser *browser;
     Login *login;
@@ -29,21 +21,7 @@ typedef struct {
     Site *site;
     uint64_t seed;
     char *problem;
-} Stage;
-
-static void stage_clear(Stage *stage)
-{
-    g_clear_pointer(&stage->browser, browser_free);
-    g_clear_pointer(&stage->server, server_free);
-    g_ptr_array_unref(stage->sites);
-    g_ptr_array_unref(stage->usages);
-    g_clear_pointer(&stage->store, body_store_free);
-    login_free(stage->login);
-    g_strfreev(stage->block);
-    g_free(stage->problem);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stage, stage_clear)
+};
 
 static char **to_strv(const GPtrArray *texts)
 {
@@ -76,9 +54,10 @@ static uint64_t page_seed(uint64_t seed)
     return mixed ^ (mixed >> 32);
 }
 
-static LoadOptions load_options(Stage *stage, bool warm_up)
+LoadOptions stage_load_options(Stage *stage, uint64_t seed)
 {
-    const ReplayOptions *options = &stage->replay->options;
+    stage->seed = seed;
+    const ReplayOptions *options = &stage->options;
     const Archive *archive = options->archive;
     return (LoadOptions){
         .url = archive->url,
@@ -88,7 +67,7 @@ static LoadOptions load_options(Stage *stage, bool warm_up)
         .ignore_lcp = archive->ignore_lcp,
         .gate = archive->gate,
         .settle_ms = options->settle_ms,
-        .timeout_ms = options->timeout_ms * (warm_up ? WARM_UP_PATIENCE : 1),
+        .timeout_ms = options->timeout_ms,
         .cpu_slowdown = options->cpu_slowdown,
         .width = archive->viewport_width,
         .height = archive->viewport_height,
@@ -149,44 +128,45 @@ static void mask_login(const Login *login, Load *load, ServerLog *log)
         }
 }
 
-static Sample *load_variant(void *data, guint index, uint64_t seed, bool warm_up, GError **error)
+Load *stage_load(Stage *stage, guint dist, const LoadOptions *how, ServerLog **seen, GError **error)
 {
-    Stage *stage = data;
-    const ReplayOptions *options = &stage->replay->options;
-    const Variant *variant = stage->replay->trial->variants->pdata[index];
-    stage->site = stage->sites->pdata[index];
-    stage->seed = seed;
-
-    LoadOptions how = load_options(stage, warm_up);
+    stage->site = stage->sites->pdata[dist];
     g_autoptr(GError) failure = NULL;
-    g_autoptr(Load) load = load_page(stage->browser, &how, &failure);
+    g_autoptr(Load) load = load_page(stage->browser, how, &failure);
     g_autoptr(ServerLog) log = stop_server(stage);
     if (stage->problem) {
-        error_set(error, "cannot replay %s: %s", variant->name, stage->problem);
+        error_set(error, "%s", stage->problem);
         return NULL;
     }
     if (!load) {
         if (log && g_error_matches(failure, REPRISE_ERROR, ERROR_INVALID_LOAD))
             add_servers_view(failure, log);
-        else if (g_error_matches(failure, REPRISE_ERROR, ERROR_FAILED))
-            g_prefix_error(&failure, "in the replay of %s: ", variant->name);
+        stage_mask(stage, &failure->message);
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }
-    g_autofree char *fault = usage_fault(stage->usages->pdata[index], options->document, load, log);
+    g_autofree char *fault = usage_fault(stage->usages->pdata[dist], stage->options.document, load, log);
     if (fault) {
-        error_set(error, "the dist %s (%s) was not measured: %s", variant->name, variant->dist, fault);
+        error_set(error, "the dist %s was not measured: %s", stage->dists[dist], fault);
         return NULL;
     }
     mask_login(stage->login, load, log);
-    return answers_sample(options->archive, load, log);
+    if (seen)
+        *seen = g_steal_pointer(&log);
+    return g_steal_pointer(&load);
 }
 
-static bool add_site(Stage *stage, const Variant *variant, GError **error)
+void stage_serve(Stage *stage, guint dist)
 {
-    const ReplayOptions *options = &stage->replay->options;
+    stage->site = stage->sites->pdata[dist];
+    restart_server(stage, false);
+}
+
+static bool add_site(Stage *stage, const char *dist, GError **error)
+{
+    const ReplayOptions *options = &stage->options;
     Site *site = site_new(&(SiteOptions){.archive = options->archive,
-                                         .dist = variant->dist,
+                                         .dist = dist,
                                          .document = options->document,
                                          .store = stage->store,
                                          .stubs = options->stubs,
@@ -197,29 +177,28 @@ static bool add_site(Stage *stage, const Variant *variant, GError **error)
     if (!site)
         return false;
     g_ptr_array_add(stage->sites, site);
-    Usage *usage = usage_new(variant->dist, options->archive, error);
+    Usage *usage = usage_new(dist, options->archive, error);
     if (usage)
         g_ptr_array_add(stage->usages, usage);
     return usage != NULL;
 }
 
-static bool open_server(Stage *stage, GError **error)
+static bool open_server(Stage *stage, const char *const *dists, GError **error)
 {
-    const Replay *replay = stage->replay;
     stage->store = body_store_new(error);
     if (!stage->store)
         return false;
-    for (guint i = 0; i < replay->trial->variants->len; i++)
-        if (!add_site(stage, replay->trial->variants->pdata[i], error))
+    for (; *dists; dists++)
+        if (!add_site(stage, *dists, error))
             return false;
-    ServerOptions options = {.network = replay->options.archive->network, .conditions = replay->options.conditions};
+    ServerOptions options = {.network = stage->options.archive->network, .conditions = stage->options.conditions};
     stage->server = server_new(&options, error);
     return stage->server != NULL;
 }
 
 static bool open_browser(Stage *stage, GError **error)
 {
-    const ReplayOptions *options = &stage->replay->options;
+    const ReplayOptions *options = &stage->options;
     g_autoptr(GPtrArray) ours =
         browser_replay_flags(server_port(stage->server), server_spki(stage->server), options->rating);
     /* Of two flags with one name Chrome takes the last, and ours keep its traffic on this machine. */
@@ -234,102 +213,47 @@ static bool open_browser(Stage *stage, GError **error)
     return stage->browser != NULL;
 }
 
-static void add_site_warnings(const Stage *stage)
+Stage *stage_open(const ReplayOptions *options, const char *const *dists, GError **error)
 {
-    Replay *replay = stage->replay;
-    for (guint i = 0; i < stage->sites->len; i++) {
-        const Variant *variant = replay->trial->variants->pdata[i];
-        const GPtrArray *lines = site_warnings(stage->sites->pdata[i]);
-        for (guint line = 0; line < lines->len; line++)
-            g_ptr_array_add(replay->trial->warnings, g_strconcat(variant->name, ": ", lines->pdata[line], NULL));
-    }
-}
-
-static void warn_of_idle_stubs(const Stage *stage)
-{
-    const ReplayOptions *options = &stage->replay->options;
-    for (size_t stub = 0; stub < options->stub_count; stub++) {
-        bool was_asked = false;
-        for (guint i = 0; i < stage->sites->len; i++)
-            was_asked |= site_stub_was_asked(stage->sites->pdata[i], stub);
-        g_autofree char *url = request_scrub_url(options->archive, options->stubs[stub].url);
-        if (!was_asked)
-            trial_warn(stage->replay->trial, "no build asked for the stub %s %s; check its method and URL",
-                       options->stubs[stub].method, url);
-    }
-}
-
-static json_t *film_to_json(const char *name, const Load *load)
-{
-    json_t *frames = json_array();
-    for (guint i = 0; i < load->film->frames->len; i++) {
-        const FilmFrame *frame = &g_array_index(load->film->frames, FilmFrame, i);
-        json_array_append_new(frames,
-                              json_pack("{so ss}", "atMs", json_from_number(frame->at_ms), "jpeg", frame->jpeg));
-    }
-    return json_pack("{so so so so so}", "name", json_from_text(name), "fcpMs", json_from_number(load->fcp_ms), "lcpMs",
-                     json_from_number(load->lcp_ms), "cutMs", json_from_number(load->film->cut_ms), "frames", frames);
-}
-
-/* With the seed of the last round. */
-static bool add_film(Stage *stage, guint index, GError **error)
-{
-    const GPtrArray *variants = stage->replay->trial->variants;
-    const Variant *variant = variants->pdata[index];
-    log_progress("Filming %s", variant->name);
-    stage->site = stage->sites->pdata[index];
-    LoadOptions how = load_options(stage, false);
-    how.film = true;
-    g_autoptr(Load) load = load_page(stage->browser, &how, error);
-    g_autoptr(ServerLog) log = stop_server(stage);
-    if (!load)
-        return false;
-    if (load->film->frames->len == 0)
-        return error_set(error, "Chrome took no picture");
-    film_thin(load->film, MIN(FILM_MOST_BYTES, FILMS_MOST_BYTES / variants->len), load->fcp_ms, load->lcp_ms);
-    json_array_append_new(stage->replay->films, film_to_json(variant->name, load));
-    return true;
-}
-
-/* The result is in hand by now, so only Ctrl-C makes this fail. */
-static bool add_films(Stage *stage, GError **error)
-{
-    Trial *trial = stage->replay->trial;
-    stage->replay->films = json_array();
-    for (guint i = 0; i < trial->variants->len; i++) {
-        g_autoptr(GError) failure = NULL;
-        if (add_film(stage, i, &failure))
-            continue;
-        if (g_error_matches(failure, REPRISE_ERROR, ERROR_INTERRUPTED)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
-        }
-        login_mask(stage->login, &failure->message);
-        trial_warn(trial, "%s has no filmstrip: %s", ((const Variant *)trial->variants->pdata[i])->name,
-                   failure->message);
-    }
-    return true;
-}
-
-bool replay_measure(Replay *replay, GError **error)
-{
-    g_auto(Stage) stage = {
-        .replay = replay,
+    g_autoptr(Stage) stage = g_new(Stage, 1);
+    *stage = (Stage){
+        .options = *options,
+        .dists = g_strdupv((char **)dists),
         .sites = g_ptr_array_new_with_free_func((GDestroyNotify)site_free),
         .usages = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free),
-        .login = login_new(replay->options.archive, replay->options.cookies, replay->options.state),
-        .block = to_strv(replay->options.archive->block),
+        .login = login_new(options->archive, options->cookies, options->state),
+        .block = to_strv(options->archive->block),
     };
-    const ReplayOptions *options = &replay->options;
-    const RoundsOptions rounds = {
-        .seed = options->seed, .allow_busy = options->allow_busy, .loader = load_variant, .data = &stage};
-    /* The score comes last: a Chrome that has just started is still busy with itself. */
-    if (!open_server(&stage, error) || !open_browser(&stage, error) || !rounds_play(replay->trial, &rounds, error) ||
-        !browser_cpu_score(stage.browser, &replay->cpu_score, error) ||
-        !(replay->renderer = browser_renderer(stage.browser, error)))
-        return false;
-    replay->chrome_version = g_strdup(browser_version(stage.browser));
-    add_site_warnings(&stage);
-    warn_of_idle_stubs(&stage);
-    return !options->films || add_films(&stage, error);
+    return open_server(stage, dists, error) && open_browser(stage, error) ? g_steal_pointer(&stage) : NULL;
+}
+
+void stage_close(Stage *stage)
+{
+    if (!stage)
+        return;
+    g_clear_pointer(&stage->browser, browser_free);
+    g_clear_pointer(&stage->server, server_free);
+    g_ptr_array_unref(stage->sites);
+    g_ptr_array_unref(stage->usages);
+    g_clear_pointer(&stage->store, body_store_free);
+    login_free(stage->login);
+    g_strfreev(stage->dists);
+    g_strfreev(stage->block);
+    g_free(stage->problem);
+    g_free(stage);
+}
+
+Browser *stage_browser(const Stage *stage)
+{
+    return stage->browser;
+}
+
+const Site *stage_site(const Stage *stage, guint dist)
+{
+    return stage->sites->pdata[dist];
+}
+
+void stage_mask(const Stage *stage, char **text)
+{
+    login_mask(stage->login, text);
 }

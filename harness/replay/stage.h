@@ -1,7 +1,35 @@
-/* What a replay's loads run on: one server, one store of bodies, one Chrome, and a site for each dist. */
+/* What loads of a build run on: one server, one store of bodies, one Chrome, and a site for each dist. */
 #pragma once
 
 #include "harness/replay/replay.h"
 
-/* Checks every dist, launches Chrome, plays the rounds and takes it all down again. */
+typedef struct Stage Stage;
+
+/* Checks each of `dists`, which end with NULL, and launches Chrome. It copies `options`; what they point to must
+ * outlive it. */
+Stage *stage_open(const ReplayOptions *options, const char *const *dists, GError **error);
+void stage_close(Stage *stage);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stage, stage_close)
+
+/* The stage owns these. */
+Browser *stage_browser(const Stage *stage);
+const Site *stage_site(const Stage *stage, guint dist);
+
+/* How the recorded page is loaded. `seed` fixes its random numbers, and the server times of the loads from now on. */
+LoadOptions stage_load_options(Stage *stage, uint64_t seed);
+
+/* One cold load of that dist, from stage_load_options, with no real credential left in it. It fails if the page did
+ * not use the dist. The caller owns the load and, unless `log` is NULL, what the server saw. */
+Load *stage_load(Stage *stage, guint dist, const LoadOptions *how, ServerLog **log, GError **error);
+
+/* For a client that drives a tab of its own: serves that dist from a cold network, until the next load. */
+void stage_serve(Stage *stage, guint dist);
+
+/* Takes the real credentials out of `*text`, which may be NULL. */
+void stage_mask(const Stage *stage, char **text);
+
+/* Plays the rounds of `replay`, whose variants are the stage's dists, in order. */
+bool replay_measure_on(Replay *replay, Stage *stage, GError **error);
+
+/* The same on a stage of its own. */
 bool replay_measure(Replay *replay, GError **error);

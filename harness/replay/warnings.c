@@ -134,11 +134,13 @@ void warnings_add_all(Replay *replay)
         warn_of_answers(replay, variant, variant->unrecorded, CONCERN_UNRECORDED);
         warn_of_answers(replay, variant, variant->stubbed, CONCERN_STUB);
         warn_of_preflights(replay, variant);
-        warn_of_final_url(replay, variant);
+        if (!replay->options.archive->is_blank)
+            warn_of_final_url(replay, variant);
     }
     warn_of_lcp_element(replay, replay->trial->variants->pdata[0]);
     if (replay->options.calibrate)
         warn_of_calibration(replay);
     warn_of_cpu(replay);
-    warn_of_archive(replay);
+    if (!replay->options.archive->is_blank)
+        warn_of_archive(replay);
 }

@@ -1,0 +1,17 @@
+/* What a client of the browser does during one load, beyond watching it: coverage, a profile. It slows the page, so
+ * the times of such a load are not to be used. Any hook may be NULL, and one that fails ends the load. The client
+ * frees what they made, as `finish` is not reached then. */
+#pragma once
+
+#include "browser/tab.h"
+
+struct Instrument {
+    bool (*start)(void *data, Tab *tab, GError **error); /* the tab is open, and about to navigate */
+
+    /* Each event of the tab, its frames and its workers, until it has settled. May post commands, but not wait. */
+    void (*note_event)(void *data, Tab *tab, const DevtoolsEvent *event);
+    bool (*step)(void *data, Tab *tab, GError **error); /* every 20 ms or so; may wait */
+
+    bool (*finish)(void *data, Tab *tab, const Load *load, GError **error); /* settled, with `load` filled in */
+    void *data;
+};
