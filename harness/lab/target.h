@@ -5,7 +5,7 @@
 #include "harness/replay/replay.h"
 #include "harness/replay/stage.h"
 
-enum { TARGET_VERSION = 1, TARGET_MAX_FILE_BYTES = 256 * 1000 * 1000 };
+#define TARGET_FILE "target.json"
 
 typedef struct {
     char *dist;      /* its real path */
@@ -18,11 +18,13 @@ typedef struct {
     Archive *archive;      /* never NULL: without a recording it is a blank one, of harness/replay/blank.h */
     bool is_recorded;      /* it is not a blank one */
     ReplayOptions options; /* the conditions, and the archive again */
+    char *no_page;         /* why the dist has no page to load, and the cure; NULL if it has one */
 
     /* Private: what `options` borrows, and what the next command is to remember. */
     LinkTrace *trace;
     SiteState *state;
     GArray *stubs;
+    GStringChunk *texts;
     json_t *settings;
 } Target;
 
@@ -41,6 +43,10 @@ bool target_remember(const Target *target, GError **error);
 
 /* All that a result depends on besides the build, as a new object. It holds no credential. */
 json_t *target_conditions(const Target *target);
+
+/* How `then`, which target_conditions gave earlier, differs from it now, such as "the CPU factor has changed (4 then, 1
+ * now)"; NULL if it does not. The caller frees it. */
+char *target_other_conditions(const Target *target, const json_t *then);
 
 /* Adds `schemaVersion`, `at`, `dist`, `digest` and `conditions` to `result`, and writes it as the file `name`, whole or
  * not at all. It refuses to replace a file of a later version. */

@@ -1,6 +1,5 @@
 #include "harness/ledger/provenance.h"
 
-#include "archives/build_files.h"
 #include "archives/sketch.h"
 #include "base/files.h"
 #include "harness/ledger/home.h"
@@ -90,9 +89,9 @@ static bool is_beside_build(const char *path, const char *state_prefix)
            (state_prefix && g_str_has_prefix(rooted, state_prefix));
 }
 
-bool provenance_add_dist(Provenance *provenance, const char *folder, GError **error)
+BuildFiles *provenance_files(const char *folder, GError **error)
 {
-    g_autoptr(BuildFiles) files = build_files_of_folder(folder, error);
+    BuildFiles *files = build_files_of_folder(folder, error);
     g_autofree char *state_prefix = files ? home_below(files->folder) : NULL;
     gsize count = 0;
     g_autofree char **paths = files ? (char **)g_ptr_array_steal(files->paths, &count) : NULL;
@@ -101,7 +100,18 @@ bool provenance_add_dist(Provenance *provenance, const char *folder, GError **er
             g_free(paths[i]);
         else
             g_ptr_array_add(files->paths, paths[i]);
-    char *digest = files ? build_files_digest(files, error) : NULL;
+    return files;
+}
+
+char *provenance_digest(const char *folder, GError **error)
+{
+    g_autoptr(BuildFiles) files = provenance_files(folder, error);
+    return files ? build_files_digest(files, error) : NULL;
+}
+
+bool provenance_add_dist(Provenance *provenance, const char *folder, GError **error)
+{
+    char *digest = provenance_digest(folder, error);
     g_ptr_array_add(provenance->dist_digests, digest ? digest : g_strdup(""));
     return digest != NULL;
 }

@@ -1,7 +1,7 @@
 /* What a result was measured on. It is taken before the loads, as files may change while they run. */
 #pragma once
 
-#include "archives/archive.h"
+#include "archives/build_files.h"
 
 /* A Provenance owns all that it points to. Each text is NULL if it is not known. */
 typedef struct {
@@ -20,5 +20,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Provenance, provenance_free)
 /* `label` and `archive` may be NULL. */
 Provenance *provenance_take(const char *label, const Archive *archive);
 
-/* Adds a hash of the paths and contents below `folder`, but for git's files and ours. On failure it adds "". */
+/* The files below `folder`, but for git's and ours; and the hash of their paths and contents, which the caller frees.
+ */
+BuildFiles *provenance_files(const char *folder, GError **error);
+char *provenance_digest(const char *folder, GError **error);
+
+/* Adds that hash. On failure it adds "". */
 bool provenance_add_dist(Provenance *provenance, const char *folder, GError **error);

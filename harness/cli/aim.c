@@ -1,0 +1,309 @@
+#include "harness/cli/aim.h"
+
+#include "archives/request.h"
+#include "base/log.h"
+#include "base/shell.h"
+#include "harness/cli/amend.h"
+#include "harness/cli/settings.h"
+#include "harness/lab/project.h"
+#include "harness/lab/store.h"
+#include "harness/ledger/home.h"
+#include "harness/ledger/provenance.h"
+#include "harness/replay/blank.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLANK_CPU_SLOWDOWN = 4 };
+
+/* Never a cookie or a flag for Chrome, which may hold a credential, nor the path of a program. */
+static const FlagId remembered[] = {FLAG_ARCHIVE,     FLAG_PAGE,         FLAG_ENTRY, FLAG_FEATURES, LINK_FLAGS,
+                                    FLAG_NO_THROTTLE, FLAG_CPU,          FLAG_ECT,   FLAG_STORAGE,  FLAG_STORAGE_STATE,
+                                    FLAG_MOUNT,       FLAG_IGNORE_PARAM, FLAG_STUB,  FLAG_DOCUMENT, FLAG_SETTLE,
+                                    FLAG_TIMEOUT,     FLAG_NONE};
+static const FlagId of_link[] = {LINK_FLAGS, FLAG_NO_THROTTLE, FLAG_NONE};
+static const FlagId of_archive[] = {FLAG_ARCHIVE, FLAG_PAGE, FLAG_MOUNT, FLAG_IGNORE_PARAM, FLAG_DOCUMENT, FLAG_NONE};
+
+static char *real_folder(const char *path, GError **error)
+{
+    g_autofree char *real = realpath(path, NULL);
+    if (!real)
+        error_set(error, "cannot open the folder %s: %s; check the path, or build the app", path, g_strerror(errno));
+    else if (!g_file_test(real, G_FILE_TEST_IS_DIR))
+        error_set(error, "%s is not a folder; name the folder that holds it", path);
+    else if (!g_utf8_validate(real, -1, NULL))
+        error_set(error, "the path of %s is not UTF-8, so it cannot be remembered; rename the folder", path);
+    else
+        return g_steal_pointer(&real);
+    return NULL;
+}
+
+static char *find_unnamed(const char *current, GError **error)
+{
+    g_autofree char *here = g_get_current_dir(), *home = home_path("");
+    char *dist = current ? real_folder(current, error) : project_find_build(here, NULL, NULL);
+    if (!dist && current)
+        g_prefix_error(error, "the current target is gone: ");
+    else if (!dist)
+        error_set(error, "%s remembers no target; name one with --app DIR or --dist DIST", home);
+    return dist;
+}
+
+static bool locate(Target *target, const char *app, const char *dist, const char *current, GError **error)
+{
+    if (app && !(target->app = real_folder(app, error)))
+        return false;
+    g_autofree char *found = dist  ? g_strdup(dist)
+                             : app ? project_find_build(target->app, current, error)
+                                   : find_unnamed(current, error);
+    if (!found || !(target->dist = real_folder(found, error)))
+        return false;
+    if (project_is_at(target->dist))
+        return error_set(error, "%s is a project, not its build; name it with --app, or its output with --dist", found);
+    if (!app && !dist && !current)
+        target->app = realpath(".", NULL);
+    if (g_strcmp0(target->app, target->dist) == 0)
+        g_clear_pointer(&target->app, g_free);
+    target->folder = store_folder(target->dist);
+    return (target->digest = provenance_digest(target->dist, error)) != NULL;
+}
+
+static void say_if_new(const Arguments *arguments, const char *current)
+{
+    g_autofree char *folder = current ? store_folder(current) : NULL;
+    g_autofree char *baseline = folder ? g_build_filename(folder, "baseline.json", NULL) : NULL;
+    if (!baseline || !g_file_test(baseline, G_FILE_TEST_EXISTS) || arguments_has(arguments, FLAG_AGAINST))
+        return;
+    g_autofree char *word = shell_word(current);
+    log_line("This is a new target, so the baseline of %s is not its own. To compare the two folders, run: reprise "
+             "scan --against %s",
+             current, word);
+}
+
+static bool recall(Target *target, const Arguments *arguments, const char *current, GError **error)
+{
+    g_autofree char *path = target_path(target, TARGET_FILE);
+    g_autoptr(json_t) json = NULL;
+    if (!store_read(path, &json, error))
+        return false;
+    json_t *kept = json_object_get(json, "flags");
+    if (json && !json_is_object(kept))
+        return store_damaged(path, "it has no flags", error);
+    if (!json && g_strcmp0(current, target->dist) != 0)
+        say_if_new(arguments, current);
+    target->settings = kept ? json_incref(kept) : json_object();
+    if (!target->app)
+        target->app = g_strdup(json_text_at(json, "app"));
+    return true;
+}
+
+static void forget(json_t *settings, const FlagId *ids)
+{
+    for (; *ids; ids++)
+        json_object_del(settings, flags[*ids].name);
+}
+
+/* As it is to be read from any folder. */
+static json_t *value_to_keep(FlagId id, const char *text)
+{
+    bool is_path = id == FLAG_ARCHIVE || id == FLAG_LINK_TRACE || id == FLAG_STORAGE_STATE;
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *value = is_path ? g_canonicalize_filename(text, here) : g_strdup(text);
+    return json_from_text(value);
+}
+
+/* A flag that is given replaces the remembered one. A link is given whole, and what amends an archive goes with it. */
+static void merge(json_t *settings, const Arguments *arguments, const char *features)
+{
+    const char *archive = arguments_text(arguments, FLAG_ARCHIVE);
+    g_autoptr(json_t) given = archive ? json_pack("[o]", value_to_keep(FLAG_ARCHIVE, archive)) : NULL;
+    const json_t *kept = json_object_get(settings, flags[FLAG_ARCHIVE].name);
+    if (given ? !json_equal(given, kept) : kept && arguments_has(arguments, FLAG_NO_ARCHIVE))
+        forget(settings, of_archive);
+    if (settings_name_link(arguments) || arguments_has(arguments, FLAG_NO_THROTTLE))
+        forget(settings, of_link);
+    if (features)
+        json_object_set_new(settings, flags[FLAG_FEATURES].name, json_pack("[o]", json_from_text(features)));
+    for (const FlagId *id = remembered; *id; id++) {
+        g_autoptr(json_t) values = json_array();
+        for (const char *const *text = arguments_texts(arguments, *id); *text; text++)
+            json_array_append_new(values, value_to_keep(*id, *text));
+        if (json_array_size(values))
+            json_object_set(settings, flags[*id].name, values);
+    }
+}
+
+/* The settings as if they had been typed, so that they meet the same checks. */
+static Arguments *parse_settings(Target *target, const char *command, GError **error)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    for (const FlagId *id = remembered; *id; id++) {
+        const json_t *values = json_object_get(target->settings, flags[*id].name);
+        for (size_t i = 0; i < json_array_size(values); i++) {
+            const char *value = json_string_value(json_array_get(values, i));
+            g_autofree char *word = g_strconcat(flags[*id].name, flags[*id].value ? "=" : NULL, value, NULL);
+            g_ptr_array_add(words, g_string_chunk_insert(target->texts, word));
+        }
+    }
+    g_ptr_array_add(words, NULL);
+    return arguments_parse(command, remembered, (const char *const *)words->pdata, error);
+}
+
+static bool open_archive(Target *target, const Arguments *settings, GError **error)
+{
+    const char *page = arguments_text(settings, FLAG_PAGE);
+    target->is_recorded = arguments_has(settings, FLAG_ARCHIVE);
+    if (target->is_recorded && page)
+        return error_set(error, "--page is for a build alone, as an archive has its own; drop it, or add --no-archive");
+    if (target->is_recorded)
+        return (target->archive = amend_open_with_runs(settings, error)) != NULL;
+    static const FlagId amendments[] = {FLAG_MOUNT, FLAG_IGNORE_PARAM, FLAG_DOCUMENT};
+    for (size_t i = 0; i < G_N_ELEMENTS(amendments); i++)
+        if (arguments_has(settings, amendments[i]))
+            return error_set(error, "%s needs a recording; add --archive DIR, or drop it", flags[amendments[i]].name);
+    g_autoptr(GError) cause = NULL;
+    if ((target->archive = blank_archive(target->dist, page, &cause)))
+        return true;
+    /* The graph of a build needs no page. */
+    target->archive = archive_new();
+    target->no_page = g_strdup(cause->message);
+    return !page || error_set(error, "%s", cause->message);
+}
+
+/* A link that is given only in part is the slow one in the rest, with an uplink that grows with the downlink. */
+static void slow_down(Conditions *conditions)
+{
+    Conditions slow = conditions_recorded();
+    conditions_apply_preset(&slow, "slow", NULL);
+    if (isnan(conditions->uplink_mbps))
+        conditions->uplink_mbps = slow.uplink_mbps * fmax(1, conditions->bandwidth_mbps / slow.bandwidth_mbps);
+    conditions_apply_preset(conditions, "slow", NULL);
+}
+
+static bool read_options(Target *target, const Arguments *settings, const Arguments *arguments, GError **error)
+{
+    ReplayOptions *options = &target->options;
+    *options = replay_options_recorded(target->archive);
+    if (!settings_conditions(settings, &options->conditions, &target->trace, error) ||
+        !settings_patience(settings, &options->settle_ms, &options->timeout_ms, error) ||
+        !settings_storage_state(settings, &target->state, error) ||
+        !(target->stubs = settings_stubs(arguments_texts(settings, FLAG_STUB), error)))
+        return false;
+    if (!target->is_recorded && !options->conditions.unthrottled) {
+        slow_down(&options->conditions);
+        options->cpu_slowdown = BLANK_CPU_SLOWDOWN;
+    }
+    options->cpu_slowdown = arguments_number(settings, FLAG_CPU, options->cpu_slowdown);
+    options->document = (DocumentMode)arguments_number(settings, FLAG_DOCUMENT, options->document);
+    if (arguments_has(settings, FLAG_ECT))
+        options->rating = arguments_text(settings, FLAG_ECT);
+    if (arguments_has(settings, FLAG_STORAGE))
+        options->warm_storage = g_str_equal(arguments_text(settings, FLAG_STORAGE), "warm");
+    options->state = target->state;
+    options->stubs = (const Stub *)target->stubs->data;
+    options->stub_count = target->stubs->len;
+    options->cookies = arguments_texts(arguments, FLAG_COOKIE);
+    options->browser = settings_browser(arguments);
+    options->allow_busy = arguments_has(arguments, FLAG_ALLOW_BUSY);
+    options->seed = (uint32_t)arguments_number(arguments, FLAG_SEED, options->seed);
+    return true;
+}
+
+/* A URL may hold a credential, and matches as well without. */
+static void scrub_urls(const Target *target)
+{
+    json_t *stubs = json_object_get(target->settings, flags[FLAG_STUB].name);
+    json_array_clear(stubs);
+    for (size_t i = 0; i < target->options.stub_count; i++) {
+        const Stub *stub = &target->options.stubs[i];
+        g_autofree char *url = request_scrub_url(target->archive, stub->url);
+        g_autofree char *file = g_canonicalize_filename(stub->file, NULL);
+        g_autofree char *value = g_strdup_printf("%s %s=%s", stub->method, url, file);
+        json_array_append_new(stubs, json_from_text(value));
+    }
+}
+
+static char **split_features(const char *text)
+{
+    g_auto(GStrv) names = g_strsplit(text ? text : "", ",", -1);
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char **name = names; *name; name++)
+        if (*g_strstrip(*name))
+            g_strv_builder_add(kept, *name);
+    return g_strv_builder_end(kept);
+}
+
+/* --entry may be a path from here, or one in the dist. */
+static bool read_entry(Target *target, const char *given, bool is_typed, GError **error)
+{
+    if (!given)
+        return true;
+    g_autofree char *inside = g_build_filename(target->dist, given, NULL);
+    g_autofree char *real = realpath(g_file_test(inside, G_FILE_TEST_EXISTS) || !is_typed ? inside : given, NULL);
+    g_autofree char *prefix = g_strconcat(target->dist, "/", NULL);
+    if (real && g_str_has_prefix(real, prefix) && g_file_test(real, G_FILE_TEST_IS_REGULAR)) {
+        target->entry = g_strdup(real + strlen(prefix));
+        json_object_set_new(target->settings, flags[FLAG_ENTRY].name, json_pack("[o]", json_from_text(target->entry)));
+        return true;
+    }
+    if (is_typed)
+        return error_set(error, "--entry %s is not a file of %s; give its path in that folder", given, target->dist);
+    /* Its name had a hash in it, most likely. */
+    log_line("The build has no %s any more, so that --entry is forgotten", given);
+    json_object_del(target->settings, flags[FLAG_ENTRY].name);
+    return true;
+}
+
+static bool apply_settings(Target *target, const Arguments *arguments, GError **error)
+{
+    g_autoptr(Arguments) settings = parse_settings(target, arguments_command(arguments), error);
+    if (!settings || !open_archive(target, settings, error) || !read_options(target, settings, arguments, error) ||
+        !read_entry(target, arguments_text(settings, FLAG_ENTRY), arguments_has(arguments, FLAG_ENTRY), error))
+        return false;
+    target->features = split_features(arguments_text(settings, FLAG_FEATURES));
+    scrub_urls(target);
+    return true;
+}
+
+/* Whether a flag is in force that was not typed now. */
+static bool has_recalled(const Target *target, const Arguments *arguments)
+{
+    for (const FlagId *id = remembered; *id; id++)
+        if (json_object_get(target->settings, flags[*id].name) && !arguments_has(arguments, *id))
+            return true;
+    return false;
+}
+
+Target *aim_target_at(const Arguments *arguments, const char *app, const char *dist, const char *features,
+                      GError **error)
+{
+    g_autoptr(Target) target = g_new0(Target, 1);
+    target->texts = g_string_chunk_new(256);
+    g_autofree char *current = NULL;
+    if (!arguments_exclude(arguments, FLAG_ARCHIVE, FLAG_NO_ARCHIVE, error) ||
+        !settings_check_cookies(arguments, error) || !store_current(&current, error) ||
+        !locate(target, app, dist, current, error) || !recall(target, arguments, current, error))
+        return NULL;
+    merge(target->settings, arguments, features);
+    g_autoptr(GError) cause = NULL;
+    if (!apply_settings(target, arguments, &cause)) {
+        error_set(error, "%s%s", cause->message,
+                  has_recalled(target, arguments)
+                      ? " (the target remembers flags; 'reprise target --reset' forgets them)"
+                      : "");
+        return NULL;
+    }
+    log_line("Target: %s%s%s", target->dist, target->is_recorded ? ", on the archive " : "",
+             target->is_recorded ? archive_location(target->archive) : "");
+    return g_steal_pointer(&target);
+}
+
+Target *aim_target(const Arguments *arguments, GError **error)
+{
+    const char *app = arguments_text(arguments, arguments_has(arguments, FLAG_APP) ? FLAG_APP : FLAG_APP_OPERAND);
+    if (!arguments_exclude(arguments, FLAG_APP, FLAG_APP_OPERAND, error))
+        return NULL;
+    return aim_target_at(arguments, app, arguments_text(arguments, FLAG_LAB_DIST), NULL, error);
+}
