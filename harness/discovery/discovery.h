@@ -10,6 +10,9 @@
  * the cure. The caller owns the result. */
 json_t *discovery_run(const char *dist, const Archive *archive, const GPtrArray *runs, double rtt_ms);
 
+/* The same for the timing runs of a recording, with the build that it carries or names. */
+json_t *discovery_of_archive(const Archive *archive);
+
 /* `lateChunksBeforeLcp`: the short form of such a result. The caller owns it. */
 json_t *discovery_summary(const json_t *discovery);
 

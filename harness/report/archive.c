@@ -1,4 +1,5 @@
 #include "archives/socket.h"
+#include "harness/discovery/discovery.h"
 #include "harness/report/next.h"
 #include "harness/report/parts.h"
 #include "harness/report/report.h"
@@ -86,6 +87,9 @@ json_t *report_archive_json(const Archive *archive, int64_t now_s, json_t *next)
     json_object_set_new(json, "ect", json_from_text(archive->rating));
     json_object_set_new(json, "cpuScore", json_from_number(archive->cpu_score));
     json_object_set_new(json, "network", network_to_json(archive->network));
+    g_autoptr(json_t) discovery = discovery_of_archive(archive);
+    json_object_set_new(json, "lateChunksBeforeLcp", discovery_summary(discovery));
+    json_object_set(json, "chunkDiscovery", discovery);
     json_object_set(json, "next", next);
     return json;
 }
@@ -215,8 +219,11 @@ void report_archive_text(Text *text, const Archive *archive, int64_t now_s, json
     g_autoptr(GPtrArray) warnings = archive_warnings(archive, now_s);
     network_add_doubts(archive->network, warnings);
     show_heading(text, archive, now_s);
-    if (archive_can_calibrate(archive))
+    if (archive_can_calibrate(archive)) {
+        g_autoptr(json_t) discovery = discovery_of_archive(archive);
         show_field(text, archive);
+        discovery_text(text, discovery, NULL);
+    }
     show_network(text, archive);
     show_gaps(text, archive->gaps);
     text_list(text, TONE_DOUBTFUL, "warning", warnings);
