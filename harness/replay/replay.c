@@ -1,5 +1,6 @@
 #include "harness/replay/replay.h"
 
+#include "harness/discovery/discovery.h"
 #include "harness/replay/warnings.h"
 
 #include <math.h>
@@ -37,6 +38,7 @@ void replay_free(Replay *replay)
     g_free(replay->chrome_version);
     g_free(replay->renderer);
     json_decref(replay->films);
+    json_decref(replay->discoveries);
     g_free(replay);
 }
 
@@ -85,6 +87,19 @@ static char *find_lone_breakage(const Archive *archive, const Variant *variant)
                            miss->url);
 }
 
+static json_t *discover_chunks(const Replay *replay)
+{
+    const ReplayOptions *options = &replay->options;
+    const Conditions *given = &options->conditions;
+    double rtt_ms = given->unthrottled ? 0 : conditions_resolve(given, options->archive->network).rtt_ms;
+    json_t *all = json_object();
+    for (guint i = 0; i < replay->trial->variants->len; i++) {
+        const Variant *variant = replay->trial->variants->pdata[i];
+        json_object_set_new(all, variant->name, discovery_run(variant->dist, options->archive, variant->runs, rtt_ms));
+    }
+    return all;
+}
+
 void replay_conclude(Replay *replay)
 {
     const ReplayOptions *options = &replay->options;
@@ -97,5 +112,6 @@ void replay_conclude(Replay *replay)
     if (options->calibrate)
         replay->calibration =
             calibration_new(options->archive, base->runs, options->tolerance, trial_is_valid(replay->trial));
+    replay->discoveries = discover_chunks(replay);
     warnings_add_all(replay);
 }

@@ -40,6 +40,7 @@ typedef struct {
     double cpu_score;
     char *chrome_version, *renderer;
     json_t *films;            /* NULL unless asked for */
+    json_t *discoveries;      /* from replay_conclude: the chunk discovery of each build, by its name */
     Calibration *calibration; /* from replay_conclude; NULL unless asked for */
 } Replay;
 

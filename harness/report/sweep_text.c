@@ -1,3 +1,5 @@
+#include "harness/discovery/discovery.h"
+#include "harness/lab/check.h"
 #include "harness/pairing/budget.h"
 #include "harness/report/evidence.h"
 #include "harness/report/next.h"
@@ -139,6 +141,19 @@ static void show_checks(Text *text, const Cell *cell)
     }
 }
 
+/* The chains are the same in each cell, so one is shown. */
+static void show_late_chunks(Text *text, const Sweep *sweep, const Variant *variant)
+{
+    for (const Cell *cell = sweep->cells; cell < sweep->cells + sweep->cell_count; cell++) {
+        const json_t *discovery = json_object_get(cell->replay->discoveries, variant->name);
+        if (check_state(json_object_get(discovery, "lcp")) == CHECK_OPEN) {
+            g_autofree char *name = g_strdup_printf("%s on %s", variant->name, cell->name);
+            discovery_text(text, discovery, name);
+            return;
+        }
+    }
+}
+
 void report_sweep_text(Text *text, const Sweep *sweep, json_t *next)
 {
     guint count = sweep_variants(sweep)->len;
@@ -154,6 +169,8 @@ void report_sweep_text(Text *text, const Sweep *sweep, json_t *next)
     for (guint i = 0; i < sweep->cell_count; i++)
         if (!sweep->cells[i].failure)
             show_checks(text, &sweep->cells[i]);
+    for (guint i = 0; i < count; i++)
+        show_late_chunks(text, sweep, sweep_variants(sweep)->pdata[i]);
     g_autoptr(GPtrArray) reasons = sweep_invalid_reasons(sweep), warnings = sweep_warnings(sweep);
     text_list(text, TONE_BAD, "not valid", reasons);
     text_list(text, TONE_DOUBTFUL, "warning", warnings);
