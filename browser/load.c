@@ -43,6 +43,7 @@ void load_free(Load *load)
     g_free(load->rating);
     g_free(load->time_zone);
     g_free(load->languages);
+    g_strfreev(load->ready);
     site_state_free(load->state_before);
     site_state_free(load->state_after);
     g_clear_pointer(&load->sockets, g_ptr_array_unref);

@@ -20,6 +20,14 @@ typedef struct {
     char *value;
 } LoadHeader;
 
+typedef struct {
+    double after_ms;      /* since its request began */
+    const char *priority; /* interned */
+} PriorityChange;
+
+/* Whether a request held up rendering, by the page's resource timing. */
+typedef enum { BLOCKING_UNKNOWN, BLOCKING_NO, BLOCKING_YES } Blocking;
+
 /* One hop of one request, by the page, its frames or its workers. Only http and https. */
 typedef struct {
     char *method;
@@ -27,8 +35,11 @@ typedef struct {
     char *type;   /* DevTools' resource type; "Preflight" for one */
     bool is_page; /* the main frame's final document */
     char *initial_priority, *priority;
+    GArray *priority_changes; /* PriorityChange; NULL if there were none */
+    Blocking blocking;
     char *initiator_type;
-    char *initiator_url;    /* NULL if none */
+    int initiator_line, initiator_column; /* in initiator_url, from 1; 0 if unknown */
+    char *initiator_url;                  /* NULL if none */
     char **initiator_stack; /* the URL of each script on the stack that made it, once, innermost first; or NULL */
 
     int status;      /* 0 if no response came */
@@ -71,6 +82,7 @@ typedef struct {
     GArray *long_tasks;  /* LoadSpan */
     GArray *user_timing; /* LoadSpan */
     GPtrArray *errors;   /* char *: uncaught exceptions and console.error */
+    char **ready;        /* with LoadOptions.ready: the names that window.__ready holds; else NULL */
 
     GPtrArray *sockets; /* LoadSocket *, of browser/sockets.h */
     bool opened_web_socket, has_service_worker;
@@ -112,6 +124,7 @@ typedef struct {
     bool bodies;                  /* keep bodies; such a load's times are not to be used */
     bool wire;                    /* keep what the network stack saw */
     bool film;                    /* keep pictures; such a load's times are not to be used. Not with `wire` */
+    bool ready;                   /* read window.__ready, once the load is over */
     const Instrument *instrument; /* or NULL */
 
     /* For the page, its frames and its workers. */

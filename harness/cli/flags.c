@@ -93,6 +93,8 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_FEATURES] = {"--features", "A,B", .help = "names that the page must set in window.__ready"},
     [FLAG_DEMO] = {"--demo", .help = "make the demo app the target"},
     [FLAG_CLEAR] = {"--clear", .help = "forget which target is the current one, and keep its state"},
+    [FLAG_RESET] = {"--reset", .help = "forget the flags that the target remembers: its archive, page, link and CPU"},
+    [FLAG_PIN_ANYWAY] = {"--force", .help = "pin it even if its guard failed, or its measurement was not valid"},
     [FLAG_LAB_RUNS] = {"--runs", "N", "measured loads (default 5; beside a baseline, pairs until the answer is known)",
                        VALUE_WHOLE, .least = 1, .most = RULE_MAX_ROUNDS},
     [FLAG_PIN] = {"--pin", .help = "make this build the baseline"},

@@ -63,6 +63,8 @@ typedef enum {
     FLAG_FEATURES,
     FLAG_DEMO,
     FLAG_CLEAR,
+    FLAG_RESET,
+    FLAG_PIN_ANYWAY,
     FLAG_LAB_RUNS,
     FLAG_PIN,
     FLAG_QUICK,

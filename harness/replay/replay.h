@@ -31,6 +31,7 @@ typedef struct {
     bool allow_busy;
     bool calibrate;
     bool films; /* load each build once more, untimed, for its filmstrip */
+    bool ready; /* as in LoadOptions */
     Tolerance tolerance;
 } ReplayOptions;
 

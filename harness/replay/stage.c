@@ -72,6 +72,7 @@ LoadOptions stage_load_options(Stage *stage, uint64_t seed)
         .width = archive->viewport_width,
         .height = archive->viewport_height,
         .warm_storage = options->warm_storage,
+        .ready = options->ready,
         .clock_ms = archive->clock_ms > 0 ? archive->clock_ms : 1000 * (double)archive->recorded_at_s,
         .random_seed = page_seed(stage->seed),
         .time_zone = archive->time_zone,
@@ -241,6 +242,22 @@ void stage_close(Stage *stage)
     g_strfreev(stage->block);
     g_free(stage->problem);
     g_free(stage);
+}
+
+static void swap(void **items, guint one, guint other)
+{
+    void *item = items[one];
+    items[one] = items[other];
+    items[other] = item;
+}
+
+void stage_put_first(Stage *stage, guint dist)
+{
+    char *first = stage->dists[0];
+    stage->dists[0] = stage->dists[dist];
+    stage->dists[dist] = first;
+    swap(stage->sites->pdata, 0, dist);
+    swap(stage->usages->pdata, 0, dist);
 }
 
 Browser *stage_browser(const Stage *stage)

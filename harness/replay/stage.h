@@ -11,6 +11,9 @@ Stage *stage_open(const ReplayOptions *options, const char *const *dists, GError
 void stage_close(Stage *stage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stage, stage_close)
 
+/* That dist and the first change places. */
+void stage_put_first(Stage *stage, guint dist);
+
 /* The stage owns these. */
 Browser *stage_browser(const Stage *stage);
 const Site *stage_site(const Stage *stage, guint dist);
