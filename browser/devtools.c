@@ -16,6 +16,7 @@ struct Devtools {
     char *version;
     GArray *listeners;
     json_int_t last_id;
+    GHashTable *questions; /* id: the method, for devtools_ask */
     GError *abort;
     bool broken, closed;
     int insistence;
@@ -100,6 +101,12 @@ void devtools_post(Devtools *devtools, const char *session, const char *method, 
         lose_connection(devtools, status, method);
 }
 
+void devtools_ask(Devtools *devtools, const char *session, const char *method, json_t *params)
+{
+    devtools_post(devtools, session, method, params);
+    g_hash_table_insert(devtools->questions, g_memdup2(&devtools->last_id, sizeof(json_int_t)), g_strdup(method));
+}
+
 static void dispatch(Devtools *devtools, const json_t *message)
 {
     const json_t *problem = json_object_get(message, "error");
@@ -107,6 +114,10 @@ static void dispatch(Devtools *devtools, const json_t *message)
         fail_on_reply(devtools, "a command", problem);
     DevtoolsEvent event = {message_text(message, "sessionId"), json_text_at(message, "method"),
                            json_object_get(message, "params")};
+    json_int_t id = json_integer_value(json_object_get(message, "id"));
+    g_autofree char *question = g_strdup(g_hash_table_lookup(devtools->questions, &id));
+    if (g_hash_table_remove(devtools->questions, &id))
+        event = (DevtoolsEvent){event.session, question, json_object_get(message, "result")};
     for (guint i = 0; event.method && i < devtools->listeners->len; i++) {
         Listener listener = g_array_index(devtools->listeners, Listener, i);
         listener.call(listener.data, &event);
@@ -211,6 +222,7 @@ Devtools *devtools_connect(Transport *transport, GError **error)
     devtools->transport = transport;
     devtools->version = g_strdup("Chrome");
     devtools->listeners = g_array_new(false, false, sizeof(Listener));
+    devtools->questions = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
     g_autoptr(json_t) about = devtools_call(devtools, (DevtoolsCommand){.method = "Browser.getVersion"}, error);
     if (!about)
         return NULL;
@@ -235,6 +247,7 @@ void devtools_free(Devtools *devtools)
         return;
     devtools->transport->free(devtools->transport);
     g_array_unref(devtools->listeners);
+    g_hash_table_unref(devtools->questions);
     g_clear_error(&devtools->abort);
     g_free(devtools->version);
     g_free(devtools);

@@ -59,6 +59,10 @@ bool devtools_run(Devtools *devtools, const char *session, const char *method, j
 /* Sends without waiting, to a target that may be gone by then. An unknown method fails a later wait. */
 void devtools_post(Devtools *devtools, const char *session, const char *method, json_t *params);
 
+/* devtools_post for a listener that needs the reply. That comes as an event named as the command is, with the result as
+ * its params, or NULL if Chrome declined. */
+void devtools_ask(Devtools *devtools, const char *session, const char *method, json_t *params);
+
 /* Passes on events for that long. */
 bool devtools_wait(Devtools *devtools, double duration_ms, GError **error);
 
