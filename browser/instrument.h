@@ -13,5 +13,6 @@ struct Instrument {
     bool (*step)(void *data, Tab *tab, GError **error); /* every 20 ms or so; may wait */
 
     bool (*finish)(void *data, Tab *tab, const Load *load, GError **error); /* settled, with `load` filled in */
+    void (*end)(void *data, Tab *tab); /* after `start`, however the load went: the tab is about to close */
     void *data;
 };

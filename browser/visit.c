@@ -74,6 +74,8 @@ static void on_event(void *data, const DevtoolsEvent *event)
 
 static void visit_clear(Visit *visit)
 {
+    if (visit->hooks.end)
+        visit->hooks.end(visit->hooks.data, visit->tab);
     if (visit->tab)
         devtools_unlisten(visit->tab->devtools, visit);
     g_clear_pointer(&visit->observer, observer_free);
@@ -219,13 +221,13 @@ bool visit_page(Context *context, const LoadOptions *options, bool measured, Loa
     g_auto(Visit) visit = {.snapshot = snapshot_begin(context, options, error), .load = load};
     if (!visit.snapshot || !(visit.tab = tab_open(context, options, error)) || !prepare(&visit, error))
         return false;
-    if (options->instrument)
-        visit.hooks = *options->instrument;
     if (options->before_navigation)
         options->before_navigation(options->data, measured);
     if (!environment_install(visit.tab, error))
         return false;
     devtools_listen(context->devtools, on_event, &visit);
+    if (options->instrument)
+        visit.hooks = *options->instrument;
     if (visit.hooks.start && !visit.hooks.start(visit.hooks.data, visit.tab, error))
         return false;
     visit.at_start = browser_read_cpu(context->browser);
