@@ -2,7 +2,8 @@
  * disk, whatever has become of its map: without a usable one there is a single run, of no source.
  *
  * A browser counts in UTF-16 code units of the decoded text, which has no byte order mark and has U+FFFD for invalid
- * UTF-8. The functions below turn its positions into bytes. A Chunk owns all that it points to, but for each Source. */
+ * UTF-8. The functions below turn its positions into bytes. A Chunk owns all that it points to, but for each
+ * SourceFile. */
 #pragma once
 
 #include "modules/maps/map.h"
@@ -29,7 +30,7 @@ typedef struct {
 } ChunkRun;
 
 typedef struct {
-    const Source *source;
+    const SourceFile *source;
     uint32_t size_bytes; /* in this chunk; never 0 */
 } ChunkSource;
 

@@ -20,9 +20,9 @@ typedef struct {
     char *name;    /* its plain name; a longer one if another file of the same Sources has that */
     char *package; /* or NULL */
     bool is_runtime;
-} Source;
+} SourceFile;
 
-/* The sources of one build. It has one Source for each file, so chunks can be joined by pointer or by name. */
+/* The sources of one build. It has one SourceFile for each file, so chunks can be joined by pointer or by name. */
 typedef struct Sources Sources;
 
 Sources *sources_new(void);
@@ -30,4 +30,4 @@ void sources_free(Sources *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_free)
 
 /* The file that the map at `map_path`, within the build, calls `url`. `sources` owns it. */
-const Source *sources_add(Sources *sources, const char *map_path, const char *url);
+const SourceFile *sources_add(Sources *sources, const char *map_path, const char *url);
