@@ -1,3 +1,4 @@
+#include "harness/discovery/discovery.h"
 #include "harness/report/parts.h"
 #include "harness/report/report.h"
 #include "harness/report/trial.h"
@@ -65,6 +66,15 @@ static void add_to_machine(json_t *machine, const Replay *replay)
     json_object_set_new(machine, "recordedCpuScore", json_from_number(replay->options.archive->cpu_score));
 }
 
+static void add_late_chunks(json_t *variants, const Replay *replay)
+{
+    for (void *each = json_object_iter(variants); each; each = json_object_iter_next(variants, each)) {
+        json_t *discovery = json_object_get(replay->discoveries, json_object_iter_key(each));
+        json_object_set_new(json_object_iter_value(each), "lateChunksBeforeLcp", discovery_summary(discovery));
+        json_object_set(json_object_iter_value(each), "chunkDiscovery", discovery);
+    }
+}
+
 json_t *report_replay_json(const Replay *replay, json_t *next)
 {
     json_t *json = trial_to_json(replay->trial);
@@ -73,6 +83,7 @@ json_t *report_replay_json(const Replay *replay, json_t *next)
     json_object_set_new(json, "conditions", replay_conditions_to_json(replay));
     json_object_set_new(json, "seed", json_integer(replay->options.seed));
     add_to_machine(json_object_get(json, "machine"), replay);
+    add_late_chunks(json_object_get(json, "variants"), replay);
     json_object_set(json, "next", next);
     return json;
 }

@@ -1,3 +1,4 @@
+#include "harness/discovery/discovery.h"
 #include "harness/report/next.h"
 #include "harness/report/parts.h"
 #include "harness/report/report.h"
@@ -94,6 +95,7 @@ void report_replay_text(Text *text, const Replay *replay, json_t *next)
         show_unrecorded(text, "Unrecorded requests", variant, variant->unrecorded);
         show_unrecorded(text, "Stubbed requests", variant, variant->stubbed);
         show_unrecorded(text, "Synthesised preflights", variant, variant->synthesised);
+        discovery_text(text, json_object_get(replay->discoveries, variant->name), variant->name);
     }
 
     bool has_verdict = replay->calibration || count > 1;
