@@ -41,10 +41,13 @@ Fetches *fetches_new(const Bundle *bundle, const Archive *archive, const Run *ru
 {
     Fetches fetches = {g_ptr_array_new_with_free_func(fetch_free), g_hash_table_new(text_hash, g_str_equal)};
     g_autoptr(GHashTable) documents = g_hash_table_new(text_hash, g_str_equal);
+    double first_script_ms = INFINITY;
     for (guint i = 0; i < run->requests->len; i++) {
         const RunRequest *request = &g_array_index(run->requests, RunRequest, i);
         if (is_type(request, "Document"))
             g_hash_table_add(documents, request->url);
+        if (is_type(request, "Script"))
+            first_script_ms = fmin(first_script_ms, request->end_ms);
         if (!g_hash_table_contains(located, request->url))
             g_hash_table_insert(located, request->url, bundle_locate(bundle, archive, request->url));
         const char *path = g_hash_table_lookup(located, request->url);
@@ -52,7 +55,9 @@ Fetches *fetches_new(const Bundle *bundle, const Archive *archive, const Run *ru
             continue;
         Fetch *fetch = g_new(Fetch, 1);
         *fetch = (Fetch){.path = g_strdup(path), .request = request};
-        fetch->is_in_html = request->initiator_url && g_hash_table_contains(documents, request->initiator_url);
+        /* Chrome names no initiator for some preloads. */
+        fetch->is_in_html = request->initiator_url ? g_hash_table_contains(documents, request->initiator_url)
+                                                   : request->start_ms < first_script_ms;
         for (LinkKind kind = 0; kind < LINK_KINDS; kind++)
             fetch->links[kind] = g_ptr_array_new();
         g_ptr_array_add(fetches.list, fetch);
@@ -95,7 +100,7 @@ static double boot_ms(const Fetches *fetches)
     double first_ms = INFINITY, last_ms = 0;
     for (guint i = 0; i < fetches->list->len; i++) {
         const Fetch *fetch = fetches->list->pdata[i];
-        if (!fetch->is_in_html && fetch->request->initiator_url)
+        if (!fetch->is_in_html)
             first_ms = fmin(first_ms, fetch->request->start_ms);
     }
     for (guint i = 0; i < fetches->list->len; i++) {
