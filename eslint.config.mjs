@@ -12,5 +12,5 @@ export default [
   { files: ['tests/e2e/*.mjs'], languageOptions: { globals: globals.browser } },
   // What the program embeds, it evaluates as classic scripts.
   { files: ['{browser,harness,proxy,recorder}/**/*.js'], languageOptions: { sourceType: 'script' } },
-  { files: ['harness/html/page/*.js'], languageOptions: { sourceType: 'module' } },
+  { files: ['harness/html/page/*.js', 'harness/demo/app/**/*.js'], languageOptions: { sourceType: 'module' } },
 ];

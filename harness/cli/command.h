@@ -19,6 +19,8 @@ typedef struct {
 extern const Command record_command, inspect_command, replay_command, serve_command, field_command, pack_command,
     edit_command, import_command, export_command, merge_command, history_command;
 
+extern const Command gen_command, build_command, defer_command, undefer_command;
+
 /* All of them, in the order of help, then NULL. */
 extern const Command *const commands[];
 
