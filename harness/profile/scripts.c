@@ -1,0 +1,85 @@
+#include "harness/profile/scripts.h"
+
+#include "base/url.h"
+#include "recorder/capture.h"
+
+#include <string.h>
+
+struct Scripts {
+    const ProfileStudy *study;
+    char *origin;
+    GHashTable *requests; /* by URL, the last of each */
+    GPtrArray *names;
+};
+
+Scripts *scripts_new(const ProfileStudy *study, const Load *load)
+{
+    Scripts *scripts = g_new(Scripts, 1);
+    *scripts = (Scripts){study, url_origin(load->final_url), g_hash_table_new(g_str_hash, g_str_equal),
+                         g_ptr_array_new_with_free_func(g_free)};
+    for (guint i = 0; i < load->requests->len; i++) {
+        LoadRequest *request = load->requests->pdata[i];
+        const LoadRequest *earlier = g_hash_table_lookup(scripts->requests, request->url);
+        if (!earlier || !earlier->body)
+            g_hash_table_insert(scripts->requests, request->url, request);
+    }
+    return scripts;
+}
+
+void scripts_free(Scripts *scripts)
+{
+    g_free(scripts->origin);
+    g_hash_table_unref(scripts->requests);
+    g_ptr_array_unref(scripts->names);
+    g_free(scripts);
+}
+
+static const char *name_of(Scripts *scripts, const char *url)
+{
+    /* The one holds the script's text, and the other differs in each load. */
+    bool is_opaque = g_str_has_prefix(url, "data:") || g_str_has_prefix(url, "blob:");
+    g_autofree char *plain = g_strndup(url, is_opaque ? strlen("data:") : strcspn(url, "?#"));
+    char *name = scripts->study->redact(scripts->study->data, plain);
+    g_ptr_array_add(scripts->names, name);
+    return name;
+}
+
+/* V8 names a script by the URL that was asked for, wherever that led. */
+static const LoadRequest *follow(const Scripts *scripts, const char *url)
+{
+    enum { REDIRECTS_MAX = 20 };
+    g_autofree char *plain = g_strndup(url, strcspn(url, "#"));
+    const LoadRequest *request = g_hash_table_lookup(scripts->requests, plain);
+    for (int i = 0; i < REDIRECTS_MAX && request && request->status / 100 == 3; i++) {
+        const char *location = capture_header(request, "location");
+        g_autofree char *next = location ? url_resolve(request->url, location) : NULL;
+        const LoadRequest *hop = next ? g_hash_table_lookup(scripts->requests, next) : NULL;
+        if (!hop)
+            break;
+        request = hop;
+    }
+    return request;
+}
+
+Script scripts_find(void *data, const char *url)
+{
+    Scripts *scripts = data;
+    const ProfileStudy *study = scripts->study;
+    const LoadRequest *request = follow(scripts, url);
+    g_autofree char *origin = url_origin(url);
+    bool is_own = origin && g_strcmp0(origin, scripts->origin) == 0;
+    if (request && g_str_equal(request->type, "Document"))
+        return (Script){name_of(scripts, url), NULL, is_own ? WORK_INLINE : WORK_EXTERNAL};
+    Match match = MATCH_NONE;
+    const Chunk *chunk = NULL;
+    if (!study->is_served && origin)
+        chunk = catalog_by_url(study->catalog, request ? request->url : url, &match);
+    else if (request && request->body)
+        chunk = catalog_by_text(study->catalog, request->url, CHUNK_SCRIPT, request->body, &match);
+    if (chunk && (match == MATCH_PATH || match == MATCH_HASH || match == MATCH_DEBUG_ID))
+        return (Script){chunk->name, chunk, WORK_NO_MAP};
+    /* An inline script goes by the address that the page has given itself by then. */
+    WorkKind own = request || chunk ? WORK_NO_MAP : WORK_INLINE;
+    bool is_made_here = g_str_has_prefix(url, "data:") || g_str_has_prefix(url, "blob:");
+    return (Script){name_of(scripts, url), chunk, is_own || is_made_here ? own : WORK_EXTERNAL};
+}

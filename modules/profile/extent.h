@@ -1,0 +1,9 @@
+/* Where a JavaScript function ends. A profile says only where it starts, and that cannot tell a module's function from
+ * a bundler's wrapper round many modules. */
+#pragma once
+
+#include <stddef.h>
+
+/* The byte past the function whose parameters begin at `start`; `length` if it does not close. It matches brackets
+ * outside strings, templates, comments and regular expressions, and judges a slash by what stands before it. */
+size_t extent_of_function(const char *text, size_t length, size_t start);
