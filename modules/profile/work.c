@@ -89,7 +89,7 @@ static void add_to_owner(Attribution *attribution, const Script *script, int32_t
         add_to_script(attribution, script, owner == CHUNK_UNMAPPED ? WORK_UNMAPPED : WORK_TOP_LEVEL, time_us);
         return;
     }
-    const Source *source = g_array_index(script->chunk->sources, ChunkSource, owner).source;
+    const SourceFile *source = g_array_index(script->chunk->sources, ChunkSource, owner).source;
     WorkRow *row = add(attribution, (WorkRow){.kind = WORK_SOURCE, .name = source->name, .source = source}, time_us);
     if (!g_ptr_array_find_with_equal_func(row->scripts, script->name, g_str_equal, NULL))
         g_ptr_array_add(row->scripts, (void *)script->name);

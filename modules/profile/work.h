@@ -35,10 +35,10 @@ typedef Script ScriptFinder(void *data, const char *url);
 
 typedef struct {
     WorkKind kind;
-    const char *name;     /* the source's or script's; for the engine "(program)", "(garbage collector)" or "(other)" */
-    const Source *source; /* with WORK_SOURCE */
-    const Chunk *chunk;   /* with unattributed work; may be NULL */
-    GPtrArray *scripts;   /* const char *: the names of those in which a source was sampled */
+    const char *name; /* the source's or script's; for the engine "(program)", "(garbage collector)" or "(other)" */
+    const SourceFile *source; /* with WORK_SOURCE */
+    const Chunk *chunk;       /* with unattributed work; may be NULL */
+    GPtrArray *scripts;       /* const char *: the names of those in which a source was sampled */
     double self_us;
 } WorkRow;
 

@@ -175,8 +175,8 @@ static void assert_work(const Frame *frames, size_t count, double until_us, cons
         sum_us += row->self_us;
     }
     assert_string_equal(all->str, expected);
-    assert_float_equal(sum_us, work->total_us, 1e-6);
-    assert_float_equal(work->total_us + work->idle_us, fmin(until_us, 8), 1e-6);
+    assert_true(fabs(sum_us - work->total_us) < 1e-6);
+    assert_true(fabs(work->total_us + work->idle_us - fmin(until_us, 8)) < 1e-6);
 }
 
 #define ASSERT_WORK(until_us, expected, ...) \
