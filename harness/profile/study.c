@@ -207,8 +207,9 @@ static void add_checks(Reading *reading)
                   "see whether the first render needs each; defer or shrink what it does not, and compare FCP and LCP "
                   "with `reprise scan`",
                   "CPU before %s: %s", moment, sources->str);
+    g_autofree char *cure = doubt ? g_strdup_printf("%s: %s", doubt->name, cure_of(reading, doubt)) : NULL;
     if (doubt)
-        check_add(reading->result, lead ? "unattributed-cpu" : "boot-cpu", CHECK_UNKNOWN, cure_of(reading, doubt),
+        check_add(reading->result, lead ? "unattributed-cpu" : "boot-cpu", CHECK_UNKNOWN, cure,
                   "CPU before %s that no source can be named for: %s", moment, others->str);
     if (!lead && !doubt)
         check_add(reading->result, "boot-cpu", CHECK_CLEAR, NULL, "no source%s takes %d ms of CPU before %s",

@@ -16,7 +16,7 @@ layOut();
 import('./page.js').then(({ show }) => show());
 new PerformanceObserver(() => setTimeout(later)).observe({ type: 'largest-contentful-paint' });
 `,
-  'src/table.js': `${spin(200)}\n`,
+  'src/table.js': `${spin(200)}\nexport {};\n`,
   'src/page.js': `export function show() {\n  ${spin(200)}\n  document.body.innerHTML = '<h1>The app has rendered</h1>';\n}\n`,
   'src/later.js': `export function later() {\n  ${spin(200)}\n}\n`,
   'node_modules/heavy/package.json': '{ "name": "heavy", "version": "1.0.0", "main": "index.js" }',
@@ -57,12 +57,13 @@ describe('profile', () => {
   it('keeps apart what no source can be named for, behind a redirect and a shell', async () => {
     const { dist } = await bundle('webpack', { files: { ...files, 'src/main.js': files['src/main.js'].replace(/new Perf.*/, '') } });
     const [main] = readFileSync(join(dist, 'index.html'), 'utf8').match(/\/main\.\w+\.js/);
-    const boot = `new PerformanceObserver(function boot() {
+    const boot = `new PerformanceObserver((_, observer) => {
+      observer.disconnect();
       ${spin(100)}
       for (const src of ['/plain.js', '/broken.js', '${main}']) document.head.append(Object.assign(document.createElement('script'), { src, async: false }));
     }).observe({ type: 'largest-contentful-paint' })`;
     writeFileSync(join(dist, 'index.html'), '<script>location.replace("/app.html")</script>');
-    writeFileSync(join(dist, 'app.html'), `<!doctype html><body>Wait<script>${boot.replace('boot() {', 'boot(_, observer) { observer.disconnect();')}</script>`);
+    writeFileSync(join(dist, 'app.html'), `<!doctype html><body>Wait<script>${boot}</script>`);
     writeFileSync(join(dist, 'plain.js'), spin(100));
     writeFileSync(join(dist, 'broken.js'), `${spin(100)}\n//# sourceMappingURL=broken.js.map`);
     writeFileSync(join(dist, 'broken.js.map'), '{"version":3');
