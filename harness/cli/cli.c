@@ -8,10 +8,23 @@
 
 #include <signal.h>
 
-const Command *const commands[] = {&record_command,  &replay_command, &field_command,   &merge_command,
-                                   &history_command, &serve_command,  &inspect_command, &edit_command,
-                                   &pack_command,    &import_command, &export_command,  &gen_command,
-                                   &build_command,   &defer_command,  &undefer_command, NULL};
+const Command *const commands[] = {&record_command,
+                                   &replay_command,
+                                   &field_command,
+                                   &merge_command,
+                                   &history_command,
+                                   &serve_command,
+                                   &inspect_command,
+                                   &edit_command,
+                                   &pack_command,
+                                   &import_command,
+                                   &export_command,
+                                   &profile_command,
+                                   &gen_command,
+                                   &build_command,
+                                   &defer_command,
+                                   &undefer_command,
+                                   NULL};
 
 static void show_lines(Text *text, const char *indent, const char *const *lines)
 {
