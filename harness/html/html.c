@@ -1,9 +1,10 @@
 #include "harness/html/html.h"
 
 /* In the order of their evaluation: main.js runs the rest. */
-#define MODULES(EACH)                                                                                    \
-    EACH(dom), EACH(format), EACH(axis), EACH(summary), EACH(pairs), EACH(why), EACH(films), EACH(link), \
-        EACH(waterfall), EACH(calibration), EACH(numbers), EACH(run), EACH(trial), EACH(sweep), EACH(main)
+#define MODULES(EACH)                                                                                        \
+    EACH(dom), EACH(format), EACH(axis), EACH(summary), EACH(pairs), EACH(why), EACH(films), EACH(link),     \
+        EACH(waterfall), EACH(calibration), EACH(numbers), EACH(run), EACH(trial), EACH(sweep), EACH(tiles), \
+        EACH(treemap), EACH(coverage), EACH(lab), EACH(main)
 #define SOURCE(name) harness_html_page_##name##_js
 #define DECLARATOR(name) SOURCE(name)[]
 

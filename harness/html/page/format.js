@@ -98,3 +98,9 @@ export const brief = (value) => String(Number(Number(value).toPrecision(3)));
 
 /** @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {number} part @param {number} whole */
+export const percentOf = (part, whole) => amount((100 * part) / whole, { ...MS, unit: '%' });
+
+/** @param {string} cut */
+export const cutName = (cut) => (cut === 'gate' ? 'the gate' : `the ${cut.toUpperCase()}`);

@@ -1,9 +1,10 @@
 // Reads the two objects, and draws the page.
 import { el, fill, guarded, named } from './dom.js';
+import { labReport } from './lab.js';
 import { conditionsOf } from './run.js';
 import { sweepReport } from './sweep.js';
 import { baseOf, trial } from './trial.js';
-/** @import { Pictures, Result } from './types.js' */
+/** @import { Lab, Pictures, Result } from './types.js' */
 
 /** @param {string} id */
 const embedded = (id) => JSON.parse(document.getElementById(id)?.textContent ?? 'null');
@@ -23,7 +24,7 @@ function themeButton() {
 /** @param {Result} result */
 function masthead(result) {
   const first = result.sweep?.cells.find((cell) => cell.result)?.result ?? result;
-  const page = first.variants?.[baseOf(first)].finalUrl;
+  const page = result.dist ?? first.variants?.[baseOf(first)].finalUrl;
   const kind = result.sweep ? 'A sweep' : `${result.conditions ? 'Replayed' : 'Measured'} on ${conditionsOf(result)}`;
   return el(
     'header',
@@ -33,14 +34,20 @@ function masthead(result) {
   );
 }
 
+/** @param {Result & Lab} result @param {Pictures | null} pictures */
+function report(result, pictures) {
+  if (result.checks) return labReport(result, pictures);
+  return result.sweep ? sweepReport(result, result.sweep, pictures) : trial(result, pictures);
+}
+
 function drawPage() {
-  /** @type {[Result, Pictures | null]} */
+  /** @type {[Result & Lab, Pictures | null]} */
   const [result, pictures] = [embedded('result'), embedded('pictures')];
   document.body.append(
     el(
       'main',
       guarded(() => masthead(result)),
-      guarded(() => (result.sweep ? sweepReport(result, result.sweep, pictures) : trial(result, pictures))),
+      guarded(() => report(result, pictures)),
     ),
   );
   document.title = `${document.querySelector('.sentence')?.textContent ?? 'A report'} – Reprise`;

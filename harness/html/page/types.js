@@ -75,6 +75,7 @@
  * @property {string} [archive]
  * @property {number} [seed]
  * @property {Sweep} [sweep]
+ * @property {string} [dist] of the lab
  */
 
 /**
@@ -124,3 +125,48 @@
  * @typedef {(view: View) => HTMLElement | null} Section
  */
 export {};
+
+/**
+ * The lab's results: see docs/coverage.md, profile.md, discovery.md and lab.md.
+ *
+ * @typedef {{id: string, state: string, summary: string, next: string | null}} Check
+ * @typedef {{totalBytes: number, coldBytes: number, settleBytes: number}} Sizes
+ * @typedef {Sizes & {source: string, chunk: string, kind: string, package: string | null, framework: boolean, timing: string, reason?: string | null}} ModuleRow
+ * @typedef {Sizes & {file: string, timing: string, reason: string | null}} ChunkRow
+ * @typedef {{totalBytes: number, usedBytes: number, unusedBytes: number, conditionalBytes: number, otherBytes: number}} RuleBytes
+ *
+ * @typedef {object} Coverage
+ * @property {string} leadCut
+ * @property {Sizes & {initial: Sizes}} totals
+ * @property {ModuleRow[]} modules
+ * @property {ModuleRow[]} coldAtPaint
+ * @property {ChunkRow[]} chunks
+ * @property {ChunkRow[]} [thirdParty]
+ * @property {(Sizes & {package: string | null, framework: boolean})[]} packages
+ * @property {{sheets: (RuleBytes & {file: string, ofBuild: boolean})[], sources: (RuleBytes & {source: string | null, sheet: string})[]}} css
+ * @property {string[]} [notCovered]
+ * @property {string[]} [warnings]
+ * @property {Check[]} checks
+ *
+ * @typedef {object} Profile
+ * @property {string} cut
+ * @property {number} totalMs
+ * @property {number} sourceMs
+ * @property {number} unattributedMs
+ * @property {number} engineMs
+ * @property {{source: string, selfMs: number, framework: boolean}[]} modules
+ * @property {{kind: string, script: string | null, selfMs: number, reason: string | null}[]} unattributed
+ * @property {{name: string, selfMs: number}[]} engine
+ * @property {string[]} [warnings]
+ *
+ * @typedef {{ancestor: string, files: string[], bytes: number, runsAffected: number, delayMs: number}} LateGroup
+ * @typedef {{lcp: {runs: number} & Record<string, LateGroup[]>}} Discovery
+ *
+ * @typedef {object} Lab
+ * @property {Check[]} checks
+ * @property {string[]} [warnings]
+ * @property {Result | null} [trial]
+ * @property {Coverage | null} [coverage]
+ * @property {Profile | null} [profile]
+ * @property {Discovery | null} [chunkDiscovery]
+ */

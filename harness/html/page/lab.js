@@ -1,0 +1,92 @@
+// The report of `coverage` or `scan`: the checklist, then what each analysis found.
+import { chunkSizes, coldBytes, ranking, rowName, scriptMap, styleUse } from './coverage.js';
+import { el, guarded, named, section } from './dom.js';
+import { KB, MS, amount, counted, cutName, percentOf } from './format.js';
+import { card, warningList } from './summary.js';
+import { trial } from './trial.js';
+/** @import { Check, Coverage, Discovery, Lab, Pictures, Profile } from './types.js' */
+
+const CHECK_TONES = new Map([
+  ['OPEN', 'bad'],
+  ['UNKNOWN', 'doubtful'],
+  ['clear', 'good'],
+]);
+
+const FINE_MS = { ...MS, decimals: 1 };
+
+/** @param {Check[]} checks */
+function checklist(checks) {
+  const stateOf = (/** @type {Check} */ { state }) => (CHECK_TONES.has(state) ? state : 'UNKNOWN');
+  const line = (/** @type {Check} */ check) =>
+    el(
+      'li',
+      el(`b.tag.${CHECK_TONES.get(stateOf(check))}`, stateOf(check)),
+      el('span', el('b', named(check.id)), ' ', named(check.summary), check.state !== 'clear' && check.next && el('small', named(check.next))),
+    );
+  const ordered = [...CHECK_TONES.keys()].flatMap((state) => checks.filter((check) => stateOf(check) === state));
+  return section('Checklist', null, el('ul.notes.checks', ordered.map(line)));
+}
+
+/** @param {Check[]} checks @param {Coverage | null | undefined} coverage */
+function leadCard(checks, coverage) {
+  const open = checks.filter(({ state }) => state === 'OPEN').length;
+  const unknown = checks.filter(({ state }) => state !== 'clear').length - open;
+  const leads = open ? `${counted(open, 'lead')} ${open === 1 ? 'is' : 'are'} open` : 'No lead is open';
+  const initial = coverage?.totals.initial;
+  return card(open ? 'bad' : unknown || !checks.length ? 'doubtful' : 'good', 'Leads', [
+    el('strong', leads, unknown > 0 && `, ${open ? 'and' : 'but'} ${counted(unknown, 'check')} could not be made`, '.'),
+    !!initial?.totalBytes &&
+      ` Of ${amount(initial.totalBytes, KB)} of script fetched before ${cutName(coverage?.leadCut ?? '')}, ${amount(initial.coldBytes, KB)} (${percentOf(initial.coldBytes, initial.totalBytes)}) had not run by then.`,
+  ]);
+}
+
+/** @param {Profile} profile */
+function bootCpu({ cut, totalMs, sourceMs, unattributedMs, engineMs, modules, unattributed, engine }) {
+  const times = (/** @type {{selfMs: number}} */ { selfMs }) => [amount(selfMs, FINE_MS), percentOf(selfMs, totalMs)];
+  const headings = (/** @type {string} */ title) => [title, 'Self time', 'Of all'];
+  return section(
+    'CPU',
+    `${amount(totalMs)} until ${cutName(cut)}, in a load that the profiler slowed: ${amount(sourceMs)} in sources, ${amount(unattributedMs)} unattributed and ${amount(engineMs)} in the engine.`,
+    ranking('CPU by module', headings('Module'), modules, (row) => [rowName(row.source, row.framework), ...times(row)]),
+    ranking('Unattributed CPU', headings('Unattributed'), unattributed, (row) => [
+      rowName(row.script ?? row.kind, false, [row.kind, row.reason && ['; ', named(row.reason)]]),
+      ...times(row),
+    ]),
+    ranking('CPU of the engine', headings('Engine'), engine, (row) => [rowName(row.name), ...times(row)]),
+  );
+}
+
+/** @param {Discovery} discovery */
+function lateChunks({ lcp }) {
+  const kinds = { groups: 'imported statically by ', dynamicGroups: 'imported dynamically by ', initiatorGroups: 'asked for by ' };
+  const groups = Object.entries(kinds).flatMap(([key, how]) => (lcp[key] ?? []).map((group) => ({ ...group, how })));
+  return (
+    groups.length > 0 &&
+    section(
+      'Late chunks',
+      'They arrived before the LCP, but were asked for only once another script had. The LCP may not have waited for them.',
+      ranking('Late chunks', ['Files', 'Asked for after', 'Transferred', 'Loads'], groups, (group) => [
+        rowName(group.files.join(', '), false, [group.how, named(group.ancestor)]),
+        amount(group.delayMs),
+        amount(group.bytes, KB),
+        `${group.runsAffected} of ${lcp.runs}`,
+      ]),
+    )
+  );
+}
+
+/** @param {Lab | Coverage} result @param {Pictures | null} pictures */
+export function labReport(result, pictures) {
+  /** @type {Lab} */
+  const lab = 'leadCut' in result ? { checks: result.checks, coverage: result } : result;
+  const { checks, coverage, profile, chunkDiscovery, trial: paired } = lab;
+  return [
+    () => leadCard(checks, coverage),
+    () => el('div.summary', warningList([...new Set([lab, coverage, profile].flatMap((part) => part?.warnings ?? []))])),
+    () => checklist(checks),
+    () => paired && trial(paired, pictures),
+    ...[scriptMap, coldBytes, chunkSizes, styleUse].map((draw) => () => coverage && draw(coverage)),
+    () => profile && bootCpu(profile),
+    () => chunkDiscovery && lateChunks(chunkDiscovery),
+  ].map(guarded);
+}
