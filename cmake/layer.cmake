@@ -4,7 +4,7 @@
 # Each .js, .html and .css file in the folder is embedded as a C string: browser/observe.js becomes
 # `extern const char browser_observe_js[]`.
 function(add_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.[ch])
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
   list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 
   file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${name}/*.js ${name}/*.html ${name}/*.css)
@@ -25,7 +25,6 @@ function(add_layer name)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${name} ${view}/${name} SYMBOLIC)
 
   add_library(${name} STATIC ${sources})
-  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
   target_include_directories(${name} PUBLIC ${view})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
