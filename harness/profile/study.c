@@ -156,10 +156,11 @@ static json_t *packages_to_json(const Work *work)
         const WorkRow *row = work->rows->pdata[i];
         if (row->kind != WORK_SOURCE)
             continue;
-        char *key = row->source->package ? row->source->package : "";
+        char *name = row->source->package || !row->source->is_runtime ? row->source->package : "(bundler)";
+        char *key = name ? name : "";
         Package *package = g_hash_table_lookup(named, key);
         if (!package) {
-            package = g_memdup2(&(Package){.name = row->source->package}, sizeof(Package));
+            package = g_memdup2(&(Package){.name = name}, sizeof(Package));
             g_hash_table_insert(named, key, package);
             g_ptr_array_add(packages, package);
         }

@@ -120,13 +120,14 @@ static int by_time(const void *left, const void *right)
     return (a->at_us > b->at_us) - (a->at_us < b->at_us);
 }
 
-/* V8 takes samples on two threads, so a delta can be negative. */
+/* V8 takes samples on two threads, so a delta can be negative. Timestamps may have one more, for the end. */
 static bool read_samples(Reading *reading, const json_t *profile, GError **error)
 {
     CallTree *tree = reading->tree;
     const json_t *ids = json_object_get(profile, "samples"), *deltas = json_object_get(profile, "timeDeltas");
     const json_t *times = deltas ? deltas : json_object_get(profile, "timestamps");
-    if (!json_is_array(ids) || !json_is_array(times) || json_array_size(ids) != json_array_size(times))
+    bool has_end = !deltas && json_array_size(times) == json_array_size(ids) + 1;
+    if (!json_is_array(ids) || !json_is_array(times) || json_array_size(ids) + has_end != json_array_size(times))
         return error_set(error, "it does not have a time for each sample");
     double at_us = tree->start_us;
     for (size_t i = 0; i < json_array_size(ids); i++) {
@@ -141,6 +142,9 @@ static bool read_samples(Reading *reading, const json_t *profile, GError **error
         g_array_append_vals(tree->samples, &(CallSample){at_us, index - 1}, 1);
     }
     g_array_sort(tree->samples, by_time);
+    double end_us = json_number_value(json_array_get(times, json_array_size(ids)));
+    if (reading->is_nested)
+        tree->end_us = fabs(end_us) <= MAX_US ? end_us : 0;
     return true;
 }
 
@@ -151,7 +155,7 @@ static void fit_span(CallTree *tree, bool is_nested)
     double first_us = samples->len ? g_array_index(samples, CallSample, 0).at_us : tree->start_us;
     double last_us = samples->len ? g_array_index(samples, CallSample, samples->len - 1).at_us : tree->start_us;
     tree->start_us = is_nested ? first_us : fmin(tree->start_us, first_us);
-    tree->end_us = is_nested ? last_us : fmax(tree->end_us, last_us);
+    tree->end_us = fmax(tree->end_us, last_us);
 }
 
 CallTree *tree_from_json(const json_t *profile, GError **error)

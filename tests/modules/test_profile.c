@@ -43,10 +43,10 @@ static void the_nested_form_is_read(G_GNUC_UNUSED void **state)
 {
     g_autoptr(CallTree) tree = parse("{'head':{'id':1,'functionName':'r','lineNumber':0,'children':[{'id':2,"
                                      "'functionName':'a','scriptId':5,'lineNumber':3}]},'startTime':2,'endTime':2,"
-                                     "'samples':[2,1,2],'timestamps':[2500000,2500040,2500050]}",
+                                     "'samples':[2,1,2],'timestamps':[2500000,2500040,2500050,2500055]}",
                                      NULL);
     assert_non_null(tree);
-    assert_self_times(tree, INFINITY, "r=10 a=40 ");
+    assert_self_times(tree, INFINITY, "r=10 a=45 ");
     assert_int_equal(tree_node(tree, 1)->line, 2);
     assert_true(tree_node(tree, 1)->has_script);
 }
