@@ -95,7 +95,7 @@ const char *demo_set_mode(const char *app, const char *feature, bool is_deferred
     *has_changed = !is_block(block, name, is_deferred);
     if (!*has_changed)
         return name;
-    if (!is_block(block, name, !is_deferred)) {
+    if (!block.start || !is_block(block, name, !is_deferred)) {
         error_set(error,
                   "the block of %s in %s/" MAIN " has been edited; change it by hand, or undo every edit with: "
                   "reprise gen --force",

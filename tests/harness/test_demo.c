@@ -98,7 +98,7 @@ static void each_mapped_line_is_that_of_its_source(G_GNUC_UNUSED void **state)
     int32_t current = MAP_NONE;
     for (guint i = 0; i < map->segments->len; i++) {
         const Segment *segment = &g_array_index(map->segments, Segment, i);
-        if (segment->source != current) {
+        if (!source || segment->source != current) {
             current = segment->source;
             g_strfreev(source);
             source = lines_of("app/dist/assets/", g_array_index(map->sources, MapSource, current).url, "");
