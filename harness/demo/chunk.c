@@ -16,11 +16,11 @@ static void add_vlq(GString *mappings, int value)
     while (bits >>= 5);
 }
 
-/* Ends a line of the code. It maps to `line` of the source with that index, or to nothing if that is NULL. */
-static void end_line(Writer *writer, guint source, const Line *line)
+/* Ends a line of the code. From `column` on, it maps to `line` of the source with that index, unless that is NULL. */
+static void end_line(Writer *writer, size_t column, guint source, const Line *line)
 {
     if (line) {
-        add_vlq(writer->mappings, 0);
+        add_vlq(writer->mappings, (int)column);
         add_vlq(writer->mappings, (int)source - writer->source);
         add_vlq(writer->mappings, (int)line->number - writer->number);
         add_vlq(writer->mappings, (int)line->column - writer->column);
@@ -53,15 +53,19 @@ static void add_line(GString *code, const Line *line, GHashTable *chunks)
 
 static void add_module(Writer *writer, guint source, const Module *module, GHashTable *chunks)
 {
-    add_quoted(writer->code, "__modules[", module->path, "] ||= await (async () => {");
-    end_line(writer, source, NULL);
+    size_t start = writer->code->len;
+    add_quoted(writer->code, "__modules[", module->path, "] ||= await (");
+    size_t column = writer->code->len - start;
+    /* A profile names the module's top level by where this function starts. */
+    g_string_append(writer->code, "async () => {");
+    end_line(writer, column, source, &(Line){0});
     for (guint i = 0; i < module->lines->len; i++) {
         const Line *line = &g_array_index(module->lines, Line, i);
         add_line(writer->code, line, chunks);
-        end_line(writer, source, line);
+        end_line(writer, 0, source, line);
     }
     g_string_append_printf(writer->code, "return {%s}; })();", module->exports->str);
-    end_line(writer, source, NULL);
+    end_line(writer, 0, source, NULL);
 }
 
 static char *hashed_name(const Module *facade, const GString *code)
@@ -80,7 +84,7 @@ Linked *linked_new(const Module *facade, const GPtrArray *modules, GHashTable *c
                      .module_bytes = json_object()};
     Writer writer = {.code = linked.code, .mappings = mappings};
     json_t *sources = json_array(), *contents = json_array();
-    end_line(&writer, 0, NULL);
+    end_line(&writer, 0, 0, NULL);
     for (guint i = 0; i < modules->len; i++) {
         const Module *module = modules->pdata[i];
         g_autofree char *source = g_strconcat("../../", module->path, NULL);

@@ -104,7 +104,9 @@ static void each_mapped_line_is_that_of_its_source(G_GNUC_UNUSED void **state)
             source = lines_of("app/dist/assets/", g_array_index(map->sources, MapSource, current).url, "");
         }
         const char *original = source[segment->original_line] + segment->original_column;
-        if (g_str_has_prefix(original, "import "))
+        if (segment->column)
+            assert_string_equal(code[segment->line] + segment->column, "async () => {");
+        else if (g_str_has_prefix(original, "import "))
             assert_contains(code[segment->line], "__modules[");
         else if (strstr(original, "import("))
             assert_contains(code[segment->line], "import(\"./charts-");
