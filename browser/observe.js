@@ -10,6 +10,7 @@ function observe(ignored) {
   /**
    * @typedef {PerformanceEntry & {element: Element | null, url: string, size: number}} Paint
    * @typedef {PerformanceEntry & {value: number, hadRecentInput: boolean}} Shift
+   * @typedef {PerformanceEntry & {renderBlockingStatus?: string}} Resource
    * @typedef {{repriseReport: () => Promise<object>}} Bridge
    */
   if (window !== window.top) return;
@@ -117,6 +118,12 @@ function observe(ignored) {
   /** @param {PerformanceEntry} entry */
   const toSpan = ({ name, startTime, duration }) => ({ name: name.slice(0, 200), start: startTime, duration });
 
+  /** @param {string} status */
+  function resourcesThatAre(status) {
+    const resources = /** @type {Resource[]} */ (performance.getEntriesByType('resource').slice(0, SPANS_MAX));
+    return resources.filter((entry) => entry.renderBlockingStatus === status).map((entry) => entry.name.split('#')[0]);
+  }
+
   bridge.repriseReport = async () => {
     // Work that is cut into short tasks makes no long one, but leaves no idle moment either.
     /** @type {IdleDeadline} */
@@ -139,6 +146,8 @@ function observe(ignored) {
       cls,
       longTasks: longTasks.map(toSpan),
       userTiming: userTiming.map(toSpan),
+      blocking: resourcesThatAre('blocking'),
+      nonBlocking: resourcesThatAre('non-blocking'),
       rating: connection?.effectiveType,
       storageKeys: countStorageKeys(),
       hasServiceWorker,

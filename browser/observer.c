@@ -8,7 +8,7 @@
 
 enum { ERRORS_MAX = 100, ERROR_BYTES_MAX = 500 };
 
-extern const char browser_observe_js[];
+extern const char browser_observe_js[], browser_ready_js[];
 
 static bool check_selector(Tab *tab, const json_t *selector, GError **error)
 {
@@ -158,6 +158,35 @@ static void add_spans(GArray *spans, const json_t *entries, double offset_ms)
     }
 }
 
+static void note_statuses(GHashTable *statuses, const json_t *urls, Blocking status)
+{
+    for (size_t i = 0; i < json_array_size(urls); i++)
+        if (json_is_string(json_array_get(urls, i)))
+            g_hash_table_insert(statuses, (void *)json_string_value(json_array_get(urls, i)), GINT_TO_POINTER(status));
+}
+
+static void mark_blocking(Load *load, const json_t *report)
+{
+    g_autoptr(GHashTable) statuses = g_hash_table_new(g_str_hash, g_str_equal);
+    note_statuses(statuses, json_object_get(report, "nonBlocking"), BLOCKING_NO);
+    note_statuses(statuses, json_object_get(report, "blocking"), BLOCKING_YES);
+    for (guint i = 0; i < load->requests->len; i++) {
+        LoadRequest *request = load->requests->pdata[i];
+        request->blocking = (Blocking)GPOINTER_TO_INT(g_hash_table_lookup(statuses, request->url));
+    }
+}
+
+static bool read_ready(Observer *observer, GError **error)
+{
+    g_autoptr(json_t) names = tab_evaluate(observer->tab, browser_ready_js, NULL, error);
+    g_autoptr(GStrvBuilder) ready = g_strv_builder_new();
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (json_is_string(json_array_get(names, i)))
+            g_strv_builder_add(ready, json_string_value(json_array_get(names, i)));
+    observer->load->ready = g_strv_builder_end(ready);
+    return names != NULL;
+}
+
 bool observer_finish(Observer *observer, GError **error)
 {
     const json_t *report = observer->report, *lcp = json_object_get(report, "lcp");
@@ -187,5 +216,6 @@ bool observer_finish(Observer *observer, GError **error)
     load->languages = *message_text(report, "languages") ? g_strdup(message_text(report, "languages")) : NULL;
     add_spans(load->long_tasks, json_object_get(report, "longTasks"), offset_ms);
     add_spans(load->user_timing, json_object_get(report, "userTiming"), offset_ms);
-    return true;
+    mark_blocking(load, report);
+    return !observer->tab->options->ready || read_ready(observer, error);
 }

@@ -20,6 +20,7 @@ void requests_free_hop(void *hop)
     g_free(request->type);
     g_free(request->initial_priority);
     g_free(request->priority);
+    g_clear_pointer(&request->priority_changes, g_array_unref);
     g_free(request->initiator_type);
     g_free(request->initiator_url);
     g_strfreev(request->initiator_stack);
@@ -192,6 +193,32 @@ static char **initiator_stack(const json_t *initiator)
     return g_hash_table_size(seen) ? g_strv_builder_end(urls) : NULL;
 }
 
+/* The innermost frame that has a URL; else the initiator itself, which has a place if it is the parser. */
+static const json_t *initiator_place(const json_t *initiator)
+{
+    for (const json_t *stack = json_object_get(initiator, "stack"); stack; stack = json_object_get(stack, "parent")) {
+        const json_t *frames = json_object_get(stack, "callFrames");
+        for (size_t i = 0; i < json_array_size(frames); i++)
+            if (*message_text(json_array_get(frames, i), "url"))
+                return json_array_get(frames, i);
+    }
+    return initiator;
+}
+
+static int counted_from_one(const json_t *place, const char *key)
+{
+    return (int)CLAMP(json_number_at(place, key, -1) + 1, 0, G_MAXINT);
+}
+
+static void change_priority(LoadRequest *hop, const json_t *params)
+{
+    replace_text(&hop->priority, message_text(params, "newPriority"));
+    if (!hop->priority_changes)
+        hop->priority_changes = g_array_new(false, false, sizeof(PriorityChange));
+    PriorityChange change = {event_time_ms(params) - hop->start_ms, g_intern_string(hop->priority)};
+    g_array_append_val(hop->priority_changes, change);
+}
+
 /* NULL unless the event holds every part: it leaves out blobs and files. */
 static GBytes *join_request_body(const json_t *entries)
 {
@@ -221,6 +248,8 @@ static LoadRequest *hop_new(const json_t *params)
     hop->initiator_stack = initiator_stack(initiator);
     const char *named = *message_text(initiator, "url") ? message_text(initiator, "url") : NULL;
     hop->initiator_url = g_strdup(hop->initiator_stack ? hop->initiator_stack[0] : named);
+    hop->initiator_line = counted_from_one(initiator_place(initiator), "lineNumber");
+    hop->initiator_column = counted_from_one(initiator_place(initiator), "columnNumber");
     hop->on_network = true;
     hop->headers = read_headers(NULL);
     hop->start_ms = event_time_ms(params);
@@ -283,7 +312,7 @@ static void on_hop_event(Requests *requests, Exchange *exchange, LoadRequest *ho
     } else if (devtools_event_is(event, "Network.requestServedFromCache")) {
         hop->on_network = false;
     } else if (devtools_event_is(event, "Network.resourceChangedPriority")) {
-        replace_text(&hop->priority, message_text(params, "newPriority"));
+        change_priority(hop, params);
     } else if (devtools_event_is(event, "Network.loadingFailed")) {
         on_failure(hop, params);
     } else if (devtools_event_is(event, "Network.loadingFinished")) {

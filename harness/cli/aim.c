@@ -5,6 +5,8 @@
 #include "base/shell.h"
 #include "harness/cli/amend.h"
 #include "harness/cli/settings.h"
+#include "harness/demo/demo.h"
+#include "harness/lab/baseline.h"
 #include "harness/lab/project.h"
 #include "harness/lab/store.h"
 #include "harness/ledger/home.h"
@@ -73,7 +75,7 @@ static bool locate(Target *target, const char *app, const char *dist, const char
 static void say_if_new(const Arguments *arguments, const char *current)
 {
     g_autofree char *folder = current ? store_folder(current) : NULL;
-    g_autofree char *baseline = folder ? g_build_filename(folder, "baseline.json", NULL) : NULL;
+    g_autofree char *baseline = folder ? g_build_filename(folder, BASELINE_FILE, NULL) : NULL;
     if (!baseline || !g_file_test(baseline, G_FILE_TEST_EXISTS) || arguments_has(arguments, FLAG_AGAINST))
         return;
     g_autofree char *word = shell_word(current);
@@ -93,7 +95,7 @@ static bool recall(Target *target, const Arguments *arguments, const char *curre
         return store_damaged(path, "it has no flags", error);
     if (!json && g_strcmp0(current, target->dist) != 0)
         say_if_new(arguments, current);
-    target->settings = kept ? json_incref(kept) : json_object();
+    target->settings = kept && !arguments_has(arguments, FLAG_RESET) ? json_incref(kept) : json_object();
     if (!target->app)
         target->app = g_strdup(json_text_at(json, "app"));
     return true;
@@ -286,6 +288,8 @@ Target *aim_target_at(const Arguments *arguments, const char *app, const char *d
         !settings_check_cookies(arguments, error) || !store_current(&current, error) ||
         !locate(target, app, dist, current, error) || !recall(target, arguments, current, error))
         return NULL;
+    if (!features && demo_is_at(target->app) && !json_object_get(target->settings, flags[FLAG_FEATURES].name))
+        features = DEMO_FEATURES;
     merge(target->settings, arguments, features);
     g_autoptr(GError) cause = NULL;
     if (!apply_settings(target, arguments, &cause)) {

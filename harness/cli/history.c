@@ -34,7 +34,8 @@ static Status run_history(const Arguments *arguments, GError **error)
     else if (query.label || query.subject || query.commit || query.verdict)
         text_line(text, TONE_PLAIN, "No result in %s matches.", path);
     else
-        text_line(text, TONE_PLAIN, "There are no results in %s. Each replay, field and merge adds one.", path);
+        text_line(text, TONE_PLAIN, "There are no results in %s. Each replay, field, merge, measure and scan adds one.",
+                  path);
     return output_text(text, error) ? STATUS_DONE : STATUS_ERROR;
 }
 
@@ -44,8 +45,9 @@ const Command history_command = {
     .usage = "[FLAG...]",
     .about =
         (const char *const[]){
-            "Each replay, field and merge adds its result to a ledger, in .reprise in the current folder or",
-            "in $REPRISE_STATE. This lists them, newest last. With --json it gives the raw samples too.", NULL},
+            "Each replay, field, merge, measure and scan adds its result to a ledger, in .reprise in the current",
+            "folder or in $REPRISE_STATE. This lists them, newest last. With --json it gives the raw samples too.",
+            NULL},
     .examples = (const char *const[]){"reprise history", "reprise history --verdict slower --last 5 --json", NULL},
     .flags = (const FlagId[]){FLAG_LAST, FLAG_WITH_LABEL, FLAG_WITH_COMMIT, FLAG_WITH_VERDICT, FLAG_WITH_SUBJECT,
                               FLAG_JSON, FLAG_HELP, FLAG_NONE},

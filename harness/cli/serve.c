@@ -1,7 +1,9 @@
+#include "harness/cli/aim.h"
 #include "harness/cli/amend.h"
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
 #include "harness/cli/settings.h"
+#include "harness/lab/store.h"
 #include "harness/report/report.h"
 
 #include <stdlib.h>
@@ -10,8 +12,6 @@
 static bool check_sources(const Arguments *arguments, DocumentMode document, GError **error)
 {
     bool has_archive = arguments_has(arguments, FLAG_ARCHIVE), has_dist = arguments_has(arguments, FLAG_DIST);
-    if (!has_archive && !has_dist)
-        return error_set(error, "serve has nothing to serve; give --archive DIR, --dist DIST or both");
     if (document == DOCUMENT_RECORDED && !has_archive)
         return error_set(error, "--document recorded needs a recording; add --archive DIR, or drop it");
     if (document == DOCUMENT_LOCAL && !has_dist)
@@ -59,6 +59,36 @@ static bool print_serving(const Arguments *arguments, const Serving *serving, co
     return output_text(text, error);
 }
 
+static Status serve(const Arguments *arguments, const ServingOptions *options, GError **error)
+{
+    g_autoptr(Serving) serving = serving_start(options, error);
+    if (!serving || !print_serving(arguments, serving, options, error))
+        return STATUS_ERROR;
+    serving_wait();
+    return STATUS_DONE;
+}
+
+static Status serve_target(const Arguments *arguments, ServingOptions options, GError **error)
+{
+    g_autofree char *current = NULL;
+    if (store_current(&current, error) && !current)
+        error_set(error, "serve has nothing to serve; give --archive DIR, --dist DIST or both");
+    g_autoptr(Target) target = current ? aim_target(arguments, error) : NULL;
+    if (!target)
+        return STATUS_ERROR;
+    options.dist = target->dist;
+    options.archive = target->no_page ? NULL : target->archive;
+    options.document = target->options.document;
+    options.stubs = target->options.stubs;
+    options.stub_count = target->options.stub_count;
+    options.rating = target->options.rating;
+    if (target->is_recorded)
+        options.conditions = target->options.conditions;
+    else if (!settings_name_link(arguments))
+        options.conditions.unthrottled = true;
+    return serve(arguments, &options, error);
+}
+
 static Status run_serve(const Arguments *arguments, GError **error)
 {
     ServingOptions options = {
@@ -70,7 +100,11 @@ static Status run_serve(const Arguments *arguments, GError **error)
     };
     g_autoptr(LinkTrace) trace = NULL;
     if (!settings_conditions(arguments, &options.conditions, &trace, error) ||
-        !check_sources(arguments, options.document, error) || !read_address(arguments, &options.address, error))
+        !read_address(arguments, &options.address, error))
+        return STATUS_ERROR;
+    if (!arguments_has(arguments, FLAG_ARCHIVE) && !arguments_has(arguments, FLAG_DIST))
+        return serve_target(arguments, options, error);
+    if (!check_sources(arguments, options.document, error))
         return STATUS_ERROR;
     g_autoptr(GArray) dists = settings_dists(arguments_texts(arguments, FLAG_DIST), error);
     g_autoptr(GArray) stubs = dists ? settings_stubs(arguments_texts(arguments, FLAG_STUB), error) : NULL;
@@ -92,12 +126,7 @@ static Status run_serve(const Arguments *arguments, GError **error)
         options.rating = replay_options_recorded(archive).rating;
     if (!archive && !settings_name_link(arguments))
         options.conditions.unthrottled = true;
-
-    g_autoptr(Serving) serving = serving_start(&options, error);
-    if (!serving || !print_serving(arguments, serving, &options, error))
-        return STATUS_ERROR;
-    serving_wait();
-    return STATUS_DONE;
+    return serve(arguments, &options, error);
 }
 
 const Command serve_command = {
@@ -109,7 +138,7 @@ const Command serve_command = {
             "Serves a recording, a build, or a build over a recording, for every host, until Ctrl-C. It prints",
             "what sends Chrome, Lighthouse, Playwright or curl to it, and is an HTTP proxy that never forwards.",
             "It logs each request and picks up a rebuilt dist. A build alone is not throttled unless a flag",
-            "describes a link.", NULL},
+            "describes a link. With neither --archive nor --dist it serves the current target.", NULL},
     .examples = (const char *const[]){"reprise serve --archive /tmp/example --dist ./dist",
                                       "reprise serve --dist ./dist --network 4g --port 8443",
                                       "reprise serve --archive /tmp/example --ca-cert ca.pem --quiet", NULL},

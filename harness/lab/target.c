@@ -140,7 +140,9 @@ bool target_save(const Target *target, const char *name, json_t *result, GError 
     json_object_set_new(result, "at", json_string(at));
     json_object_set_new(result, "dist", json_from_text(target->dist));
     json_object_set_new(result, "digest", json_from_text(target->digest));
-    json_object_set_new(result, "conditions", target_conditions(target));
+    json_t *conditions = target_conditions(target);
+    json_object_update_missing(conditions, json_object_get(result, "conditions"));
+    json_object_set_new(result, "conditions", conditions);
     return store_write(path, result, error) && target_remember(target, error);
 }
 

@@ -86,6 +86,8 @@ bool history_append(const char *command, const Provenance *provenance, const jso
                                        "archiveHash", json_from_text(provenance->archive_digest), "distHashes",
                                        dists_of(provenance, json_object_get(measured, "variants")));
     copy_members(line, result, KEYS("archive", "url", "seed", "valid"));
+    if (json_object_get(result, "guard"))
+        copy_members(line, result, KEYS("dist", "keep", "pinned"));
     copy_members(line, json_object_get(measured, "machine"), KEYS("chromeVersion", "renderer"));
     json_object_set_new(line, "repriseVersion", json_string(REPRISE_VERSION));
     json_object_set_new(line, "trials", trials);
@@ -116,7 +118,8 @@ static bool answers(const json_t *line, const void *data)
         is_found = has_verdict(json_array_get(trials, i), query->verdict);
     const char *commit = json_text_at(line, "commit");
     return is_found && holds(line, "label", query->label) &&
-           (holds(line, "archive", query->subject) || holds(line, "url", query->subject)) &&
+           (holds(line, "archive", query->subject) || holds(line, "url", query->subject) ||
+            holds(line, "dist", query->subject)) &&
            (!query->commit || (commit && g_ascii_strncasecmp(commit, query->commit, strlen(query->commit)) == 0));
 }
 

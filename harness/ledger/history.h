@@ -10,7 +10,7 @@ bool history_append(const char *command, const Provenance *provenance, const jso
 /* Each text may be NULL, and then rules nothing out. */
 typedef struct {
     const char *label;   /* part of it */
-    const char *subject; /* part of the archive's path, or of the page's URL */
+    const char *subject; /* part of the archive's path, of the target's, or of the page's URL */
     const char *commit;  /* its start */
     const char *verdict; /* of any comparison or calibration */
     size_t most;

@@ -89,6 +89,30 @@ static char *find_lcp_url(const Archive *archive, const Load *load, const Run *r
     return NULL;
 }
 
+static void clear_detail(void *detail)
+{
+    g_clear_pointer(&((RequestDetail *)detail)->priority_changes, g_array_unref);
+}
+
+static GArray *keep_details(const Load *load)
+{
+    GArray *details = g_array_sized_new(FALSE, FALSE, sizeof(RequestDetail), load->requests->len);
+    g_array_set_clear_func(details, clear_detail);
+    for (guint i = 0; i < load->requests->len; i++) {
+        const LoadRequest *request = load->requests->pdata[i];
+        RequestDetail detail = {
+            .initiator_type = g_intern_string(request->initiator_type),
+            .initial_priority = g_intern_string(request->initial_priority),
+            .initiator_line = request->initiator_line,
+            .initiator_column = request->initiator_column,
+            .priority_changes = request->priority_changes ? g_array_ref(request->priority_changes) : NULL,
+            .blocking = request->blocking,
+        };
+        g_array_append_val(details, detail);
+    }
+    return details;
+}
+
 Sample *sample_new(const Archive *archive, const Load *load)
 {
     Sample *sample = g_new0(Sample, 1);
@@ -105,6 +129,9 @@ Sample *sample_new(const Archive *archive, const Load *load)
     sample->last_paint_ignored = load->last_paint_ignored;
     sample->has_service_worker = load->has_service_worker;
     sample->gate_is_named = archive->gate != NULL;
+    sample->details = keep_details(load);
+    sample->long_tasks = g_array_ref(load->long_tasks);
+    sample->ready = g_strdupv(load->ready);
     sample->failed = g_array_new(FALSE, FALSE, sizeof(guint));
     sample->traffic = g_array_new(FALSE, TRUE, sizeof(double));
     sample->disturbance.spare_cores = load->spare_cores;
@@ -122,6 +149,9 @@ void sample_free(Sample *sample)
     g_array_unref(sample->chain);
     g_array_unref(sample->failed);
     g_array_unref(sample->traffic);
+    g_clear_pointer(&sample->details, g_array_unref);
+    g_clear_pointer(&sample->long_tasks, g_array_unref);
+    g_strfreev(sample->ready);
     g_free(sample->lcp_url);
     g_free(sample->final_url);
     for (PlaceLevel level = 0; level < PLACE_LEVELS; level++)

@@ -40,6 +40,14 @@ typedef struct {
     double spare_cores;
 } Disturbance;
 
+/* What a load knew of a request and a RunRequest does not. The texts are interned, or NULL. */
+typedef struct {
+    const char *initiator_type, *initial_priority;
+    int initiator_line, initiator_column;
+    GArray *priority_changes; /* as in LoadRequest */
+    Blocking blocking;
+} RequestDetail;
+
 enum { SAMPLE_TRAFFIC_MS = 20 };
 
 typedef struct {
@@ -55,6 +63,11 @@ typedef struct {
     Disturbance disturbance;
 
     GArray *failed; /* guint: the scripts, styles and calls of `run` that failed. Only a field run fills it. */
+
+    /* For the lab. A sample that was read from a shard has none of these. */
+    GArray *details;    /* RequestDetail, one for each request of `run` */
+    GArray *long_tasks; /* LoadSpan */
+    char **ready;       /* as in Load */
 
     /* Only a replay fills these. */
     GPtrArray *unrecorded, *stubbed, *synthesised; /* Unrecorded *: what got a 404, a stub, a made-up preflight */

@@ -25,12 +25,13 @@ static void add_origin(Table *table, const json_t *line)
     g_autoptr(GDateTime) local = at ? g_date_time_to_local(at) : NULL;
     g_autofree char *when = local ? g_date_time_format(local, "%Y-%m-%d %H:%M") : NULL;
     const char *commit = json_text_at(line, "commit"), *archive = json_text_at(line, "archive");
+    const char *dist = json_text_at(line, "dist");
     add_text(table, TONE_PLAIN, when);
     table_cell(table, TONE_PLAIN, "%.7s%s", commit ? commit : "",
                json_is_true(json_object_get(line, "dirty")) ? "+" : "");
     add_text(table, TONE_PLAIN, json_text_at(line, "label"));
     add_text(table, TONE_PLAIN, json_text_at(line, "command"));
-    add_text(table, TONE_FAINT, archive ? archive : json_text_at(line, "url"));
+    add_text(table, TONE_FAINT, dist ? dist : archive ? archive : json_text_at(line, "url"));
 }
 
 static bool is_over_budget(const json_t *trial, const char *build)
