@@ -3,8 +3,8 @@
  *   result     what --json prints
  *   pictures   what is too large for that: waterfalls, link use and films, as page/types.js describes them
  *
- * A result with `checks` is the lab's: coverage's own, or a scan's, which may hold `trial` (a replay's result, which
- * the pictures are of), `coverage`, `profile` and `chunkDiscovery`.
+ * A result with `checks` is the lab's: coverage's own, or a scan's, which is a replay's result that may also hold
+ * `verdict`, `coverage`, `profile` and `chunkDiscovery`.
  *
  * Either may come from another person's file. The caller owns what each function returns. */
 #pragma once

@@ -1,10 +1,10 @@
 // The report of `coverage` or `scan`: the checklist, then what each analysis found.
 import { chunkSizes, coldBytes, ranking, rowName, scriptMap, styleUse } from './coverage.js';
 import { el, guarded, named, section } from './dom.js';
-import { KB, MS, amount, counted, cutName, percentOf } from './format.js';
+import { KB, MS, amount, capital, counted, cutName, percentOf } from './format.js';
 import { card, warningList } from './summary.js';
 import { trial } from './trial.js';
-/** @import { Check, Coverage, Discovery, Lab, Pictures, Profile } from './types.js' */
+/** @import { Check, Coverage, Discovery, Lab, Pictures, Profile, Result } from './types.js' */
 
 const CHECK_TONES = new Map([
   ['OPEN', 'bad'],
@@ -39,6 +39,15 @@ function leadCard(checks, coverage) {
       ` Of ${amount(initial.totalBytes, KB)} of script fetched before ${cutName(coverage?.leadCut ?? '')}, ${amount(initial.coldBytes, KB)} (${percentOf(initial.coldBytes, initial.totalBytes)}) had not run by then.`,
   ]);
 }
+
+/** @param {Lab} lab */
+const keepCard = ({ keep, keepReason = '' }) =>
+  keep != null &&
+  card(keep ? 'good' : 'doubtful', 'Against the baseline', [
+    el('strong', keep ? 'Keep this change.' : 'No gain was shown.'),
+    ' ',
+    named(`${capital(keepReason)}.`),
+  ]);
 
 /** @param {Profile} profile */
 function bootCpu({ cut, totalMs, sourceMs, unattributedMs, engineMs, modules, unattributed, engine }) {
@@ -79,12 +88,14 @@ function lateChunks({ lcp }) {
 export function labReport(result, pictures) {
   /** @type {Lab} */
   const lab = 'leadCut' in result ? { checks: result.checks, coverage: result } : result;
-  const { checks, coverage, profile, chunkDiscovery, trial: paired } = lab;
+  const { coverage, profile, chunkDiscovery } = lab;
+  const { checks } = lab.verdict ?? lab;
   return [
+    () => keepCard(lab),
     () => leadCard(checks, coverage),
-    () => el('div.summary', warningList([...new Set([lab, coverage, profile].flatMap((part) => part?.warnings ?? []))])),
+    () => el('div.summary', warningList([...new Set([coverage, profile].flatMap((part) => part?.warnings ?? []))])),
     () => checklist(checks),
-    () => paired && trial(paired, pictures),
+    () => lab.variants && trial(/** @type {Result} */ (lab), pictures),
     ...[scriptMap, coldBytes, chunkSizes, styleUse].map((draw) => () => coverage && draw(coverage)),
     () => profile && bootCpu(profile),
     () => chunkDiscovery && lateChunks(chunkDiscovery),

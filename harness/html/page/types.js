@@ -164,8 +164,10 @@ export {};
  *
  * @typedef {object} Lab
  * @property {Check[]} checks
- * @property {string[]} [warnings]
- * @property {Result | null} [trial]
+ * @property {{checks: Check[]}} [verdict]
+ * @property {boolean | null} [keep]
+ * @property {string} [keepReason]
+ * @property {Result['variants']} [variants] with all else of a Result
  * @property {Coverage | null} [coverage]
  * @property {Profile | null} [profile]
  * @property {Discovery | null} [chunkDiscovery]
