@@ -49,15 +49,15 @@ char *demo_find(GError **error)
     return NULL;
 }
 
-/* Statements that all run, and that compress about as real code does. Each path has its own. */
+/* Statements that all run, cost little CPU, and compress to about two fifths. Each path has its own. */
 static void add_weight(GString *text, const char *path, size_t bytes)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(path));
     for (size_t end = text->len + bytes; text->len < end;) {
         g_string_append_printf(text, "  value = (Math.imul(value, %d) + '", g_rand_int_range(random, 1000, 99999));
-        for (int i = 0; i < 32; i++)
-            g_string_append_c(text, (char)g_rand_int_range(random, 'a', 'z' + 1));
-        g_string_append(text, "'.charCodeAt(value & 31)) >>> 0;\n");
+        for (int i = 0; i < 256; i++)
+            g_string_append_c(text, "aeilnst "[g_rand_int_range(random, 0, 8)]);
+        g_string_append(text, "'.charCodeAt(value & 255)) >>> 0;\n");
     }
 }
 

@@ -94,7 +94,7 @@ static void each_mapped_line_is_that_of_its_source(G_GNUC_UNUSED void **state)
     g_auto(GStrv) code = lines_of("app/dist/", entry, ""), text = lines_of("app/dist/", entry, ".map"), source = NULL;
     g_autoptr(SourceMap) map = map_parse(text[0], strlen(text[0]), NULL);
     assert_non_null(map);
-    assert_true(map->segments->len > 2000);
+    assert_true(map->segments->len > 500);
     int32_t current = MAP_NONE;
     for (guint i = 0; i < map->segments->len; i++) {
         const Segment *segment = &g_array_index(map->segments, Segment, i);
