@@ -2,6 +2,7 @@
 
 #include "harness/cli/aim.h"
 #include "harness/cli/command.h"
+#include "harness/cli/outlet.h"
 #include "harness/cli/output.h"
 #include "harness/report/next.h"
 
@@ -17,7 +18,8 @@ static bool show(const Arguments *arguments, const json_t *result, GError **erro
 
 static Status run_coverage(const Arguments *arguments, GError **error)
 {
-    g_autoptr(Target) target = aim_target(arguments, error);
+    g_autoptr(Outlet) outlet = outlet_new(arguments, error);
+    g_autoptr(Target) target = outlet ? aim_target(arguments, error) : NULL;
     if (!target)
         return STATUS_ERROR;
     Cut cut = (Cut)arguments_number(arguments, FLAG_CUT, CUT_AUTO);
@@ -30,8 +32,8 @@ static Status run_coverage(const Arguments *arguments, GError **error)
     if (!result)
         return STATUS_ERROR;
     json_object_set_new(result, "next", json_pack("{ss}", "verdict", "reprise verdict"));
-    return target_save(target, COVERAGE_FILE, result, error) && show(arguments, result, error) ? STATUS_DONE
-                                                                                               : STATUS_ERROR;
+    bool is_shown = target_save(target, COVERAGE_FILE, result, error) && show(arguments, result, error);
+    return outlet_write_report(outlet, result, NULL) && is_shown ? STATUS_DONE : STATUS_ERROR;
 }
 
 const Command coverage_command = {
@@ -45,6 +47,7 @@ const Command coverage_command = {
             NULL},
     .examples = (const char *const[]){"reprise coverage --dist dist",
                                       "reprise coverage --dist dist --archive shop.site --top 30", NULL},
-    .flags = (const FlagId[]){AIM_FLAGS, FLAG_CUT, FLAG_TOP, AIM_LOAD_FLAGS, FLAG_JSON, FLAG_HELP, FLAG_NONE},
+    .flags =
+        (const FlagId[]){AIM_FLAGS, FLAG_CUT, FLAG_TOP, AIM_LOAD_FLAGS, FLAG_REPORT, FLAG_JSON, FLAG_HELP, FLAG_NONE},
     .run = run_coverage,
 };

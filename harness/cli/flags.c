@@ -74,7 +74,7 @@ const Flag flags[FLAG_COUNT] = {
                     .value_is_optional = true},
     [FLAG_SHARD] = {"--shard", "I/N", .help = "measure one share of the pairs or of the sweep, and print it for merge"},
     [FLAG_SHARDS] = {"SHARD.json", "", "what replay --shard printed", .repeats = true, .is_operand = true},
-    [FLAG_REPORT] = {"--report", "FILE.html", .help = "also write the result as one page, with waterfalls"},
+    [FLAG_REPORT] = {"--report", "FILE.html", .help = "also write the result as one page, with charts"},
     [FLAG_MARKDOWN] = {"--markdown", .help = "print the result as a comment for a pull request"},
     [FLAG_LABEL] = {"--label", "TEXT", .help = "a name for this result in the history"},
     [FLAG_LAST] = {"--last", "N", "how many results to list (default 20)", VALUE_WHOLE, .least = 1, .most = 10000},

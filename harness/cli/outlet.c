@@ -44,8 +44,11 @@ void outlet_free(Outlet *outlet)
     g_free(outlet);
 }
 
-static bool write_report(Draft *report, const json_t *result, const json_t *pictures)
+bool outlet_write_report(const Outlet *outlet, const json_t *result, const json_t *pictures)
 {
+    Draft *report = outlet->report;
+    if (!report)
+        return true;
     g_autoptr(GError) error = NULL;
     g_autofree char *html = html_report(result, pictures);
     if (draft_write(report, html, strlen(html), &error) && draft_commit(report, &error))
@@ -72,7 +75,7 @@ Status outlet_send(const Outlet *outlet, const Provenance *provenance, json_t *r
     if (!history_append(arguments_command(outlet->arguments), provenance, result, &cause))
         log_line("The result is not in the ledger: %s; set REPRISE_STATE to a folder that can be written",
                  cause->message);
-    if ((outlet->report && !write_report(outlet->report, result, pictures)) || !is_printed)
+    if (!outlet_write_report(outlet, result, pictures) || !is_printed)
         return STATUS_ERROR;
     return arguments_has(outlet->arguments, FLAG_EXIT_CODE) ? judged : STATUS_DONE;
 }

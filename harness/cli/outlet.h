@@ -21,6 +21,9 @@ Outlet *outlet_new(const Arguments *arguments, GError **error);
 void outlet_free(Outlet *outlet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outlet, outlet_free)
 
+/* Only the report, if one was asked for. A failure is logged. */
+bool outlet_write_report(const Outlet *outlet, const json_t *result, const json_t *pictures);
+
 /* Adds the label to `result`, and tries every destination, whichever fails. `pictures` are only for a report. It
  * returns `judged` with --exit-code. A report that fails is logged and gives STATUS_ERROR with no `error`, so that
  * stdout holds the result alone; a ledger that fails is only logged. */
