@@ -48,12 +48,13 @@ static const char *first_step(const json_t *checks, CheckState state)
     return NULL;
 }
 
-/* No lead is worth following while a signal is old, or the page is not the real one. */
+/* No lead is worth following while the timing is missing, or the page is not the real one. */
 static const char *next_step(const json_t *checks)
 {
     for (size_t i = 0; i < json_array_size(checks); i++) {
         const json_t *check = json_array_get(checks, i);
-        if (check_state(check) == CHECK_UNKNOWN && g_strcmp0(json_text_at(check, "id"), "timing") == 0)
+        const char *id = json_text_at(check, "id");
+        if (check_state(check) == CHECK_UNKNOWN && (g_strcmp0(id, "timing") == 0 || g_strcmp0(id, "answers") == 0))
             return json_text_at(check, "next");
     }
     const char *step = first_step(checks, CHECK_OPEN);

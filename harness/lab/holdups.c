@@ -106,9 +106,42 @@ static bool has_css_gate(const Sample *sample)
     return styles_gate(sample, styles_that_are(sample, BLOCKING_YES));
 }
 
+/* The last to arrive of what a render can wait for. Of images, that is only the LCP's own. */
+static const RunRequest *find_gate(const Sample *sample, double from_ms, double to_ms)
+{
+    const RunRequest *gate = sample_lcp_request(sample);
+    if (gate && !(gate->end_ms > from_ms && sort_of(gate) == SORT_IMAGE))
+        gate = NULL;
+    for (Sort sort = 0; sort < SORT_IMAGE; sort++) {
+        const RunRequest *last = tally_of(sample, sort, from_ms, to_ms, NULL).last;
+        if (last && (!gate || (last->end_ms > gate->end_ms && sort_of(gate) != SORT_IMAGE)))
+            gate = last;
+    }
+    return gate;
+}
+
+/* The time from the load event to the LCP, and what fills it. */
+typedef struct {
+    double length_ms;
+    const RunRequest *gate; /* NULL if no request explains it */
+    bool is_busy;           /* long tasks fill most of what follows the last request */
+} RenderGap;
+
+static RenderGap find_gap(const Sample *sample)
+{
+    double load_ms = sample->metrics[METRIC_LOAD], lcp_ms = sample->metrics[METRIC_LCP];
+    const RunRequest *gate = find_gate(sample, load_ms, lcp_ms);
+    double since_ms = gate ? gate->end_ms : load_ms, rest_ms = lcp_ms - since_ms;
+    bool ends_early = since_ms - load_ms < fmin(GAP_LEAST_MS, rest_ms);
+    return (RenderGap){lcp_ms - load_ms, ends_early ? NULL : gate,
+                       long_tasks_ms(sample, since_ms, lcp_ms) >= rest_ms / 2};
+}
+
+/* With no cause in sight, a short one may be no more than the first frame on a slow CPU. */
 static bool has_gap(const Sample *sample)
 {
-    return sample->metrics[METRIC_LCP] - sample->metrics[METRIC_LOAD] >= GAP_LEAST_MS;
+    RenderGap gap = find_gap(sample);
+    return gap.length_ms >= (gap.gate || gap.is_busy ? GAP_LEAST_MS : 2 * GAP_LEAST_MS);
 }
 
 static bool has_busy_start(const Sample *sample)
@@ -173,20 +206,6 @@ static void add_css(json_t *result, const Variant *variant)
                               : "no style sheet blocks the FCP");
 }
 
-/* The last to arrive of what a render can wait for. Of images, that is only the LCP's own. */
-static const RunRequest *find_gate(const Sample *sample, double from_ms, double to_ms)
-{
-    const RunRequest *gate = sample_lcp_request(sample);
-    if (gate && !(gate->end_ms > from_ms && sort_of(gate) == SORT_IMAGE))
-        gate = NULL;
-    for (Sort sort = 0; sort < SORT_IMAGE; sort++) {
-        const RunRequest *last = tally_of(sample, sort, from_ms, to_ms, NULL).last;
-        if (last && (!gate || (last->end_ms > gate->end_ms && sort_of(gate) != SORT_IMAGE)))
-            gate = last;
-    }
-    return gate;
-}
-
 static guint count_late_scripts(const Sample *sample, Metric paint)
 {
     guint count = 0;
@@ -229,7 +248,8 @@ static void add_gap(json_t *result, const Variant *variant)
     static const char id[] = "render-gap";
     Flagged gap = flag(result, "renderGap", variant, has_gap);
     const Sample *sample = gap.example;
-    double load_ms = sample->metrics[METRIC_LOAD], lcp_ms = sample->metrics[METRIC_LCP], gap_ms = lcp_ms - load_ms;
+    RenderGap found = find_gap(sample);
+    double gap_ms = found.length_ms;
     put_number(gap.json, "gapMs", gap_ms < 0 ? 0 : gap_ms);
     g_autofree char *evidence = weigh_gap(gap.json, sample);
     json_object_set_new(gap.json, "gate", json_null());
@@ -238,20 +258,17 @@ static void add_gap(json_t *result, const Variant *variant)
                   isnan(gap_ms) ? "the page had no load event" : "the LCP does not wait for work after the load event");
         return;
     }
-    const RunRequest *gate = find_gate(sample, load_ms, lcp_ms);
-    double since_ms = gate ? gate->end_ms : load_ms, rest_ms = lcp_ms - since_ms;
-    /* A request that ends early in the gap does not explain it. */
-    if (gate && since_ms - load_ms < GAP_LEAST_MS && rest_ms > gap_ms / 2)
-        gate = NULL;
-    bool is_busy = long_tasks_ms(sample, since_ms, lcp_ms) >= rest_ms / 2;
+    const RunRequest *gate = found.gate;
+    bool is_busy = found.is_busy;
     const char *type = gate ? sorts[sort_of(gate)].key : is_busy ? "cpu" : "other";
     json_object_set_new(gap.json, "gate",
                         json_pack("{ss so so}", "type", type, "url", json_from_text(gate ? gate->url : NULL), "endMs",
                                   json_from_number(gate ? gate->end_ms : NAN)));
     g_autofree char *name = gate ? kinship_name(gate) : NULL;
-    g_autofree char *cause = gate
-                                 ? g_strdup_printf("%.0f ms after the %s %s", rest_ms, sorts[sort_of(gate)].noun, name)
-                                 : g_strdup(is_busy ? "behind long tasks" : "behind neither a request nor a long task");
+    g_autofree char *cause =
+        gate ? g_strdup_printf("%.0f ms after the %s %s", sample->metrics[METRIC_LCP] - gate->end_ms,
+                               sorts[sort_of(gate)].noun, name)
+             : g_strdup(is_busy ? "behind long tasks" : "behind neither a request nor a long task");
     check_add(result, id, CHECK_OPEN,
               gate      ? sorts[sort_of(gate)].advice
               : is_busy ? "reprise profile --cut lcp"

@@ -170,7 +170,9 @@ static const Unrecorded *find_telling_miss(const Variant *variant, bool *is_call
     const Unrecorded *found = NULL;
     for (guint i = 0; i < variant->unrecorded->len; i++) {
         const Unrecorded *miss = variant->unrecorded->pdata[i];
-        if (g_hash_table_contains(calls, miss->url) && (!found || (miss->before_lcp && !found->before_lcp)))
+        bool is_beacon = !miss->before_lcp && !miss->operation && !g_str_equal(miss->method, "GET");
+        if (g_hash_table_contains(calls, miss->url) && !is_beacon &&
+            (!found || (miss->before_lcp && !found->before_lcp)))
             found = miss;
     }
     *is_call = found != NULL;
@@ -191,8 +193,7 @@ static void check_answers(json_t *result, const Target *target, const Variant *v
     g_autofree char *next =
         target->is_recorded
             ? next_append_command(target->archive, miss->method, miss->url)
-            : g_strdup_printf("reprise record --url PAGE_URL --build %s --out DIR && reprise scan --archive DIR --pin",
-                              dist);
+            : g_strdup_printf("reprise record --url PAGE_URL --build %s --out DIR && reprise scan --archive DIR", dist);
     check_add(result, "answers", CHECK_UNKNOWN, next, "%s got a 404, so this may not be the page that users see; %s",
               name,
               target->is_recorded ? "the archive lacks it"

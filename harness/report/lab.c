@@ -34,6 +34,9 @@ static void show_keep(Text *text, const Measurement *measurement)
     else
         text_add(text, fault ? TONE_BAD : TONE_STRONG, "Not compared");
     text_line(text, TONE_PLAIN, ": %s.", json_text_at(result, "keepReason"));
+    if (json_is_true(json_object_get(result, "needsArchive")))
+        text_line(text, TONE_DOUBTFUL,
+                  "The page's API calls got 404s, so these are its times without its data: it needs an --archive.");
     if (measurement->beside == BESIDE_INCOMPARABLE) {
         g_autofree char *copy = shell_word(measurement->baseline.build);
         text_line(text, TONE_DOUBTFUL, "The baseline is incomparable: %s.", measurement->baseline.incomparable);
