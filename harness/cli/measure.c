@@ -5,6 +5,7 @@
 #include "harness/cli/outlet.h"
 #include "harness/cli/output.h"
 #include "harness/cli/settings.h"
+#include "harness/coverage/coverage.h"
 #include "harness/html/html.h"
 #include "harness/lab/check.h"
 #include "harness/lab/checklist.h"
@@ -109,8 +110,10 @@ static void take_signal(const Signal *signal, const Measurement *measurement, Te
 static bool analyse(const Measurement *measurement, Text *text, const char **step, GError **error)
 {
     g_autoptr(json_t) failures = json_object();
+    static const Signal coverage = {"coverage", COVERAGE_FILE, coverage_run, coverage_print_brief};
     static const Signal profile = {"profile", PROFILE_FILE, profile_run, profile_print_brief};
     json_object_update_new(measurement->result, json_pack("{sn sn}", "coverage", "profile"));
+    take_signal(&coverage, measurement, text, failures);
     if (!measurement->options.is_quick && !interrupt_signal())
         take_signal(&profile, measurement, text, failures);
     if (!interrupt_check(error))

@@ -99,12 +99,16 @@ static bool add_saved(json_t *list, const Target *target, const char *signal, co
 {
     g_autofree char *name = g_strconcat(signal, ".json", NULL), *cure = g_strconcat("reprise ", signal, NULL);
     g_auto(Saved) saved = {0};
-    if (json_text_at(failures, signal))
-        add_unknown(list, signal, cure, "it failed: ", json_text_at(failures, signal));
-    else if (target_read(target, name, &saved, error))
-        checklist_add(list, signal, saved.json, saved.stale, cure);
+    g_autoptr(GError) unread = NULL;
+    const char *failure = json_text_at(failures, signal);
+    if (!failure && !target_read(target, name, &saved, &unread))
+        failure = unread->message;
+    if (unread && !failures)
+        return error_set(error, "%s", unread->message);
+    if (failure)
+        add_unknown(list, signal, cure, "it failed: ", failure);
     else
-        return false;
+        checklist_add(list, signal, saved.json, saved.stale, cure);
     return true;
 }
 

@@ -202,8 +202,7 @@ static void add_css(json_t *result, const Variant *variant)
                   "the page's own timing does not say whether its style sheets held up the FCP");
     else
         check_add(result, id, CHECK_CLEAR, NULL, "%s",
-                  styles.last ? "the FCP waits longer for something else than for CSS"
-                              : "no style sheet blocks the FCP");
+                  styles.last ? "blocking CSS is not what the FCP waits for" : "no style sheet blocks the FCP");
 }
 
 static guint count_late_scripts(const Sample *sample, Metric paint)
