@@ -8,11 +8,35 @@
 
 #include <signal.h>
 
-const Command *const commands[] = {
-    &record_command,  &replay_command,  &field_command,    &merge_command,  &history_command, &serve_command,
-    &inspect_command, &edit_command,    &pack_command,     &import_command, &export_command,  &target_command,
-    &scan_command,    &measure_command, &baseline_command, &status_command, &verdict_command, &coverage_command,
-    &profile_command, &gen_command,     &build_command,    &defer_command,  &undefer_command, NULL};
+const Command *const commands[] = {&record_command,
+                                   &replay_command,
+                                   &field_command,
+                                   &merge_command,
+                                   &history_command,
+                                   &serve_command,
+                                   &inspect_command,
+                                   &edit_command,
+                                   &pack_command,
+                                   &import_command,
+                                   &export_command,
+                                   &target_command,
+                                   &scan_command,
+                                   &measure_command,
+                                   &baseline_command,
+                                   &status_command,
+                                   &verdict_command,
+                                   &coverage_command,
+                                   &profile_command,
+                                   &graph_command,
+                                   &what_if_command,
+                                   &cut_command,
+                                   &why_command,
+                                   &graph_diff_command,
+                                   &gen_command,
+                                   &build_command,
+                                   &defer_command,
+                                   &undefer_command,
+                                   NULL};
 
 static void show_lines(Text *text, const char *indent, const char *const *lines)
 {
