@@ -52,7 +52,7 @@ static Status report(const Outlet *outlet, const Provenance *provenance, const F
     report_field_text(text, field, out, next);
     Status status = outlet_send(outlet, provenance, json, text, pictures, judge(field->trial), error);
     g_autoptr(GError) cause = NULL;
-    if (report_field_write(json, out, &cause))
+    if (report_field_write(json, out, &cause) && report_field_write_diagnoses(field, out, &cause))
         return status;
     log_line("reprise: %s", cause->message);
     return STATUS_ERROR;
@@ -94,6 +94,12 @@ static Status run_config(const Arguments *arguments, const Config *config, GErro
         .redact = config->redact,
         .allow_busy = arguments_has(arguments, FLAG_ALLOW_BUSY),
     };
+    options.diagnoses = !arguments_has(arguments, FLAG_NO_DIAGNOSTIC);
+    options.cut = (Cut)arguments_number(arguments, FLAG_CUT, options.load.gate ? CUT_GATE : CUT_LCP);
+    if (options.cut == CUT_GATE && !options.load.gate) {
+        error_set(error, "--cut gate needs a gate; name the request with --gate, or give another --cut");
+        return STATUS_ERROR;
+    }
     g_autoptr(SiteState) state = NULL;
     if (!settings_patience(arguments, &options.load.settle_ms, &options.load.timeout_ms, error) ||
         !judging_read(arguments, FLAG_FIELD_PAIRS, config->variants->len, FIELD_RUNS, &options.rule, error) ||
@@ -121,7 +127,8 @@ static Status run_url(const Arguments *arguments, GError **error)
 
 static Status run_field(const Arguments *arguments, GError **error)
 {
-    if (!settings_check_login(arguments, error) || !arguments_exclude(arguments, FLAG_CONFIG, FLAG_URL, error))
+    if (!settings_check_login(arguments, error) || !arguments_exclude(arguments, FLAG_CONFIG, FLAG_URL, error) ||
+        !arguments_exclude(arguments, FLAG_CUT, FLAG_NO_DIAGNOSTIC, error))
         return STATUS_ERROR;
     if (arguments_has(arguments, FLAG_URL))
         return run_url(arguments, error);
@@ -141,13 +148,13 @@ const Command field_command = {
         (const char *const[]){
             "Loads each deployed variant in turn over the real network, and compares them as replay does. A",
             "variant is chosen by a cookie or a query. The report has redacted URLs, and no cookie or page text.",
-            NULL},
+            "Two more loads of each variant then take its coverage and its CPU profile.", NULL},
     .examples = (const char *const[]){"reprise field --config field.json --attach",
                                       "reprise field --url https://example.com/ --gate /api/items", NULL},
-    .flags = (const FlagId[]){FLAG_CONFIG,  FLAG_URL,       FLAG_FIELD_PAIRS, FLAG_MAX_TIME, FLAG_THRESHOLD,
-                              FLAG_BUDGET,  FLAG_FIELD_OUT, FLAG_EXIT_CODE,   FLAG_ATTACH,   FLAG_STORAGE_STATE,
-                              FLAG_COOKIE,  FLAG_HEADER,    FLAG_BLOCK,       FLAG_GATE,     FLAG_IGNORE_LCP,
-                              FLAG_SETTLE,  FLAG_TIMEOUT,   FLAG_ALLOW_BUSY,  FLAG_CHROME,   FLAG_CHROME_ARG,
-                              OUTLET_FLAGS, FLAG_HELP,      FLAG_NONE},
+    .flags = (const FlagId[]){FLAG_CONFIG, FLAG_URL,           FLAG_FIELD_PAIRS, FLAG_MAX_TIME, FLAG_THRESHOLD,
+                              FLAG_BUDGET, FLAG_FIELD_OUT,     FLAG_EXIT_CODE,   FLAG_ATTACH,   FLAG_STORAGE_STATE,
+                              FLAG_COOKIE, FLAG_HEADER,        FLAG_BLOCK,       FLAG_GATE,     FLAG_IGNORE_LCP,
+                              FLAG_SETTLE, FLAG_TIMEOUT,       FLAG_ALLOW_BUSY,  FLAG_CHROME,   FLAG_CHROME_ARG,
+                              FLAG_CUT,    FLAG_NO_DIAGNOSTIC, OUTLET_FLAGS,     FLAG_HELP,     FLAG_NONE},
     .run = run_field,
 };

@@ -20,6 +20,7 @@ FieldRun *field_new(const FieldOptions *options)
                         .trial = trial_new(&options->rule),
                         .redactor = redactor_new(options->redact),
                         .fingerprints = g_new0(char *, options->variants->len),
+                        .diagnoses = g_new0(Diagnosis, options->variants->len),
                         .outliers = g_ptr_array_new_with_free_func((GDestroyNotify)outliers_free)};
     for (guint i = 0; i < options->variants->len; i++) {
         const ConfigVariant *variant = options->variants->pdata[i];
@@ -34,8 +35,11 @@ FieldRun *field_new(const FieldOptions *options)
 
 void field_free(FieldRun *field)
 {
-    for (guint i = 0; i < field->trial->variants->len; i++)
+    for (guint i = 0; i < field->trial->variants->len; i++) {
         g_free(field->fingerprints[i]);
+        diagnosis_clear(&field->diagnoses[i]);
+    }
+    g_free(field->diagnoses);
     g_free(field->fingerprints);
     g_free(field->chrome_version);
     g_free(field->renderer);

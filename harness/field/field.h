@@ -7,6 +7,7 @@
 #pragma once
 
 #include "harness/config/config.h"
+#include "harness/field/diagnosis.h"
 #include "harness/field/outliers.h"
 #include "harness/field/redactor.h"
 
@@ -19,13 +20,16 @@ typedef struct {
     const GPtrArray *redact;   /* GRegex *, or NULL */
     Rule rule;
     bool allow_busy;
+    bool diagnoses; /* each variant gets a diagnostic run, up to `cut` */
+    Cut cut;
 } FieldOptions;
 
 typedef struct {
     FieldOptions options;
     Trial *trial;
     Redactor *redactor;
-    char **fingerprints; /* for each variant, reading_fingerprint; NULL if unknown */
+    char **fingerprints;  /* for each variant, reading_fingerprint; NULL if unknown */
+    Diagnosis *diagnoses; /* for each variant */
     char *chrome_version, *renderer;
     GPtrArray *outliers; /* Outliers *, from field_conclude: one for each variant after the first */
 } FieldRun;
@@ -34,7 +38,7 @@ FieldRun *field_new(const FieldOptions *options);
 void field_free(FieldRun *field);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FieldRun, field_free)
 
-/* Launches or attaches to Chrome, and plays the rounds. */
+/* Launches or attaches to Chrome, plays the rounds, and then makes the diagnostic runs. */
 bool field_measure(FieldRun *field, GError **error);
 
 /* Makes the run invalid if `fingerprint`, of a variant after the rounds, is no longer its own but another's. */

@@ -1,5 +1,7 @@
 #include "harness/report/field.h"
 
+#include "harness/coverage/coverage.h"
+#include "harness/profile/profile.h"
 #include "harness/report/next.h"
 #include "harness/report/trial.h"
 #include "harness/report/why.h"
@@ -50,6 +52,22 @@ static void add_outliers(json_t *comparison, const Variant *base, const Outliers
                         outliers->loads->len ? comparison_to_json(base, &outliers->without) : json_null());
 }
 
+static json_t *diagnosis_to_json(const Diagnosis *diagnosis)
+{
+    if (!diagnosis->coverage)
+        return json_null();
+    json_t *reasons = json_array();
+    const json_t *files[] = {diagnosis->coverage, diagnosis->profile};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        json_t *reason = json_object_get(files[i], "invalidReason");
+        if (reason && !json_equal(reason, json_array_get(reasons, 0)))
+            json_array_append(reasons, reason);
+    }
+    return json_pack("{sb so sO? so}", "valid", json_array_size(reasons) == 0, "invalidReasons", reasons, "buildMatch",
+                     json_object_get(diagnosis->coverage, "buildMatch"), "buildProblem",
+                     json_from_text(diagnosis->build_problem));
+}
+
 json_t *report_field_json(const FieldRun *field, const char *out, json_t *next)
 {
     const GPtrArray *variants = field->trial->variants;
@@ -60,6 +78,10 @@ json_t *report_field_json(const FieldRun *field, const char *out, json_t *next)
         json_object_set_new(own, "url",
                             redacted_to_json(field, ((const ConfigVariant *)field->options.variants->pdata[i])->url));
         json_object_set_new(own, "nonGetRequests", non_gets_to_json(variant));
+        json_object_set_new(own, "diagnostic", diagnosis_to_json(&field->diagnoses[i]));
+        json_object_set_new(own, "field",
+                            json_pack("{ss ss?}", "variant", variant->name, "cut",
+                                      field->options.diagnoses ? cut_key(field->options.cut) : NULL));
         if (i > 0)
             add_outliers(json_object_get(json_object_get(json, "comparisons"), variant->name), variants->pdata[0],
                          field->outliers->pdata[i - 1]);
@@ -107,6 +129,27 @@ static void show_outliers(Text *text, const Variant *base, const Outliers *outli
     comparison_to_text(text, base, &outliers->without);
 }
 
+static void show_study(Text *text, const char *what, const json_t *file, void (*show)(Text *, const json_t *))
+{
+    const char *reason = json_text_at(file, "invalidReason");
+    text_break(text);
+    if (reason)
+        text_line(text, TONE_DOUBTFUL, "  The load for its %s is invalid: %s", what, reason);
+    else
+        show(text, file);
+}
+
+static void show_diagnosis(Text *text, const Variant *variant, const Diagnosis *diagnosis, const char *out)
+{
+    text_break(text);
+    text_add(text, TONE_STRONG, "Diagnostic run of %s", variant->name);
+    text_line(text, TONE_FAINT, ": " COVERAGE_FILE " and " PROFILE_FILE " in %s/%s", out, variant->name);
+    if (diagnosis->build_problem)
+        text_line(text, TONE_DOUBTFUL, "  its build was not used: %s", diagnosis->build_problem);
+    show_study(text, "coverage", diagnosis->coverage, coverage_print_brief);
+    show_study(text, "profile", diagnosis->profile, profile_print_brief);
+}
+
 void report_field_text(Text *text, const FieldRun *field, const char *out, json_t *next)
 {
     const Trial *trial = field->trial;
@@ -119,6 +162,8 @@ void report_field_text(Text *text, const FieldRun *field, const char *out, json_
     trial_tables_to_text(text, trial);
     for (guint i = 0; i < variants->len; i++)
         show_chain(text, variants->pdata[i]);
+    for (guint i = 0; field->options.diagnoses && i < variants->len; i++)
+        show_diagnosis(text, variants->pdata[i], &field->diagnoses[i], out);
     if (variants->len > 1)
         text_break(text);
     for (guint i = 1; i < variants->len; i++) {

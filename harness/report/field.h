@@ -15,3 +15,6 @@ char *report_field_prepare(const FieldRun *field, const char *out, GError **erro
 /* Writes `report` as field-report.json, and each of its variants as VARIANT/runtime-metrics.json, for the owner alone.
  */
 bool report_field_write(json_t *report, const char *out, GError **error);
+
+/* The same for VARIANT/coverage.json and profile.json. Without a diagnostic run, it removes those of an earlier one. */
+bool report_field_write_diagnoses(const FieldRun *field, const char *out, GError **error);

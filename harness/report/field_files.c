@@ -1,4 +1,6 @@
 #include "archives/writer.h"
+#include "harness/coverage/coverage.h"
+#include "harness/profile/profile.h"
 #include "harness/report/field.h"
 
 #include <errno.h>
@@ -51,4 +53,26 @@ bool report_field_write(json_t *report, const char *out, GError **error)
             return false;
     }
     return write_json(report, out, "field-report.json", error);
+}
+
+static bool write_or_remove(const json_t *json, const char *folder, const char *name, GError **error)
+{
+    if (json)
+        return write_json(json, folder, name, error);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autoptr(json_t) earlier = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? json_load_file(path, 0, NULL) : NULL;
+    return !json_object_get(earlier, "field") || unlink(path) == 0 ||
+           error_set(error, "cannot remove the earlier %s: %s; give another --out", path, g_strerror(errno));
+}
+
+bool report_field_write_diagnoses(const FieldRun *field, const char *out, GError **error)
+{
+    for (guint i = 0; i < field->trial->variants->len; i++) {
+        g_autofree char *folder =
+            g_build_filename(out, ((const Variant *)field->trial->variants->pdata[i])->name, NULL);
+        if (!write_or_remove(field->diagnoses[i].coverage, folder, COVERAGE_FILE, error) ||
+            !write_or_remove(field->diagnoses[i].profile, folder, PROFILE_FILE, error))
+            return false;
+    }
+    return true;
 }

@@ -79,7 +79,7 @@ describe('field', () => {
   it('says beside the verdict that a cookie had no effect', async () => {
     const query = { preview: 'quick' };
     const config = configFile({ base: { query }, typo: { query, cookies: [{ name: 'relaese', value: 'slow' }] } });
-    const { code, stdout, stderr, temp } = await run(fieldArgs(config, '--runs', '1'));
+    const { code, stdout, stderr, temp } = await run(fieldArgs(config, '--runs', '1', '--no-diagnostic'));
     assert.equal(code, 0, stderr);
     assert.match(stdout, /Verdict on typo against base: .*\n {2}but typo: it loaded the very same/);
     assert.equal(walk(temp).filter((path) => path.endsWith('/field-report.json')).length, 1);

@@ -34,7 +34,7 @@ it('splits the LCP of a redirected image and of a data: image as the page does',
   t.after(() => origin.stop());
   const variants = { inline: { query: { image: 'inline' } }, moved: { query: { image: 'moved' } } };
   const config = join(folder({ 'field.json': JSON.stringify({ url: SITE, variants }) }), 'field.json');
-  const result = await runJson(['field', '--config', config, '--runs', '1', '--allow-busy', ...origin.chromeArgs]);
+  const result = await runJson(['field', '--config', config, '--runs', '1', '--allow-busy', '--no-diagnostic', ...origin.chromeArgs]);
 
   for (const name of Object.keys(variants)) {
     const { lcpParts } = result.variants[name];
