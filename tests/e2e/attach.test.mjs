@@ -9,7 +9,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
 import { QUICKLY, SITE, crossOrigin, deploy, page, reply, startOrigin, unpack } from './origin.mjs';
-import { eventually, folder, run, runJson, start } from './program.mjs';
+import { eventually, filesOf, folder, run, runJson, start } from './program.mjs';
 import { build, replayArgs, sawIn } from './scene.mjs';
 
 const html = (body, headers) => reply(page('', body), { type: 'text/html', headers });
@@ -169,6 +169,15 @@ describe("the user's own Chrome", () => {
   it('gives no number for a hidden page, and is left as it was after that error', async () => {
     const args = recordArgs(join(folder(), 'archive'), '--url', `${SITE}covered`, '--cookie', 'version=canary', ...QUICKLY, '--attach', `127.0.0.1:${chrome.port}`);
     assert.match((await runJson(args, 2)).error, /hidden.*leave its tab in front/);
+    assert.deepEqual(await look(), earlier);
+  });
+
+  it("takes a field run's coverage and profile, and is left as it was", async () => {
+    const out = join(folder(), 'out');
+    const { variants } = await runJson(['field', '--url', SITE, '--runs', '1', '--allow-busy', '--out', out, ...changes, '--attach', chrome.port]);
+    assert.deepEqual([variants.deployed.diagnostic.invalidReasons, variants.deployed.field.cut], [[], 'lcp']);
+    const kept = filesOf(out).map((path) => readFileSync(path, 'utf8')).join();
+    for (const [name, secret] of Object.entries(secrets)) assert.ok(!kept.includes(secret), `${name} is in the report`);
     assert.deepEqual(await look(), earlier);
   });
 
