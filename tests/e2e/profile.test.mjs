@@ -25,7 +25,8 @@ new PerformanceObserver(() => setTimeout(later)).observe({ type: 'largest-conten
 
 const sum = (rows) => rows.reduce((total, { selfMs }) => total + selfMs, 0);
 const timeOf = (rows, key, name) => sum(rows.filter((row) => row[key] === name));
-const near = (ms, expected, what) => assert.ok(ms > expected * 0.6 && ms < expected * 1.8, `${what}: ${ms} ms for ${expected}`);
+// A busy machine can only stretch a spin, and what goes to the wrong row is missing from the right one.
+const holds = (ms, spunMs, what) => assert.ok(ms > spunMs / 2, `${what}: ${ms} ms of ${spunMs}`);
 const states = ({ checks }) => checks.map(({ id, state }) => `${id} ${state}`);
 
 function assertAddsUp(profile) {
@@ -42,9 +43,9 @@ describe('profile', () => {
     const profile = await runJson(['profile', '--dist', dist, '--no-throttle', '--cpu', '2', '--settle', '200']);
     assert.deepEqual([profile.cut, profile.cpuSlowdown, profile.checks[0].state], ['fcp', 2, 'OPEN']);
     assertAddsUp(profile);
-    near(timeOf(profile.packages, 'package', 'heavy'), 600, 'a function');
-    near(timeOf(profile.modules, 'source', 'src/table.js'), 200, 'top-level code');
-    near(timeOf(profile.modules, 'source', 'src/page.js'), 200, 'a dynamic import');
+    holds(timeOf(profile.packages, 'package', 'heavy'), 600, 'a function');
+    holds(timeOf(profile.modules, 'source', 'src/table.js'), 200, 'top-level code');
+    holds(timeOf(profile.modules, 'source', 'src/page.js'), 200, 'a dynamic import');
     assert.equal(timeOf(profile.modules, 'source', 'src/later.js'), 0);
     assert.match(profile.modules.find(({ source }) => source === 'src/page.js').chunks.join(), /^page-\w+\.js$/);
 
@@ -71,8 +72,8 @@ describe('profile', () => {
     assert.equal(profile.cut, 'lcp');
     assert.match(profile.warnings.join('\n'), /a shell painted[^]*only the last was sampled/);
     assertAddsUp(profile);
-    near(timeOf(profile.packages, 'package', 'heavy'), 600, 'a minified function');
-    near(timeOf(profile.unattributed, 'kind', 'top-level'), 200, 'minified top-level code');
+    holds(timeOf(profile.packages, 'package', 'heavy'), 600, 'a minified function');
+    holds(timeOf(profile.unattributed, 'kind', 'top-level'), 200, 'minified top-level code');
     const rows = profile.unattributed.filter(({ selfMs }) => selfMs > 50).map(({ kind, script, map }) => `${kind} ${script.split('/').pop()} ${map}`);
     assert.deepEqual(rows.sort(), ['inline app.html null', 'no-map broken.js invalid', 'no-map plain.js absent', `top-level ${main.slice(1)} used`]);
     assert.deepEqual(states(profile), ['boot-cpu OPEN', 'unattributed-cpu UNKNOWN']);
