@@ -70,7 +70,8 @@ static Sample *load_variant(void *data, guint index, G_GNUC_UNUSED uint64_t seed
     Sample *sample = reading_sample(field->redactor, field->options.load.gate, load, error);
     if (sample && warm_up)
         field->fingerprints[index] = reading_fingerprint(load);
-    if (sample && field->options.diagnoses && field->options.cut == CUT_GATE && !session->gates->pdata[index])
+    if (sample && field->options.diagnoses && field->options.cut == CUT_GATE && !session->gates->pdata[index] &&
+        gate_find(field->redactor, field->options.load.gate, load))
         session->gates->pdata[index] = gate_literal(field->redactor, field->options.load.gate, load, NULL);
     return sample;
 }

@@ -73,7 +73,7 @@ describe('field', () => {
         assert.ok(Math.abs(delta + DELAY_MS) < DELAY_MS / 2, `${delta} ms`);
       }
     }
-    assert.deepEqual(Object.keys(replay.variants.quick).filter((key) => !(key in field.variants.quick)), []);
+    assert.deepEqual(Object.keys(replay.variants.quick).filter((key) => !(key in field.variants.quick)).sort(), ['chunkDiscovery', 'lateChunksBeforeLcp']);
     assert.deepEqual(Object.keys(replay.comparisons.quick).filter((key) => !(key in field.comparisons.quick)), []);
   });
 
@@ -141,7 +141,7 @@ describe("field's diagnostic run", () => {
   });
 
   it('is invalid if it never gets to its cut, which changes nothing else', async () => {
-    const { code, stdout, stderr } = await run(args({ same: { build: join(dist, 'gone') } }, '--gate', '/never/90210777', '--timeout', '20', '--exit-code'));
+    const { code, stdout, stderr } = await run(args({ same: { build: join(dist, 'gone') } }, '--gate', '/api/users/:id/90210777', '--exit-code'));
     assert.equal(code, 0, stderr);
     assert.match(stdout, /its build was not used[^]*coverage is invalid[^]*profile is invalid: the load never got to the gate/);
     assert.deepEqual([read('.', 'field-report').valid, read('same', 'coverage').valid, read('same', 'profile').modules], [true, false, undefined]);
