@@ -101,4 +101,6 @@ void profile_print_brief(Text *text, const json_t *profile)
 {
     print_totals(text, profile);
     print_section(text, profile, &modules, BRIEF_ROWS);
+    if (json_number_at(profile, "unattributedMs", 0) >= PROFILE_LEAD_MS)
+        print_section(text, profile, &unattributed, BRIEF_ROWS);
 }

@@ -34,5 +34,5 @@ json_t *profile_study(const ProfileStudy *study, json_t **raw, GError **error);
 /* Each table has at most `top` rows. The checks are left to check_print. */
 void profile_print(Text *text, const json_t *profile, size_t top);
 
-/* The totals, the heaviest sources and the warnings, for a part of a longer report. */
+/* The totals, the warnings and the heaviest rows, for a part of a longer report. */
 void profile_print_brief(Text *text, const json_t *profile);

@@ -144,8 +144,16 @@ static void show_diagnosis(Text *text, const Variant *variant, const Diagnosis *
     text_break(text);
     text_add(text, TONE_STRONG, "Diagnostic run of %s", variant->name);
     text_line(text, TONE_FAINT, ": " COVERAGE_FILE " and " PROFILE_FILE " in %s/%s", out, variant->name);
+    const json_t *match = json_object_get(diagnosis->coverage, "buildMatch");
+    double matched_kb = json_number_at(match, "matchedBytes", 0) / 1000,
+           all_kb = json_number_at(match, "totalBytes", 0) / 1000;
     if (diagnosis->build_problem)
         text_line(text, TONE_DOUBTFUL, "  its build was not used: %s", diagnosis->build_problem);
+    else if (!variant->dist)
+        text_line(text, TONE_PLAIN, "  to see its modules, give it a `build` with source maps in a config");
+    else if (match)
+        text_line(text, matched_kb < all_kb ? TONE_DOUBTFUL : TONE_PLAIN,
+                  "  its build matches %.1f of %.1f kB of the page's scripts", matched_kb, all_kb);
     show_study(text, "coverage", diagnosis->coverage, coverage_print_brief);
     show_study(text, "profile", diagnosis->profile, profile_print_brief);
 }
