@@ -4,6 +4,7 @@
 #include "harness/cli/output.h"
 #include "harness/cli/settings.h"
 #include "harness/lab/store.h"
+#include "harness/replay/blank.h"
 #include "harness/report/report.h"
 
 #include <stdlib.h>
@@ -77,7 +78,10 @@ static Status serve_target(const Arguments *arguments, ServingOptions options, G
     if (!target)
         return STATUS_ERROR;
     options.dist = target->dist;
-    options.archive = target->no_page ? NULL : target->archive;
+    /* A build with no base path needs no origin of its own, and so opens at the server's plain address too. */
+    const Archive *archive = target->archive;
+    bool is_at_top = archive->is_blank && archive->mounts->len == 1 && g_str_equal(archive->url, BLANK_ORIGIN "/");
+    options.archive = target->no_page || is_at_top ? NULL : archive;
     options.document = target->options.document;
     options.stubs = target->options.stubs;
     options.stub_count = target->options.stub_count;

@@ -1,6 +1,7 @@
 #include "harness/lab/baseline.h"
 
 #include "base/files.h"
+#include "harness/graph/lead.h"
 #include "harness/lab/store.h"
 #include "harness/ledger/provenance.h"
 
@@ -77,7 +78,9 @@ bool baseline_pin(const Target *target, const json_t *measured, GError **error)
     g_autoptr(Staging) staging = staging_new(target->folder);
     if (!staging)
         return error_set(error, "cannot copy the build to %s: %s; make room", target->folder, g_strerror(errno));
-    if (!target_remember(target, error) || !copy_build(target, staging->path, json_text_at(measured, "digest"), error))
+    if (!target_remember(target, error) ||
+        !copy_build(target, staging->path, json_text_at(measured, "digest"), error) ||
+        !graph_copy(target, staging->path, error))
         return false;
     if (rename(staging->path, folder) != 0)
         return error_set(error, "cannot make %s: %s; make room", folder, g_strerror(errno));

@@ -1,5 +1,6 @@
 #include "harness/lab/checklist.h"
 
+#include "harness/graph/lead.h"
 #include "harness/lab/check.h"
 #include "harness/lab/measurement.h"
 
@@ -118,6 +119,8 @@ json_t *checklist_gather(const Target *target, const json_t *failures, GError **
     if (!add_timing(list, target, error) || !add_saved(list, target, "coverage", failures, error) ||
         !add_saved(list, target, "profile", failures, error))
         return NULL;
+    g_autoptr(json_t) graph = graph_lead(target);
+    checklist_add(list, "graph", graph, NULL, "reprise graph");
     checklist_conclude(list);
     return g_steal_pointer(&list);
 }

@@ -17,9 +17,10 @@ const app = folder({
 const stateOf = (checks, id) => checks.find((check) => check.id === id).state;
 
 it('pins a first scan, and holds the next build to a copy of it', async () => {
-  const scan = start(['scan', '--app', app, '--features', 'menu,chart', '--no-throttle', '--settle', '200', '--runs', '2', '--allow-busy', '--json']);
+  await runJson(['target', app, '--features', 'menu,chart', '--no-throttle', '--settle', '200']);
+  const scan = start(['scan', '--runs', '2', '--allow-busy', '--json']);
   await eventually('the scan has a Chrome', () => processesUsing(scan.temp).length > 0 || scan.child.exitCode !== null);
-  const waited = await run(['baseline', '--dist', join(app, 'build')]);
+  const waited = await run(['baseline']);
   assert.match(waited.stderr, /Waiting for another command/);
   assert.equal(waited.code, 0, waited.stderr);
 
@@ -48,10 +49,10 @@ it('pins a first scan, and holds the next build to a copy of it', async () => {
   assert.equal(results[1].distHashes.baseline, results[0].distHashes.current);
 });
 
-it('serves the current target, and says when another is new', async () => {
-  await whileServing([], async ({ port }) => {
-    assert.match(await (await fetch(`http://127.0.0.1:${port}/shop/all.css`)).text(), /teal/);
-  });
+it('says when a target is new, and serves the current one', async () => {
   const other = await run(['target', '--dist', folder({ 'index.html': '<h1>Other</h1>' })]);
   assert.match(other.stderr, /new target.*--against/);
+  await whileServing([], async ({ port }) => {
+    assert.match(await (await fetch(`http://127.0.0.1:${port}/`)).text(), /Other/);
+  });
 });
