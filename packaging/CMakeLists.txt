@@ -21,6 +21,8 @@ add_manual(zsh _reprise ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 add_manual(fish reprise.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 
 install(TARGETS reprise)
+install(FILES ${PROJECT_SOURCE_DIR}/modules/graph/plugin.js DESTINATION ${CMAKE_INSTALL_DATADIR}/reprise
+        RENAME reprise-graph.mjs)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 

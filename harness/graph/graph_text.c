@@ -1,5 +1,7 @@
 #include "harness/graph/graph_text.h"
 
+#include <string.h>
+
 static double kilobytes(const json_t *object, const char *key)
 {
     return json_number_at(object, key, 0) / 1000;
@@ -18,6 +20,18 @@ static bool is_set(const json_t *object, const char *key)
 static bool says(const json_t *object, const char *key, const char *text)
 {
     return g_strcmp0(json_text_at(object, key), text) == 0;
+}
+
+/* Without the way to its package's folder, which may be long. */
+static const char *shorten(const char *name)
+{
+    const char *packages = g_strrstr(name, "/node_modules/");
+    return packages && (g_str_has_prefix(name, "../") || strstr(name, "node_modules/.")) ? packages + 1 : name;
+}
+
+static const char *name_at(const json_t *object, const char *key)
+{
+    return shorten(json_text_at(object, key));
 }
 
 static const char *plural(size_t count)
@@ -66,7 +80,7 @@ static const char *importer_of(const json_t *row)
 {
     const json_t *via = json_object_get(row, "via");
     const char *name = json_string_value(json_array_get(via, json_array_size(via) - 1));
-    return name ? name : "";
+    return name ? shorten(name) : "";
 }
 
 void graph_print_ranking(Text *text, const json_t *result, size_t top)
@@ -75,7 +89,7 @@ void graph_print_ranking(Text *text, const json_t *result, size_t top)
     bool is_held = false;
     const json_t *row;
     for (size_t i = 0; (row = item_at(result, "candidates", i, top)); i++)
-        is_held |= count_at(row, "heldBytes") > 0;
+        is_held |= kilobytes(row, "heldBytes") >= 1;
     g_autoptr(Table) table = table_new(is_held ? "rrrrll" : "rrrll");
     table_headings(table, "retained", is_held ? "held" : NULL, NULL);
     table_headings(table, "own", "modules", "module", "via", NULL);
@@ -85,8 +99,7 @@ void graph_print_ranking(Text *text, const json_t *result, size_t top)
             table_number(table, TONE_PLAIN, kilobytes(row, "heldBytes"), 1, false, " kB");
         table_number(table, TONE_PLAIN, kilobytes(row, "bytes"), 1, false, " kB");
         table_cell(table, TONE_PLAIN, "%zu", count_at(row, "retainedModules"));
-        table_cell(table, TONE_PLAIN, "%s%s", json_text_at(row, "module"),
-                   is_set(row, "hasRuntime") ? " (framework)" : "");
+        table_cell(table, TONE_PLAIN, "%s%s", name_at(row, "module"), is_set(row, "hasRuntime") ? " (framework)" : "");
         size_t importers = count_at(row, "importerCount");
         table_cell(table, TONE_PLAIN, importers > 1 ? "%s and %zu more" : "%s", importer_of(row), importers - 1);
     }
@@ -108,7 +121,7 @@ void graph_print_ranking(Text *text, const json_t *result, size_t top)
 /* Says where the module is. False if it is not one that can be deferred. */
 static bool print_state(Text *text, const json_t *result)
 {
-    const char *module = json_text_at(result, "module"), *file = json_string_value(item_at(result, "inFiles", 0, 1));
+    const char *module = name_at(result, "module"), *file = json_string_value(item_at(result, "inFiles", 0, 1));
     if (says(result, "state", "entry"))
         text_line(text, TONE_STRONG, "%s is an entry or a --root: the load starts from it.", module);
     else if (says(result, "state", "kept"))
@@ -131,8 +144,8 @@ static void print_imports(Text *text, const json_t *result, const char *key, siz
     g_autoptr(Table) table = table_new("lll");
     const json_t *row;
     for (size_t i = 0; (row = item_at(result, key, i, top)); i++) {
-        table_cell(table, TONE_PLAIN, "%s", json_text_at(row, "from"));
-        table_cell(table, TONE_PLAIN, "-> %s", json_text_at(row, "to"));
+        table_cell(table, TONE_PLAIN, "%s", name_at(row, "from"));
+        table_cell(table, TONE_PLAIN, "-> %s", name_at(row, "to"));
         table_cell(table, TONE_FAINT, "%s",
                    !is_set(row, "isEditable") ? "not a script of the app's own"
                    : is_set(row, "isLoose")   ? "a re-export, or unused"
@@ -168,7 +181,7 @@ static void print_removal(Text *text, const json_t *result, size_t top)
                   "It may be up to %.1f kB: the graph does not say who uses what of a barrel file.",
                   kilobytes(result, "atMostBytes"));
     for (size_t i = 0; (row = item_at(result, "heldIn", i, top)); i++)
-        text_line(text, TONE_DOUBTFUL, "%.1f kB more stays in %s, until the bundler's chunk settings let it go.",
+        text_line(text, TONE_DOUBTFUL, "%.1f kB more stays in %s, which the bundler's settings keep whole.",
                   kilobytes(row, "bytes"), json_text_at(row, "name"));
     if (is_set(result, "hasRuntime"))
         text_line(text, TONE_DOUBTFUL, "That takes a framework's runtime along, which the first paint may well need.");
@@ -178,7 +191,7 @@ void graph_print_what_if(Text *text, const json_t *result, size_t top)
 {
     print_load(text, result);
     if (print_state(text, result)) {
-        text_add(text, TONE_STRONG, "Deferring %s", json_text_at(result, "module"));
+        text_add(text, TONE_STRONG, "Deferring %s", name_at(result, "module"));
         print_removal(text, result, top);
         print_importers(text, result, top);
     }
@@ -190,8 +203,8 @@ void graph_print_cut(Text *text, const json_t *result, size_t top)
     print_load(text, result);
     if (print_state(text, result)) {
         size_t count = json_array_size(json_object_get(result, "cut"));
-        text_line(text, TONE_STRONG, "For %s to leave, make %zu import%s dynamic", json_text_at(result, "module"),
-                  count, plural(count));
+        text_line(text, TONE_STRONG, "For %s to leave, make %zu import%s dynamic", name_at(result, "module"), count,
+                  plural(count));
         print_imports(text, result, "cut", count, G_MAXSIZE);
         if (!is_set(result, "isEditable"))
             text_line(text, TONE_DOUBTFUL, "No cut in the app's own scripts would do: it needs a patch or an alias.");
@@ -208,11 +221,11 @@ void graph_print_why(Text *text, const json_t *result, size_t top)
     print_load(text, result);
     bool is_initial = print_state(text, result);
     if (is_initial)
-        text_line(text, TONE_STRONG, "%s is in the initial load, with %.1f kB of its own.",
-                  json_text_at(result, "module"), kilobytes(result, "bytes"));
+        text_line(text, TONE_STRONG, "%s is in the initial load, with %.1f kB of its own.", name_at(result, "module"),
+                  kilobytes(result, "bytes"));
     const json_t *row;
     for (size_t i = 0; (row = item_at(result, "chain", i, G_MAXSIZE)); i++)
-        text_line(text, TONE_PLAIN, "  %s%s%s", i ? "-> " : "", json_text_at(row, "module"),
+        text_line(text, TONE_PLAIN, "  %s%s%s", i ? "-> " : "", name_at(row, "module"),
                   is_set(row, "isDynamic") ? " (dynamic)" : "");
     if (is_initial)
         print_importers(text, result, top);

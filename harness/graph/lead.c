@@ -14,7 +14,7 @@ SurveyOptions graph_options(const Target *target)
         .dist = target->dist, .app = target->app, .archive = target->archive, .entry = target->entry};
 }
 
-void graph_add_check(json_t *result)
+static void add_check(json_t *result)
 {
     size_t i;
     const json_t *row;
@@ -49,7 +49,7 @@ json_t *graph_lead(const Target *target)
     json_t *result = survey ? survey_describe(survey) : json_object();
     if (survey) {
         json_object_update_new(result, answer_ranking(survey->startup, LEAD_CANDIDATES));
-        graph_add_check(result);
+        add_check(result);
     } else {
         const char *cure = strstr(error->message, "; ");
         int length = (int)(cure ? (size_t)(cure - error->message) : strlen(error->message));

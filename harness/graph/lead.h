@@ -10,9 +10,6 @@ SurveyOptions graph_options(const Target *target);
 /* A new object with `checks`. It never fails: without a graph of this build, the check is UNKNOWN. */
 json_t *graph_lead(const Target *target);
 
-/* Adds the same check to a result that has survey_describe and answer_ranking. */
-void graph_add_check(json_t *result);
-
 /* Copies the target's graph into `folder`, where it is found for a copy of the dist in a folder of that one. Having no
  * graph of this build is no failure. */
 bool graph_copy(const Target *target, const char *folder, GError **error);

@@ -280,6 +280,16 @@ static const Chunk *chunk_of(void *data, guint output)
     return chunk;
 }
 
+static void note_splitting(Survey *survey)
+{
+    for (guint i = 0; i < survey->graph->outputs->len; i++) {
+        const Output *output = graph_output(survey->graph, i);
+        if (!output->is_entry && !graph_is_style(output->name))
+            return;
+    }
+    g_ptr_array_add(survey->notes, g_strdup("esbuild defers an import() only with --splitting and --format=esm."));
+}
+
 Survey *survey_open(const SurveyOptions *options, GError **error)
 {
     g_autoptr(Survey) survey = survey_find(options, error);
@@ -288,6 +298,8 @@ Survey *survey_open(const SurveyOptions *options, GError **error)
     g_autoptr(GArray) kept = roots ? find_modules(survey->graph, options->kept, options->is_lenient, error) : NULL;
     if (!kept)
         return NULL;
+    if (survey->graph->format == GRAPH_ESBUILD)
+        note_splitting(survey);
     survey->startup = startup_new(survey->graph, &(StartupOptions){outputs, roots, kept, chunk_of, survey});
     return g_steal_pointer(&survey);
 }

@@ -23,6 +23,7 @@ import { cwd } from 'node:process';
 
 const STYLE = /\.(css|less|sass|scss|styl|stylus|pcss|postcss|sss)($|\?)/;
 const NOT_THE_FILE = /[?&](raw|url|inline|worker|sharedworker)\b/;
+const FAR_PACKAGES = /^(\.\.\/){2,}[^.].*?\/node_modules\//;
 const TOKEN = new RegExp([
   /(\/\/.*|\/\*[^]*?\*\/|\s+)/,
   /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\[^])*`/,
@@ -146,7 +147,7 @@ export default function repriseGraph() {
   function nameOf(id) {
     const [path] = id.replace('\0', '').split('?');
     const name = isAbsolute(path) ? relative(root, path) : path.replace(root, '.');
-    return name.replaceAll('\\', '/') + (NOT_THE_FILE.exec(id)?.[0].replace('&', '?') ?? '');
+    return name.replaceAll('\\', '/').replace(FAR_PACKAGES, '../node_modules/') + (NOT_THE_FILE.exec(id)?.[0].replace('&', '?') ?? '');
   }
 
   /** @type {(parts: Parts, id: string, code: string, weight: number) => void} */

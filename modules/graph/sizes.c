@@ -27,7 +27,7 @@ static void join(Pool *pool, const Part *part)
 
 static uint64_t share(const Pool *pool, const Part *part)
 {
-    return pool->weight > 0 ? (uint64_t)(pool->size_bytes * ((double)part->weight / pool->weight)) : 0;
+    return pool->weight > 0 ? (uint64_t)(pool->size_bytes * (double)part->weight / pool->weight) : 0;
 }
 
 /* A map names a file from the dist's folder, so it may have more of its path than the bundler gave. */

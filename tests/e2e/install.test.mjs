@@ -1,7 +1,7 @@
 // What `cmake --install` and the Debian package put in place, as man and the shells use it.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { it } from 'node:test';
 import { folder } from './program.mjs';
@@ -14,6 +14,10 @@ output('cmake', '--install', BUILD, '--prefix', prefix);
 
 it('installs a program that knows its version', () => {
   assert.match(output(join(prefix, 'bin/reprise'), '--version'), /^reprise \d+\.\d+\.\d+\n$/);
+});
+
+it('installs the plugin that the program prints', () => {
+  assert.equal(readFileSync(join(prefix, 'share/reprise/reprise-graph.mjs'), 'utf8'), output(join(prefix, 'bin/reprise'), 'graph', '--plugin'));
 });
 
 it('installs a manual page with every command and flag', () => {
