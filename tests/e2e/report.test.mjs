@@ -36,6 +36,25 @@ async function replayWithReport() {
   return { printed, html: readFileSync(file, 'utf8') };
 }
 
+/** What `command` reports of a build in which two of a package's modules are idle, and one has a hostile name. */
+async function labReport(command, ...flags) {
+  const idle = (name, bytes) => `function ${name}(){return "${'x'.repeat(bytes)}"}`;
+  const modules = {
+    '../node_modules/charts/draw.js': idle('draw', 60000),
+    '../node_modules/charts/scale.js': idle('scale', 20000),
+    [`../src/${MARKUP.replace('/', '')}`]: `document.body.innerHTML = '<h1>Shop</h1>'; window.data = "${'x'.repeat(20000)}"`,
+  };
+  const dist = folder({
+    'index.html': page('<link rel="stylesheet" href="/app.css"><script defer src="/app.js"></script>'),
+    'app.css': 'h1{color:red}.gone{color:blue}',
+    'app.js': Object.values(modules).join('\n'),
+    'app.js.map': JSON.stringify({ version: 3, sources: Object.keys(modules), mappings: 'AAAA;ACAA;ACAA' }),
+  });
+  const file = join(folder(), 'report.html');
+  await runJson([command, '--dist', dist, '--no-throttle', '--cpu', '1', '--report', file, ...flags]);
+  return pathToFileURL(file).href;
+}
+
 const block = (id) => new RegExp(`(?<=id="${id}">).*(?=</script>)`);
 
 /** `value` with each of its strings and numbers passed through `change`. */
@@ -259,6 +278,27 @@ test('the report', async (t) => {
     await tab.keyboard.press('Space');
     assert.match(await tab.locator('.opened > h2').textContent(), /^On slow at 4×/);
     assert.equal(await count('.film'), 1);
+    assert.ok(await fitsWindow());
+  });
+
+  await t.test('coverage is a treemap that zooms by keyboard, with names as text', async () => {
+    await tab.goto(await labReport('coverage'));
+    const tiles = tab.locator('.treemap > .tile');
+    const focused = () => tab.locator(':focus').getAttribute('aria-label');
+    await tiles.first().focus();
+    assert.match(await focused(), /^charts, 80\.1\skB: 0% ran by the LCP, 0% later, 100% never/);
+    const [charts, own] = await tiles.evaluateAll((all) => all.map((tile) => tile.offsetWidth * tile.offsetHeight));
+    assert.ok(Math.abs(charts / own - 4) < 0.1, `${charts} to ${own}`);
+    for (const key of ['Enter', 'ArrowRight']) await tab.keyboard.press(key);
+    assert.match(await focused(), /^scale\.js, 20\.0/);
+    assert.match(await tab.locator('.treemap ~ .chosen').textContent(), /^node_modules\/charts\/scale\.js/);
+    await tab.keyboard.press('Escape');
+    assert.match(await focused(), /^charts/);
+    await tab.keyboard.press('End');
+    assert.match(await focused(), /<b id=made>, 20\.1\skB: 100% ran/);
+    assert.equal(await count('#made, img'), 0);
+    assert.deepEqual(await texts('h2'), ['Checklist', 'Scripts', 'Cold bytes', 'Chunks', 'CSS']);
+    assert.match(await part('Checklist').textContent(), /OPENdefer-candidates/);
     assert.ok(await fitsWindow());
   });
 

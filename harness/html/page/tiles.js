@@ -15,8 +15,9 @@ import { counted } from './format.js';
  */
 
 const MOST_FOLDERS = 8;
-const TILES_KEPT = 12;
-const LEAST_SHARE = 0.004;
+const MOST_TILES = 250;
+const SMALL_SHARE = 0.004;
+const REST_SHARE = 0.1;
 
 /** @param {ModuleRow} row */
 export const moduleName = (row) => (row.kind === 'module' ? row.source : row.kind === 'chunk' ? '(no usable map)' : '(unmapped)');
@@ -71,7 +72,11 @@ export function tileTree(rows) {
  * @param {Tile} tile
  */
 export function shownChildren({ children, bytes }) {
-  const small = children.findIndex((child, index) => index >= TILES_KEPT && child.bytes < bytes * LEAST_SHARE);
+  let rest = bytes;
+  const small = children.findIndex((child, index) => {
+    rest -= child.bytes;
+    return index === MOST_TILES || (child.bytes < bytes * SMALL_SHARE && rest < bytes * REST_SHARE);
+  });
   if (small < 0 || small === children.length - 1) return children;
   return [...children.slice(0, small), tileOver(counted(children.length - small, 'smaller part'), children.slice(small))];
 }

@@ -7,7 +7,7 @@ import { shownChildren, squarify, tileTree } from './tiles.js';
 
 const TITLE_PX = 19;
 const INSET_PX = 3;
-const MOST_LEVELS = 3;
+const MOST_LEVELS = 5;
 
 /**
  * Shades an element in three bands.
