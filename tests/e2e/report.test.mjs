@@ -302,5 +302,13 @@ test('the report', async (t) => {
     assert.ok(await fitsWindow());
   });
 
+  await t.test('a scan has its checklist, its loads and each analysis', async () => {
+    await tab.goto(await labReport('scan', '--runs', '1', '--allow-busy'));
+    assert.doesNotMatch(await tab.locator('main').textContent(), MALFORMED);
+    const headings = await texts('h2');
+    for (const heading of ['Checklist', 'Waterfalls', 'Scripts', 'CPU']) assert.ok(headings.includes(heading), heading);
+    assert.match(await part('Checklist').textContent(), /OPENdefer-candidates.*UNKNOWNtiming/);
+  });
+
   await t.test('none of them made a request or threw', () => assert.deepEqual({ requests, errors }, { requests: [], errors: [] }));
 });

@@ -1,6 +1,6 @@
 // What ran of a build's scripts, and what its style sheets matched.
 import { choice, el, fill, folded, named, section, table } from './dom.js';
-import { KB, amount, counted, cutName, percentOf } from './format.js';
+import { KB, abridged, amount, counted, cutName, percentOf } from './format.js';
 import { noteList } from './summary.js';
 import { moduleName } from './tiles.js';
 import { shaded, treemap } from './treemap.js';
@@ -35,7 +35,7 @@ export const ranking = (label, headings, items, row) =>
 
 /** @param {string} name @param {boolean} [isFramework] @param {Child} [aside] */
 export const rowName = (name, isFramework, aside) => [
-  named(name),
+  named(abridged(name)),
   isFramework && el('span.tag.even', 'framework'),
   aside && el('small', aside),
 ];

@@ -102,5 +102,12 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 /** @param {number} part @param {number} whole */
 export const percentOf = (part, whole) => amount((100 * part) / whole, { ...MS, unit: '%' });
 
+/**
+ * Without its middle, if it is longer than any real path.
+ *
+ * @param {string} name
+ */
+export const abridged = (name) => (name.length > 240 ? `${name.slice(0, 120)}…${name.slice(-120)}` : name);
+
 /** @param {string} cut */
 export const cutName = (cut) => (cut === 'gate' ? 'the gate' : `the ${cut.toUpperCase()}`);

@@ -10,6 +10,7 @@ import { counted } from './format.js';
  * @property {number} settled run by the time the page settled
  * @property {Tile[]} children the largest first
  * @property {ModuleRow} [row] of a module
+ * @property {boolean} [isRest] it stands for parts too small to see
  *
  * @typedef {{x: number, y: number, width: number, height: number}} Box
  */
@@ -78,7 +79,7 @@ export function shownChildren({ children, bytes }) {
     return index === MOST_TILES || (child.bytes < bytes * SMALL_SHARE && rest < bytes * REST_SHARE);
   });
   if (small < 0 || small === children.length - 1) return children;
-  return [...children.slice(0, small), tileOver(counted(children.length - small, 'smaller part'), children.slice(small))];
+  return [...children.slice(0, small), { ...tileOver(counted(children.length - small, 'smaller part'), children.slice(small)), isRest: true }];
 }
 
 /**

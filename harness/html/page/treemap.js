@@ -1,6 +1,6 @@
 // A treemap of the bytes that ran by the paint, later and never. It zooms one level at a time.
 import { el, fill, named, set } from './dom.js';
-import { KB, amount, percentOf } from './format.js';
+import { KB, abridged, amount, percentOf } from './format.js';
 import { shownChildren, squarify, tileTree } from './tiles.js';
 /** @import { Box, Tile } from './tiles.js' */
 /** @import { ModuleRow } from './types.js' */
@@ -38,7 +38,7 @@ function drawTile(tile, { x, y, width, height }, level, drawn) {
   drawn.set(element, tile);
   Object.assign(element.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
   if (width > 36 && height > TITLE_PX) element.append(el('span.title', named(tile.name), el('small', amount(tile.bytes, KB))));
-  if (!tile.children.length || level + 1 === MOST_LEVELS || width < 70 || height < 3 * TITLE_PX) return shaded(element, tile);
+  if (!tile.children.length || tile.isRest || level + 1 === MOST_LEVELS || width < 70 || height < 3 * TITLE_PX) return shaded(element, tile);
   const children = shownChildren(tile);
   const boxes = squarify(children.map(({ bytes }) => bytes), width - 2 * INSET_PX, height - TITLE_PX - INSET_PX);
   element.append(...boxes.map((box, n) => drawTile(children[n], { ...box, x: box.x + INSET_PX, y: box.y + TITLE_PX }, level + 1, drawn)));
@@ -62,7 +62,7 @@ export function treemap(rows, paint) {
   const describe = (/** @type {Tile} */ tile) =>
     fill(
       details,
-      el('b', named(tile.row?.kind === 'module' ? tile.row.source : tile.name)),
+      el('b', named(abridged(tile.row?.kind === 'module' ? tile.row.source : tile.name))),
       el('span', tileFigures(tile, paint), tile.row?.framework && '. A framework’s runtime: no import can defer it'),
       tile.row?.reason && el('span', named(tile.row.reason)),
     );
