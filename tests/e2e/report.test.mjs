@@ -306,7 +306,7 @@ test('the report', async (t) => {
     await tab.goto(await labReport('scan', '--runs', '1', '--allow-busy'));
     assert.doesNotMatch(await tab.locator('main').textContent(), MALFORMED);
     const headings = await texts('h2');
-    for (const heading of ['Checklist', 'Waterfalls', 'Scripts', 'CPU']) assert.ok(headings.includes(heading), heading);
+    for (const heading of ['Checklist', 'Waterfall', 'Scripts', 'CPU']) assert.ok(headings.includes(heading), heading);
     assert.match(await part('Checklist').textContent(), /OPENdefer-candidates.*UNKNOWNtiming/);
   });
 

@@ -95,7 +95,7 @@ export function labReport(result, pictures) {
     () => leadCard(checks, coverage),
     () => el('div.summary', warningList([...new Set([coverage, profile].flatMap((part) => part?.warnings ?? []))])),
     () => checklist(checks),
-    () => lab.variants && trial(/** @type {Result} */ (lab), pictures),
+    () => lab.variants && trial(/** @type {Lab & Result} */ (lab), pictures),
     ...[scriptMap, coldBytes, chunkSizes, styleUse].map((draw) => () => coverage && draw(coverage)),
     () => profile && bootCpu(profile),
     () => chunkDiscovery && lateChunks(chunkDiscovery),
