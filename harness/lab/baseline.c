@@ -57,15 +57,17 @@ static bool copy_build(const Target *target, const char *folder, const char *mea
                       error_set(error, "the build has changed since it was measured; run: reprise scan --pin"));
 }
 
-/* Also those of commands that were killed. */
-static void remove_copies_but(const Target *target, const char *kept)
+/* Removes whichever of the old copy and the new one, in `folder`, is not pinned in the end. A copy that
+ * nothing names is left alone: it may be all that remains of a baseline whose file was damaged. */
+static bool commit(const Target *target, json_t *json, const char *folder, GError **error)
 {
-    g_autoptr(GDir) listing = g_dir_open(target->folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = target_path(target, name);
-        if (g_regex_match_simple(COPY_NAME, name, G_REGEX_RAW, 0) && !g_str_equal(name, kept))
-            files_remove_tree(path);
-    }
+    g_auto(Baseline) before = {0};
+    g_auto(Baseline) after = {0};
+    bool is_saved = baseline_read(target, &before, error) && target_save(target, BASELINE_FILE, json, error);
+    bool is_pinned = is_saved || (baseline_read(target, &after, NULL) && g_strcmp0(after.folder, folder) == 0);
+    if (!is_pinned || before.folder)
+        files_remove_tree(is_pinned ? before.folder : folder);
+    return is_saved;
 }
 
 bool baseline_pin(const Target *target, const json_t *measured, GError **error)
@@ -84,8 +86,5 @@ bool baseline_pin(const Target *target, const json_t *measured, GError **error)
         return false;
     if (rename(staging->path, folder) != 0)
         return error_set(error, "cannot make %s: %s; make room", folder, g_strerror(errno));
-    if (!target_save(target, BASELINE_FILE, json, error))
-        return false;
-    remove_copies_but(target, name);
-    return true;
+    return commit(target, json, folder, error);
 }

@@ -38,28 +38,28 @@ void checklist_add(json_t *list, const char *signal, const json_t *result, const
     }
 }
 
-/* The step of the first check in that state that has one. */
-static const char *first_step(const json_t *checks, CheckState state)
+/* No lead is worth following until the timing is sound, and of the real page. The timing's own leads only point to the
+ * other signals, so they come after those. */
+static int urgency(const json_t *check)
 {
-    for (size_t i = 0; i < json_array_size(checks); i++) {
-        const json_t *check = json_array_get(checks, i);
-        if (check_state(check) == state && json_text_at(check, "next"))
-            return json_text_at(check, "next");
-    }
-    return NULL;
+    static const char *const grounds[] = {"timing", "guard", "regression", "answers", NULL};
+    const char *id = json_text_at(check, "id");
+    if (check_state(check) == CHECK_CLEAR || !json_text_at(check, "next"))
+        return 0;
+    if (id && g_strv_contains(grounds, id))
+        return 4;
+    if (check_state(check) == CHECK_UNKNOWN)
+        return 1;
+    return g_strcmp0(json_text_at(check, "signal"), "timing") == 0 ? 2 : 3;
 }
 
-/* No lead is worth following while the timing is missing, or the page is not the real one. */
 static const char *next_step(const json_t *checks)
 {
-    for (size_t i = 0; i < json_array_size(checks); i++) {
-        const json_t *check = json_array_get(checks, i);
-        const char *id = json_text_at(check, "id");
-        if (check_state(check) == CHECK_UNKNOWN && (g_strcmp0(id, "timing") == 0 || g_strcmp0(id, "answers") == 0))
-            return json_text_at(check, "next");
-    }
-    const char *step = first_step(checks, CHECK_OPEN);
-    return step ? step : first_step(checks, CHECK_UNKNOWN);
+    const json_t *first = NULL;
+    for (size_t i = 0; i < json_array_size(checks); i++)
+        if (urgency(json_array_get(checks, i)) > urgency(first))
+            first = json_array_get(checks, i);
+    return json_text_at(first, "next");
 }
 
 void checklist_conclude(json_t *list)

@@ -206,6 +206,9 @@ void measurement_describe(Measurement *measurement)
     const Replay *replay = measurement->replay;
     const Target *target = measurement->target;
     const Variant *variant = own_variant(measurement);
+    if (measurement->beside != BESIDE_PAIRED && variant->errors->len)
+        trial_warn(replay->trial, "the page has %u error%s, so it may be broken: %s", variant->errors->len,
+                   variant->errors->len == 1 ? "" : "s", (const char *)variant->errors->pdata[0]);
     g_autoptr(json_t) no_next = json_object();
     json_t *result = measurement->result = report_replay_json(replay, no_next);
     const json_t *own = json_object_get(json_object_get(result, "variants"), variant->name);

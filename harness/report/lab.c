@@ -68,18 +68,30 @@ void lab_measurement_text(Text *text, const Measurement *measurement)
     show_keep(text, measurement);
 }
 
+static bool say_the_same(const json_t *one, const json_t *other)
+{
+    return other && check_state(one) == check_state(other) &&
+           json_equal(json_object_get(one, "summary"), json_object_get(other, "summary"));
+}
+
+/* Neighbours that say the same share a line. */
 static void show_brief_checks(Text *text, const json_t *checks)
 {
-    g_autoptr(json_t) rest = json_pack("{s[]}", "checks");
     g_autoptr(GString) clear = g_string_new(NULL);
+    g_autoptr(GString) alike = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(checks); i++) {
         json_t *check = json_array_get(checks, i);
-        if (check_state(check) == CHECK_CLEAR && json_text_at(check, "id"))
-            g_string_append_printf(clear, "%s%s", clear->len ? ", " : "", json_text_at(check, "id"));
-        else
-            json_array_append(json_object_get(rest, "checks"), check);
+        const char *id = json_text_at(check, "id");
+        GString *ids = check_state(check) == CHECK_CLEAR ? clear : alike;
+        g_string_append_printf(ids, "%s%s", ids->len ? ", " : "", id ? id : "?");
+        if (ids == clear || say_the_same(check, json_array_get(checks, i + 1)))
+            continue;
+        json_t *joined = json_copy(check);
+        json_object_set_new(joined, "id", json_string(alike->str));
+        g_autoptr(json_t) list = json_pack("{s[o]}", "checks", joined);
+        check_print(text, list);
+        g_string_truncate(alike, 0);
     }
-    check_print(text, rest);
     if (clear->len) {
         text_add(text, TONE_GOOD, "%-9s", check_state_name(CHECK_CLEAR));
         text_line(text, TONE_PLAIN, "%s", clear->str);

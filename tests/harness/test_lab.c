@@ -399,6 +399,14 @@ static void a_file_that_cannot_be_read_is_left_alone(G_GNUC_UNUSED void **state)
         scratch_write(path, sound);
     }
     assert_pinned("old");
+
+    g_auto(Baseline) old = {0};
+    assert_true(baseline_read(aim.target, &old, NULL));
+    g_autofree char *path = target_path(aim.target, BASELINE_FILE);
+    assert_int_equal(rename(path, "moved-away.json"), 0);
+    json_decref(scan("", script_quiet));
+    assert_pinned("new");
+    assert_true(baseline_check_copy(&old, NULL));
 }
 
 /* Never change these files: each later release must open them. */
@@ -443,6 +451,7 @@ static void the_verdict_knows_what_is_missing_or_stale(G_GNUC_UNUSED void **stat
     assert_check(list, "regression", CHECK_OPEN, "later than in the baseline");
     assert_check(list, "coverage.json", CHECK_OPEN, "made up");
     assert_check(list, "profile", CHECK_UNKNOWN, "not measured");
+    assert_contains(inner_text(list, "next", "step"), "Revert");
     assert_contains(json_text_at(list, "instruction"), "each OPEN lead");
 
     g_autoptr(json_t) failures = json_pack("{ss}", "coverage", "the page crashed");
