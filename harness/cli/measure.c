@@ -16,7 +16,8 @@
 
 #define MEASURE_FLAGS                                                                                               \
     AIM_FLAGS, FLAG_FEATURES, FLAG_PIN, FLAG_QUICK, FLAG_NO_EARLY_STOP, FLAG_AGAINST, FLAG_LAB_RUNS, FLAG_MAX_TIME, \
-        FLAG_THRESHOLD, FLAG_BUDGET, FLAG_EXIT_CODE, FLAG_SEED, FLAG_ALLOW_BUSY, AIM_LOAD_FLAGS, OUTLET_FLAGS
+        FLAG_THRESHOLD, FLAG_BUDGET, FLAG_EXIT_CODE, FLAG_SEED, FLAG_ALLOW_BUSY, AIM_LOAD_FLAGS, FLAG_REPORT,       \
+        FLAG_LABEL, FLAG_JSON
 
 /* What a command adds to a measurement, in its result and as text. It may set `step`, the one that it would take. */
 typedef bool Sequel(const Measurement *measurement, Text *text, const char **step, GError **error);

@@ -56,7 +56,12 @@ static json_t *trial_of(const json_t *result, const json_t *cell)
     json_object_set_new(trial, "calibration", json_from_text(json_text_at(calibration, "verdict")));
     json_object_set_new(trial, "calibrationConcerns", kinds_of_concerns(calibration));
     json_object_set_new(trial, "variants", map_members(json_object_get(result, "variants"), variant_of));
-    json_object_set_new(trial, "comparisons", map_members(json_object_get(result, "comparisons"), comparison_of));
+    json_t *comparisons = map_members(json_object_get(result, "comparisons"), comparison_of);
+    /* A result with a guard has one comparison at most. */
+    if (json_is_false(json_object_get(json_object_get(result, "guard"), "passed")))
+        json_array_append_new(json_object_get(json_object_iter_value(json_object_iter(comparisons)), "concerns"),
+                              json_string("guard"));
+    json_object_set_new(trial, "comparisons", comparisons);
     return trial;
 }
 

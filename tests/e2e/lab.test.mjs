@@ -46,6 +46,7 @@ it('pins a first scan, and holds the next build to a copy of it', async () => {
   assert.match(readFileSync(report, 'utf8'), /lacked chart/);
   const { results } = await runJson(['history', '--match', app]);
   assert.deepEqual(results.map(({ label, pinned }) => [label, pinned]), [[null, true], ['no chart', false]]);
+  assert.ok(results[1].trials[0].comparisons.current.concerns.includes('guard'));
   assert.equal(results[1].distHashes.baseline, results[0].distHashes.current);
 });
 

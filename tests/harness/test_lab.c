@@ -1,5 +1,6 @@
 /* The lab's state and decisions, on made-up loads. */
 #include "base/scratch.h"
+#include "browser/requests.h"
 #include "fixtures.h"
 #include "harness/cli/aim.h"
 #include "harness/cli/command.h"
@@ -7,6 +8,7 @@
 #include "harness/lab/checklist.h"
 #include "harness/lab/measurement.h"
 #include "harness/lab/project.h"
+#include "harness/lab/resources.h"
 #include "harness/lab/status.h"
 #include "harness/ledger/provenance.h"
 
@@ -584,6 +586,28 @@ static void what_holds_up_a_paint_is_named(G_GNUC_UNUSED void **state)
     }
 }
 
+static void a_request_keeps_its_priorities(G_GNUC_UNUSED void **state)
+{
+    static const char *const events[][2] = {
+        {"Network.requestWillBeSent",
+         "{\"requestId\": \"1\", \"timestamp\": 2, \"request\": {\"url\": \"" PAGE "a.png\", "
+         "\"method\": \"GET\", \"initialPriority\": \"Low\"}}"},
+        {"Network.resourceChangedPriority", "{\"requestId\": \"1\", \"timestamp\": 2.25, \"newPriority\": \"High\"}"},
+    };
+    g_autoptr(Load) load = load_new();
+    load->final_url = g_strdup(PAGE);
+    g_autoptr(Requests) requests = requests_new(load, "frame", false);
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
+        g_autoptr(json_t) params = json_loads(events[i][1], 0, NULL);
+        requests_note_event(requests, &(DevtoolsEvent){.method = events[i][0], .session = "", .params = params});
+    }
+    g_autoptr(Play) play = play_new(0);
+    g_autoptr(Sample) sample = sample_new(play->archive, load);
+    g_autoptr(json_t) resources = resources_to_json(sample);
+    assert_new_string(json_dumps(json_object_get(json_array_get(resources, 0), "requestPriority"), JSON_COMPACT),
+                      "{\"initial\":\"Low\",\"last\":\"High\",\"changes\":[{\"afterMs\":250,\"priority\":\"High\"}]}");
+}
+
 int main(void)
 {
     g_unsetenv("REPRISE_STATE");
@@ -600,6 +624,7 @@ int main(void)
         scratch_test(the_verdict_knows_what_is_missing_or_stale),
         cmocka_unit_test(only_clear_checks_are_done),
         scratch_test(what_holds_up_a_paint_is_named),
+        cmocka_unit_test(a_request_keeps_its_priorities),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
