@@ -31,7 +31,7 @@ typedef struct {
 
     GArray *ranges; /* CoverageRange, of a script: of each time that it was run */
     GArray *used;   /* uint32_t, of a sheet: an offset within each rule that matched, in no order */
-    bool is_idle;   /* a sheet for other media, or one that was removed: Chrome does not say what it would match */
+    bool is_idle;   /* a sheet that is for other media, removed or only preloaded: what it would match is not known */
 } CoverageFile;
 
 typedef struct Probe Probe;

@@ -123,7 +123,7 @@ static void on_request(Tracker *tracker, const json_t *params)
     CoverageFile *file = tracked->file;
     if (file->is_prefetch) {
         file->is_prefetch = is_other;
-        file->is_sheet = is_sheet;
+        file->is_sheet = file->is_idle = is_sheet;
         file->is_in_markup = message_says(json_object_get(params, "initiator"), "type", "parser");
         file->asked_ms = time_of(params);
         file->arrived_ms = NAN;

@@ -175,11 +175,11 @@ static void check_cold(const Leads *leads)
         return;
     }
     g_autofree char *others = count == 1 ? g_strdup("")
-                                         : g_strdup_printf("; nor is %.1f kB of %u more",
+                                         : g_strdup_printf("; so are %.1f kB of %u more",
                                                            in_kb(bytes - coldest->sizes.cold_bytes), count - 1);
     check_add(leads->result, "cold-bytes", CHECK_OPEN,
-              "Defer it, or import only the part that the paint needs; 'reprise what-if MODULE' gives the saving",
-              "%.1f of the %.1f kB of %s is not run by %s%s", in_kb(coldest->sizes.cold_bytes),
+              "Defer it if the first screen can do without it, else import less of it; see 'reprise what-if MODULE'",
+              "%.1f of the %.1f kB of %s are cold at %s%s", in_kb(coldest->sizes.cold_bytes),
               in_kb(coldest->sizes.total_bytes), coldest->name, leads->paint, others);
 }
 
