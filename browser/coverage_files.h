@@ -30,4 +30,5 @@ void tracker_add_rules(Tracker *tracker, const json_t *usage);
 /* The one that was asked for at `url`, or redirected to it; or NULL. */
 Tracked *tracker_find(const Tracker *tracker, const char *url);
 
-void tracker_free_file(void *file);
+/* Frees a CoverageFile, or NULL. */
+void tracker_free_file(void *data);

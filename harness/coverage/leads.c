@@ -22,7 +22,7 @@ typedef struct {
     json_t *result;
     const Rows *rows;
     const char *paint;
-    GPtrArray *eager; /* ModuleRow *: of the chunks that had begun to run */
+    GPtrArray *eager; /* ModuleRow *: of the chunks that came before the paint, and ran */
     Sizes unknown;    /* what no map names, in those */
 } Leads;
 
@@ -54,6 +54,14 @@ static bool can_move(const ModuleRow *row)
     return row->source && !row->source->is_runtime;
 }
 
+/* A chunk that begins only after the paint, as a server-rendered page's does, needs whatever it goes on to run. */
+static Sizes sizes_to_judge(const ModuleRow *row)
+{
+    Sizes sizes = row->sizes;
+    sizes.cold_bytes = sizes.total_bytes - sizes.run_bytes[row->loaded->timing == RAN_BEFORE ? AT_LEAD : AT_SETTLE];
+    return sizes;
+}
+
 /* With no lead found: clear, unless the lead could be among the bytes that no source is known for. */
 static void add_none(const Leads *leads, const char *id, uint64_t hidden_bytes, uint64_t open_bytes,
                      const char *summary)
@@ -76,7 +84,7 @@ static void add_candidates(const Leads *leads)
     for (guint i = 0; i < leads->eager->len; i++) {
         const ModuleRow *row = leads->eager->pdata[i];
         if (can_move(row) && row->sizes.total_bytes >= CANDIDATE_BYTES &&
-            row->sizes.run_bytes[AT_LEAD] * 100 < row->sizes.total_bytes * CANDIDATE_PERCENT) {
+            sizes_to_judge(row).cold_bytes * 100 > row->sizes.total_bytes * (100 - CANDIDATE_PERCENT)) {
             json_array_append_new(list, rows_row_json(row));
             bytes += row->sizes.total_bytes;
         }
@@ -118,7 +126,7 @@ static Groups groups_new(void)
     return (Groups){g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new_with_free_func(g_free)};
 }
 
-static void groups_add(Groups *groups, const char *name, const ModuleRow *row)
+static void groups_add(Groups *groups, const char *name, const ModuleRow *row, Sizes sizes)
 {
     Group *group = g_hash_table_lookup(groups->by_name, name);
     if (!group) {
@@ -127,7 +135,7 @@ static void groups_add(Groups *groups, const char *name, const ModuleRow *row)
         g_hash_table_insert(groups->by_name, (void *)name, group);
         g_ptr_array_add(groups->all, group);
     }
-    sizes_add(&group->sizes, &row->sizes);
+    sizes_add(&group->sizes, &sizes);
     group->modules++;
 }
 
@@ -137,7 +145,7 @@ static void add_packages(const Leads *leads)
     for (guint i = 0; i < leads->rows->rows->len; i++) {
         const ModuleRow *row = leads->rows->rows->pdata[i];
         if (row->source && row->source->package)
-            groups_add(&groups, row->source->package, row);
+            groups_add(&groups, row->source->package, row, row->sizes);
     }
     json_t *list = add_list(leads, "packages");
     for (guint i = 0; i < groups.all->len; i++) {
@@ -156,7 +164,8 @@ static void check_cold(const Leads *leads)
     for (guint i = 0; i < leads->eager->len; i++) {
         const ModuleRow *row = leads->eager->pdata[i];
         if (can_move(row))
-            groups_add(&groups, row->source->package ? row->source->package : row->source->name, row);
+            groups_add(&groups, row->source->package ? row->source->package : row->source->name, row,
+                       sizes_to_judge(row));
     }
     const Group *coldest = NULL;
     guint count = 0;
@@ -294,13 +303,13 @@ void leads_add_scripts(json_t *result, const Rows *rows, const char *paint)
     Leads leads = {.result = result, .rows = rows, .paint = paint, .eager = eager};
     for (guint i = 0; i < rows->rows->len; i++) {
         ModuleRow *row = rows->rows->pdata[i];
-        if (row->loaded->timing != RAN_BEFORE)
+        if (row->loaded->timing == DEFERRED || !row->loaded->sizes.run_bytes[AT_SETTLE])
             continue;
         g_ptr_array_add(eager, row);
         if (row->source || row->loaded->is_inline)
             continue;
         /* An inline map is a comment, and hides no module. */
-        Sizes code = row->sizes;
+        Sizes code = sizes_to_judge(row);
         code.total_bytes -= row->loaded->chunk->inline_map_bytes;
         code.run_bytes[AT_LEAD] -= MIN(code.run_bytes[AT_LEAD], row->loaded->chunk->inline_map_bytes);
         sizes_add(&leads.unknown, &code);

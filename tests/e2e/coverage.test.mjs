@@ -45,7 +45,7 @@ describe('coverage of a page that works on both sides of each paint', () => {
     'leave.js': 'location.replace("/app.html");',
     'app.html': `<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="/app.css"><link rel="stylesheet" href="/print.css" media="print">
 <style>.nothing { top: 0 }</style><link rel="modulepreload" href="/idle.js"><body><script>function inline() { ${weight(600)} } debugger;</script>
-<script src="/twice.js?1"></script><script src="/twice.js?2"></script><script src="/broken.js"></script><script src="/app.js#top"></script>`,
+<script src="/twice.js?1"></script><script src="/twice.js?2"></script><script src="/data.js"></script><script src="/broken.js"></script><script src="/app.js#top"></script>`,
     ...mapped('app.js', {
       ...works('atOnce', 'inFrame', 'onResize', 'byMessage', 'byTimer', 'byTask', 'nextFrame', 'withLargest', 'afterLargest', 'never'),
       'src/main.js': `atOnce(); const frame = () => new Promise(requestAnimationFrame); onload = async () => { ${[
@@ -61,6 +61,10 @@ describe('coverage of a page that works on both sides of each paint', () => {
     ...mapped('twice.js', {
       'src/first.js': `if (!globalThis.once) { globalThis.once = true; ${weight(600)} }`,
       'src/second.js': `else { ${weight(600)} }`,
+    }),
+    ...mapped('data.js', {
+      'src/table.js': weight(60_000),
+      ...Object.fromEntries(['de', 'en', 'fr'].map((name) => [`src/locales/${name}.js`, weight(12_000)])),
     }),
     'broken.js': '\uFEFFglobalThis.broken = true;\r\n//# sourceMappingURL=broken.js.map',
     'broken.js.map': '{"version":3,"sources":[1]}',
@@ -98,13 +102,19 @@ describe('coverage of a page that works on both sides of each paint', () => {
     const found = await result();
     assertWhole(found, dist);
     assert.deepEqual(Object.fromEntries(found.chunks.map(({ file, timing }) => [file, timing])), {
-      'app.js': 'ran-before', 'twice.js': 'ran-before', 'broken.js': 'ran-before', '(inline script 1)': 'ran-before',
+      'app.js': 'ran-before', 'twice.js': 'ran-before', 'data.js': 'ran-before', 'broken.js': 'ran-before', '(inline script 1)': 'ran-before',
       'idle.js': 'fetched-before', 'late.js': 'deferred',
     });
     assert.equal(find(found.modules, 'source', 'idle.js').settleBytes, 0);
     assert.match(find(found.modules, 'source', 'broken.js').reason, /map/);
     assert.match(found.notCovered.join(), /1 document.*1 frame.*1 worker/);
-    assert.deepEqual(notClear(found), ['prepaint-transfer OPEN']);
+  });
+
+  it('opens the leads that are large enough', async () => {
+    const found = await result();
+    assert.deepEqual(notClear(found), ['large-at-paint OPEN', 'sibling-variants OPEN', 'prepaint-transfer OPEN']);
+    assert.deepEqual(found.largeAtPaint.map(({ source }) => source), ['src/table.js']);
+    assert.deepEqual(found.siblingGroups.map(({ group, variants }) => [group, variants.length]), [['src/locales/', 3]]);
   });
 
   it('calls only those rules unused that could have matched', async () => {
@@ -144,6 +154,16 @@ requestAnimationFrame(() => setTimeout(() => import('./extras.js').then(({ draw 
     const found = await coverage((await bundle('esbuild', { files: { 'src/main.js': main } })).dist);
     assert.deepEqual(notClear(found), []);
     assert.equal(find(found.modules, 'package', 'charts').timing, 'deferred');
+  });
+
+  it('spares what a server-rendered page runs after its paint', async () => {
+    const found = await coverage(folder({
+      'index.html': `<!doctype html><meta charset="utf-8"><link rel="modulepreload" href="/app.js"><h1>Rendered</h1>
+<script>new PerformanceObserver(() => import('/app.js')).observe({ type: 'largest-contentful-paint' });</script>`,
+      ...mapped('app.js', { ...works('hydrate', 'never'), 'src/main.js': 'hydrate();' }),
+    }));
+    assert.equal(when(found, 'hydrate'), 'settle');
+    assert.deepEqual(found.candidates.map(({ source }) => source), ['src/never.js']);
   });
 
   it('does not clear one without maps', async () => {
