@@ -47,7 +47,7 @@ const Command coverage_command = {
             NULL},
     .examples = (const char *const[]){"reprise coverage --dist dist",
                                       "reprise coverage --dist dist --archive shop.site --top 30", NULL},
-    .flags =
-        (const FlagId[]){AIM_FLAGS, FLAG_CUT, FLAG_TOP, AIM_LOAD_FLAGS, FLAG_REPORT, FLAG_JSON, FLAG_HELP, FLAG_NONE},
+    .flags = (const FlagId[]){AIM_FLAGS, FLAG_FEATURES, FLAG_CUT, FLAG_TOP, AIM_LOAD_FLAGS, FLAG_REPORT, FLAG_JSON,
+                              FLAG_HELP, FLAG_NONE},
     .run = run_coverage,
 };
