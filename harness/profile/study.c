@@ -203,7 +203,12 @@ static void add_checks(Reading *reading)
     g_autoptr(GString) sources = g_string_new(NULL), others = g_string_new(NULL);
     const WorkRow *lead = list_heavy(reading->work, true, sources), *doubt = list_heavy(reading->work, false, others);
     const char *moment = cut_phrase(reading->cut);
-    if (lead)
+    /* A sample counts the time for which the page was kept off its core too. */
+    g_autofree char *starvation = load_starvation(reading->load->spare_cores, g_get_num_processors());
+    if (lead && starvation && lead->self_us < 4 * PROFILE_LEAD_MS * 1000)
+        check_add(reading->result, "boot-cpu", CHECK_UNKNOWN, "close other programs, and run: reprise profile",
+                  "%s, which may be all there is to %s", starvation, sources->str);
+    else if (lead)
         check_add(reading->result, "boot-cpu", CHECK_OPEN,
                   "see whether the first render needs each; defer or shrink what it does not, and compare FCP and LCP "
                   "with `reprise scan`",
