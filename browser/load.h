@@ -36,12 +36,12 @@ typedef struct {
     bool is_page; /* the main frame's final document */
     char *initial_priority, *priority;
     GArray *priority_changes; /* PriorityChange; NULL if there were none */
-    Blocking blocking;
     char *initiator_type;
     int initiator_line, initiator_column; /* in initiator_url, from 1; 0 if unknown */
     char *initiator_url;                  /* NULL if none */
     char **initiator_stack; /* the URL of each script on the stack that made it, once, innermost first; or NULL */
 
+    Blocking blocking;
     int status;      /* 0 if no response came */
     char *failure;   /* Chrome's error, or NULL */
     bool blocked;    /* by LoadOptions.block */
