@@ -195,8 +195,8 @@ bool observer_finish(Observer *observer, GError **error)
         return false;
     Load *load = observer->load;
     /* After a redirect by the page itself, time counts from the first document's request. */
-    const LoadRequest *first = load->requests->len ? load->requests->pdata[0] : NULL;
-    load->origin_us = observer->documents > 1 && first ? first->start_ms * 1000 : start_us;
+    bool was_redirected = observer->documents > 1 && load->requests->len;
+    load->origin_us = was_redirected ? ((LoadRequest *)load->requests->pdata[0])->start_ms * 1000 : start_us;
     double offset_ms = (start_us - load->origin_us) / 1000;
     load->final_url = g_strdup(message_text(report, "url"));
     load->ttfb_ms = json_number_at(report, "ttfb", NAN) + offset_ms;
