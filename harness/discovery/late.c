@@ -76,10 +76,27 @@ static void link_imports(const Fetches *fetches, GPtrArray *links, const GPtrArr
     }
 }
 
+/* The last of `scripts` (Fetch *, by their ends) to have come by then; NULL if none had. */
+static Fetch *last_before(const GPtrArray *scripts, double ms)
+{
+    guint low = 0;
+    for (guint high = scripts->len; low < high;) {
+        guint middle = (low + high) / 2;
+        if (((const Fetch *)scripts->pdata[middle])->request->end_ms < ms)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? scripts->pdata[low - 1] : NULL;
+}
+
 void fetches_link(Fetches *fetches, const Manifest *manifest, GHashTable *located)
 {
+    g_autoptr(GPtrArray) scripts = g_ptr_array_new();
     for (guint i = 0; i < fetches->list->len; i++) {
         Fetch *fetch = fetches->list->pdata[i];
+        if (is_type(fetch->request, "Script"))
+            g_ptr_array_add(scripts, fetch);
         fetch->file = manifest ? manifest_file(manifest, fetch->path) : NULL;
         if (fetch->file) {
             link_imports(fetches, fetch->links[LINK_STATIC], fetch->file->imports);
@@ -88,6 +105,9 @@ void fetches_link(Fetches *fetches, const Manifest *manifest, GHashTable *locate
         }
         const char *url = fetch->request->initiator_url, *path = url ? g_hash_table_lookup(located, url) : NULL;
         Fetch *initiator = path ? g_hash_table_lookup(fetches->by_path, path) : NULL;
+        /* Chrome names none for a modulepreload that a script adds, which is how Vite loads a chunk. */
+        if (!url && is_type(fetch->request, "Script"))
+            initiator = last_before(scripts, fetch->request->start_ms);
         if (initiator)
             g_ptr_array_add(initiator->links[LINK_INITIATOR], fetch);
     }
@@ -133,6 +153,9 @@ static void judge(const Search *search, const Fetch *root, Fetch *fetch)
         search->kind == LINK_STATIC ? root->request->end_ms : fmax(root->request->end_ms, search->boot_ms);
     if (fetch->is_in_html || !(is_type(request, "Script") || is_type(request, "Stylesheet")) ||
         request->start_ms - since_ms <= search->threshold_ms)
+        return;
+    /* The order of arrival shows a chain of two steps, but is too little to blame one script for. */
+    if (!fetch->file && !request->initiator_url && fetch->parents[search->kind]->is_in_html)
         return;
     for (Fetch *link = fetch; link != root && !link->ancestor; link = link->parents[search->kind]) {
         link->ancestor = root;

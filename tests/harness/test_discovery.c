@@ -155,6 +155,17 @@ static void initiators_stand_in_for_a_manifest_but_never_clear(G_GNUC_UNUSED voi
     }
 }
 
+static void the_order_of_arrival_stands_in_for_an_initiator(G_GNUC_UNUSED void **state)
+{
+    write_build(NULL, NULL);
+    assert_finds(
+        (const Asked[]){{BASE MAIN, SITE, 100, 300}, {BASE ROUTE, NULL, 310, 420}, {BASE LEAF, NULL, 430, 540}, {0}},
+        "OPEN", "2 files");
+    assert_finds(
+        (const Asked[]){{BASE MAIN, SITE, 100, 300}, {BASE ROUTE, NULL, 500, 620}, {BASE LEAF, NULL, 501, 640}, {0}},
+        "UNKNOWN", "no steady chain");
+}
+
 static void a_manifest_of_another_build_is_unknown(G_GNUC_UNUSED void **state)
 {
     write_build(".vite/manifest.json", CHAIN("imports"));
@@ -212,6 +223,7 @@ int main(void)
         scratch_test(a_dynamic_chain_is_apart_and_has_its_links),
         scratch_test(what_is_asked_for_at_once_is_no_lead),
         scratch_test(initiators_stand_in_for_a_manifest_but_never_clear),
+        scratch_test(the_order_of_arrival_stands_in_for_an_initiator),
         scratch_test(a_manifest_of_another_build_is_unknown),
         scratch_test(a_manifest_that_cannot_be_read_is_unknown),
         scratch_test(a_lead_needs_half_of_the_runs_and_the_fcp_outlasts_a_missing_lcp),
