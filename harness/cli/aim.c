@@ -269,11 +269,12 @@ static bool apply_settings(Target *target, const Arguments *arguments, GError **
     return true;
 }
 
-/* Whether a flag is in force that was not typed now. */
+/* Whether a flag that can fail is in force, and was not typed now. */
 static bool has_recalled(const Target *target, const Arguments *arguments)
 {
     for (const FlagId *id = remembered; *id; id++)
-        if (json_object_get(target->settings, flags[*id].name) && !arguments_has(arguments, *id))
+        if (*id != FLAG_FEATURES && json_object_get(target->settings, flags[*id].name) &&
+            !arguments_has(arguments, *id))
             return true;
     return false;
 }
