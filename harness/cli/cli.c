@@ -8,35 +8,29 @@
 
 #include <signal.h>
 
-const Command *const commands[] = {&record_command,
-                                   &replay_command,
-                                   &field_command,
-                                   &merge_command,
-                                   &history_command,
-                                   &serve_command,
-                                   &inspect_command,
-                                   &edit_command,
-                                   &pack_command,
-                                   &import_command,
-                                   &export_command,
-                                   &target_command,
-                                   &scan_command,
-                                   &measure_command,
-                                   &baseline_command,
-                                   &status_command,
-                                   &verdict_command,
-                                   &coverage_command,
-                                   &profile_command,
-                                   &graph_command,
-                                   &what_if_command,
-                                   &cut_command,
-                                   &why_command,
-                                   &graph_diff_command,
-                                   &gen_command,
-                                   &build_command,
-                                   &defer_command,
-                                   &undefer_command,
-                                   NULL};
+const Command *const commands[] = {
+    /* A deployed site */
+    &record_command, &replay_command, &field_command, &merge_command, &history_command, &serve_command,
+    /* Archives */
+    &inspect_command, &edit_command, &pack_command, &import_command, &export_command,
+    /* The lab */
+    &scan_command, &measure_command, &baseline_command, &verdict_command, &target_command, &status_command,
+    &coverage_command, &profile_command, &graph_command, &what_if_command, &cut_command, &why_command,
+    &graph_diff_command,
+    /* Its demo app */
+    &gen_command, &build_command, &defer_command, &undefer_command, NULL};
+
+/* Each runs up to the first command of the next. */
+static const struct {
+    const Command *first;
+    const char *title;
+} groups[] = {
+    {&record_command, "Commands that compare builds of a deployed site"},
+    {&inspect_command, "Commands for archives"},
+    {&scan_command, "The lab: why one build is slow, and what to change"},
+    {&gen_command, "A demo app, to try the lab on"},
+    {NULL, NULL},
+};
 
 static void show_lines(Text *text, const char *indent, const char *const *lines)
 {
@@ -57,13 +51,16 @@ static void show_overview(Text *text)
     text_line(text, TONE_PLAIN,
               "Will this build load faster than that one? Record the deployed site once, then replay it");
     text_line(text, TONE_PLAIN, "with local builds in place of the deployed files.");
-    show_section(text, "Commands");
-    g_autoptr(Table) table = table_new("ll");
-    for (size_t i = 0; commands[i]; i++) {
-        table_cell(table, TONE_PLAIN, "%s", commands[i]->name);
-        table_cell(table, TONE_PLAIN, "%s", commands[i]->summary);
+    const Command *const *command = commands;
+    for (size_t i = 0; groups[i].first; i++) {
+        show_section(text, groups[i].title);
+        g_autoptr(Table) table = table_new("ll");
+        for (; *command != groups[i + 1].first; command++) {
+            table_cell(table, TONE_PLAIN, "%-10s", (*command)->name);
+            table_cell(table, TONE_PLAIN, "%s", (*command)->summary);
+        }
+        text_table(text, table);
     }
-    text_table(text, table);
     show_section(text, "Example");
     show_lines(text, "  ", record_command.examples);
     show_lines(text, "  ", replay_command.examples);
@@ -128,7 +125,7 @@ static bool is_help(const char *word)
 static Status dispatch(const char *const *words, bool as_json, GError **error)
 {
     if (!words[0] || g_str_equal(words[0], "--json")) {
-        error_set(error, "the command is missing; start with record, replay or serve, or see 'reprise help'");
+        error_set(error, "the command is missing; start with record, replay or scan, or see 'reprise help'");
         return STATUS_ERROR;
     }
     if (g_str_equal(words[0], "--version"))
