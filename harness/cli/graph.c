@@ -99,7 +99,7 @@ static Status run_graph(const Arguments *arguments, GError **error)
     const json_t *row;
     json_array_foreach(json_object_get(result, "candidates"), i, row)
     {
-        if (!json_object_get(result, "next") && !json_is_true(json_object_get(row, "hasRuntime")))
+        if (!json_object_get(result, "next") && graph_is_lead(row))
             set_next(result, arguments, "what-if", json_text_at(row, "module"));
     }
     return print(arguments, target, result, graph_print_ranking, error);

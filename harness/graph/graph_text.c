@@ -56,6 +56,9 @@ static void print_load(Text *text, const json_t *result)
     size_t files = json_array_size(json_object_get(result, "files")), modules = count_at(result, "initialModules");
     text_line(text, TONE_PLAIN, "The initial load is %.1f kB before compression: %zu module%s in %zu file%s.",
               kilobytes(result, "initialBytes"), modules, plural(modules), files, plural(files));
+    if (kilobytes(result, "otherBytes") >= MAX(10, kilobytes(result, "initialBytes") / 20))
+        text_line(text, TONE_DOUBTFUL, "%.1f kB of it is of no known module, and in no figure below.",
+                  kilobytes(result, "otherBytes"));
     text_break(text);
 }
 
@@ -66,7 +69,7 @@ static void print_end(Text *text, const json_t *result, bool is_estimate)
         text_break(text);
     if (is_estimate)
         text_line(text, TONE_DOUBTFUL,
-                  "The sizes of modules are estimates, scaled to their files. Build with source maps for exact ones.");
+                  "Some sizes are estimates, scaled to their files: only a source map makes them exact.");
     for (size_t i = 0; (note = item_at(result, "notes", i, G_MAXSIZE)); i++)
         text_line(text, TONE_DOUBTFUL, "%s", json_string_value(note));
     if (json_text_at(result, "next")) {
@@ -136,6 +139,9 @@ static bool print_state(Text *text, const json_t *result)
                   "%s (%.1f kB) has no static import from an entry. It loads because it is in %s: change the bundler's "
                   "chunk settings.",
                   module, kilobytes(result, "bytes"), file);
+    const json_t *behind;
+    for (size_t i = 0; (behind = item_at(result, "leadsTo", i, G_MAXSIZE)); i++)
+        text_line(text, TONE_PLAIN, "  It leads to %s, which is loaded.", shorten(json_string_value(behind)));
     return says(result, "state", "initial");
 }
 
@@ -178,7 +184,7 @@ static void print_removal(Text *text, const json_t *result, size_t top)
     end_table(text, table, count_at(result, "groupCount"), top);
     if (kilobytes(result, "atMostBytes") - removed >= 0.1)
         text_line(text, TONE_DOUBTFUL,
-                  "It may be up to %.1f kB: the graph does not say who uses what of a barrel file.",
+                  "It may be up to %.1f kB: the graph does not say who uses what in a barrel file or a concatenation.",
                   kilobytes(result, "atMostBytes"));
     for (size_t i = 0; (row = item_at(result, "heldIn", i, top)); i++)
         text_line(text, TONE_DOUBTFUL, "%.1f kB more stays in %s, which the bundler's settings keep whole.",

@@ -14,6 +14,13 @@ SurveyOptions graph_options(const Target *target)
         .dist = target->dist, .app = target->app, .archive = target->archive, .entry = target->entry};
 }
 
+bool graph_is_lead(const json_t *candidate)
+{
+    return !json_is_true(json_object_get(candidate, "hasRuntime")) &&
+           (json_text_at(candidate, "package") ||
+            !g_regex_match_simple("(^|/)app(\\.|/index\\.)", json_text_at(candidate, "module"), G_REGEX_CASELESS, 0));
+}
+
 static void add_check(json_t *result)
 {
     size_t i;
@@ -21,7 +28,7 @@ static void add_check(json_t *result)
     json_array_foreach(json_object_get(result, "candidates"), i, row)
     {
         double size_bytes = json_number_at(row, "retainedBytes", 0) + json_number_at(row, "heldBytes", 0);
-        if (size_bytes < LEAD_BYTES || json_is_true(json_object_get(row, "hasRuntime")))
+        if (size_bytes < LEAD_BYTES || !graph_is_lead(row))
             continue;
         g_autofree char *word = shell_word(json_text_at(row, "module"));
         g_autofree char *next = g_strconcat("reprise what-if ", word, NULL);
@@ -37,8 +44,8 @@ static void add_check(json_t *result)
                   "%.1f kB of the initial load is there by the chunk settings, and by no static import",
                   carried_bytes / 1000);
     else
-        check_add(result, CHECK_ID, CHECK_CLEAR, NULL, "no module but the framework brings %d kB into the initial load",
-                  LEAD_BYTES / 1000);
+        check_add(result, CHECK_ID, CHECK_CLEAR, NULL,
+                  "no import but the app's and its framework's brings %d kB into the initial load", LEAD_BYTES / 1000);
 }
 
 json_t *graph_lead(const Target *target)

@@ -46,6 +46,13 @@ void cursor_skip(Cursor *cursor)
     take(cursor);
 }
 
+Cursor cursor_keep(Cursor *cursor)
+{
+    Cursor kept = *cursor;
+    take(cursor);
+    return kept;
+}
+
 bool cursor_enter(Cursor *cursor, char bracket)
 {
     if (peek(cursor) != bracket) {

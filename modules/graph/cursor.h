@@ -14,8 +14,10 @@ typedef struct {
     OutlineStep fault; /* OUTLINE_VALUE while there is none */
 } Cursor;
 
-/* Each value is taken by one of these five. */
+/* Each value is taken by one of these six. */
 void cursor_skip(Cursor *cursor);
+/* Skips it too, and gives a cursor to read it by later. */
+Cursor cursor_keep(Cursor *cursor);
 bool cursor_enter(Cursor *cursor, char bracket);
 /* The value as written, without the quotes of a string; empty for null, a list or an object. */
 Span cursor_word(Cursor *cursor);

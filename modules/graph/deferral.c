@@ -23,7 +23,7 @@ static void add_removal(json_t *answer, const Startup *startup, const Net *net, 
     g_autofree guint *was_loaded = net_reach(startup->net, ARCS_LOADED, NULL, NULL);
     g_autofree guint *loaded = net_reach(net, ARCS_LOADED, NULL, blocked);
     g_autofree guint *imported = net_reach(net, ARCS_IMPORTED, NULL, blocked);
-    g_autofree guint *certain = net_reach(net, ARCS_LOADED & ~IMPORT_LOOSE, NULL, blocked);
+    g_autofree guint *certain = net_reach(net, (ARCS_LOADED & ~IMPORT_LOOSE) | IMPORT_USED, NULL, blocked);
     g_autofree bool *is_deferred = g_new0(bool, net->node_count);
     for (guint i = 0; i < graph->modules->len; i++)
         is_deferred[i] = startup->before[i] != NET_NONE && imported[i] == NET_NONE;

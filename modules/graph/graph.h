@@ -20,6 +20,7 @@ enum {
     IMPORT_FIRM = 1,  /* static: the module is loaded for its importer */
     IMPORT_LOOSE = 2, /* static, but the bundler may look past it, as it does through a barrel file */
     IMPORT_DYNAMIC = 4,
+    IMPORT_USED = 8, /* no import, but what the module is known to take through a loose one */
     IMPORT_STATIC = IMPORT_FIRM | IMPORT_LOOSE,
 };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { CHAIN_MAX = 24, ESTIMATE_PERCENT = 5 };
+enum { CHAIN_MAX = 24, BEHIND_MAX = 5, ESTIMATE_PERCENT = 5 };
 
 json_t *phrase_name(const Startup *startup, guint module)
 {
@@ -99,10 +99,14 @@ json_t *phrase_subject(const Startup *startup, const bool *marks)
         if (holds && (startup->loads[i] || state == STATE_LAZY))
             json_array_append_new(files, json_from_text(output->name));
     }
+    json_t *behind = json_array();
+    for (guint i = 0; state == STATE_SHAKEN && i < graph->modules->len && json_array_size(behind) < BEHIND_MAX; i++)
+        if (below[i] != NET_NONE && startup->standings[i].is_loaded && !startup->standings[below[i]].is_loaded)
+            json_array_append_new(behind, phrase_name(startup, i));
     const Module *module = graph_module(graph, last);
-    return json_pack("{so si ss sI so}", "module", json_from_text(count > 1 ? module->package : module->name),
-                     "matchedModules", count, "state", states[state], "bytes", (json_int_t)size_bytes, "inFiles",
-                     files);
+    return json_pack("{so si ss sI so so}", "module", json_from_text(count > 1 ? module->package : module->name),
+                     "matchedModules", count, "state", states[state], "bytes", (json_int_t)size_bytes, "inFiles", files,
+                     "leadsTo", behind);
 }
 
 void phrase_importers(json_t *answer, const Startup *startup, const bool *marks, guint top)

@@ -21,7 +21,7 @@ json_t *phrase_import(const Startup *startup, const Arc *arc);
 /* A flag for each node, set for `modules`. The caller frees it. */
 bool *phrase_marks(const Startup *startup, const GArray *modules);
 
-/* {module, matchedModules, state, bytes, inFiles} */
+/* {module, matchedModules, state, bytes, inFiles, leadsTo} */
 json_t *phrase_subject(const Startup *startup, const bool *marks);
 
 /* Adds `importers` and `importerCount`: the static imports of the marked modules from the rest of the load. */

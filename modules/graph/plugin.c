@@ -16,7 +16,10 @@ static void take_source(Reading *reading, guint module)
 {
     Cursor *cursor = reading->cursor;
     for (EACH_MEMBER(cursor)) {
-        guint kind = cursor_at(cursor, "imports") ? IMPORT_FIRM : cursor_at(cursor, "dynamicImports") * IMPORT_DYNAMIC;
+        guint kind = cursor_at(cursor, "imports")          ? IMPORT_FIRM
+                     : cursor_at(cursor, "dynamicImports") ? IMPORT_DYNAMIC
+                     : cursor_at(cursor, "uses")           ? IMPORT_USED
+                                                           : 0;
         for (EACH_ITEM(cursor)) {
             Span name = cursor_word(cursor);
             if (kind)

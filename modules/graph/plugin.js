@@ -56,14 +56,21 @@ function isFixed(context, options, chunk) {
 }
 
 /**
- * Gives a function for the modules that a module imports statically. A barrel file that ships nothing and is marked as
- * free of side effects gives way to the modules that the imported names come from, as it does for the bundler.
+ * Gives a function for what a module imports statically. A barrel file, which ships nothing, gives way to the modules
+ * that the imported names come from, as it does for the bundler. If it may bring side effects it stays, and those
+ * modules are `uses`.
  * @param {Context} context
  * @param {Set<string>} shipped
  */
 function importFinder(context, shipped) {
   /** @param {string} id */
-  const isBarrel = (id) => !shipped.has(id) && context.getModuleInfo(id)?.moduleSideEffects === false;
+  const importsOf = (id) => context.getModuleInfo(id)?.importedIds ?? [];
+  /** @param {string} id */
+  const isMarkedPure = (id) => context.getModuleInfo(id)?.moduleSideEffects === false;
+  /** @param {string} id */
+  const isBarrel = (id) => !shipped.has(id) && (isMarkedPure(id) || importsOf(id).length > 0);
+  /** @param {string} id */
+  const isPure = (id) => isMarkedPure(id) || importsOf(id).every(isMarkedPure);
   /** @param {any} node */
   const nameOf = (node) => node.name ?? node.value;
   /** @type {Map<string, any[]>} */
@@ -115,18 +122,21 @@ function importFinder(context, shipped) {
 
   /** @param {string} id */
   return async (id) => {
-    const direct = context.getModuleInfo(id)?.importedIds ?? [];
-    if (!shipped.has(id) || !direct.some(isBarrel)) return direct;
+    const direct = { imports: importsOf(id), uses: [] };
+    if (!shipped.has(id) || !direct.imports.some(isBarrel)) return direct;
     try {
       const passed = new Set();
-      const found = [];
+      /** @type {string[][]} */
+      const [found, uses] = [[], []];
       for (const node of statements(id).filter(({ source }) => source)) {
         const source = await sourceOf(node, id);
-        if (!direct.includes(source) || !isBarrel(source)) continue;
-        passed.add(source);
-        for (const name of node.specifiers?.map(takenBy) ?? ['*']) found.push(await origin(source, name, new Set()) ?? source);
+        if (!direct.imports.includes(source) || !isBarrel(source)) continue;
+        if (isPure(source)) passed.add(source);
+        for (const name of node.specifiers?.map(takenBy) ?? ['*']) {
+          (passed.has(source) ? found : uses).push(await origin(source, name, new Set()) ?? source);
+        }
       }
-      return [...direct.filter((source) => !passed.has(source)), ...found];
+      return { imports: [...direct.imports.filter((source) => !passed.has(source)), ...found], uses };
     } catch {
       return direct; // Rolldown leaves TypeScript and JSX in a module's code, which `parse` refuses.
     }
@@ -217,12 +227,14 @@ export default function repriseGraph() {
       const shipped = new Set();
       const files = describeFiles(this, bundle, shipped);
       const importsOf = importFinder(this, shipped);
-      /** @type {Record<string, { imports: string[], dynamicImports: string[] }>} */
+      /** @type {Record<string, Record<string, string[]>>} */
       const sources = {};
       for (const id of [...this.getModuleIds()].sort()) {
-        const source = (sources[nameOf(id)] ??= { imports: [], dynamicImports: [] });
-        source.imports = source.imports.concat((await importsOf(id)).map(nameOf));
-        source.dynamicImports = source.dynamicImports.concat(this.getModuleInfo(id)?.dynamicallyImportedIds.map(nameOf) ?? []);
+        const source = (sources[nameOf(id)] ??= {});
+        const lists = { ...await importsOf(id), dynamicImports: this.getModuleInfo(id)?.dynamicallyImportedIds ?? [] };
+        for (const [key, ids] of Object.entries(lists)) {
+          if (ids.length) source[key] = [...new Set([...source[key] ?? [], ...ids.map(nameOf)])];
+        }
       }
       const folder = options.dir ?? dirname(options.file ?? '');
       writeFileSync(join(folder, 'reprise-graph.json'), JSON.stringify({ repriseGraph: 1, files, sources }));

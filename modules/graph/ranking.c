@@ -28,6 +28,7 @@ json_t *answer_load(const Startup *startup)
                                entries, "files", files, "initialModules", count);
     phrase_bytes(answer, "initialBytes", startup->size_bytes);
     phrase_bytes(answer, "estimatedBytes", estimated_bytes);
+    phrase_bytes(answer, "otherBytes", startup->size_bytes - MIN(size_bytes, startup->size_bytes));
     phrase_bytes(answer, "carriedBytes", carried_bytes);
     return answer;
 }

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* A map that gives a module less of its weight than this has most likely lost its mappings. */
+enum { LEAST_MAPPED_PERCENT = 1 };
+
 /* Bytes of the file, and the parts that they are shared among. */
 typedef struct {
     double size_bytes, weight, length_bytes;
@@ -82,8 +85,10 @@ static void measure_by_map(const Graph *graph, Output *output, const Chunk *chun
     }
     for (guint i = 0; i < output->parts->len; i++) {
         const char *package = graph_module(graph, parts[i].module)->package;
-        if (pools[i]->size_bytes > 0)
+        if (pools[i]->size_bytes * 100 > pools[i]->weight * LEAST_MAPPED_PERCENT)
             continue;
+        rest.size_bytes += pools[i]->size_bytes;
+        pools[i]->size_bytes = 0;
         Pool *pool = package ? g_hash_table_lookup(packages, package) : NULL;
         join(pools[i] = pool ? pool : &rest, &parts[i]);
     }

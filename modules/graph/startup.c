@@ -44,7 +44,7 @@ static void load_roots(Startup *startup, const GArray *roots)
             g_array_append_vals(arcs, arc, 1);
     }
     g_autoptr(Net) net = net_new(count + 1, count, arcs);
-    g_autofree guint *before = net_reach(net, IMPORT_FIRM, NULL, NULL);
+    g_autofree guint *before = net_reach(net, IMPORT_FIRM | IMPORT_USED, NULL, NULL);
     /* A module may be in several outputs, so those that hold a root itself come first. */
     for (int is_root = 1; is_root >= 0; is_root--) {
         for (guint i = 0; i < graph->outputs->len; i++) {

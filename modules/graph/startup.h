@@ -10,8 +10,8 @@
 
 /* More kinds of Arc. */
 enum {
-    ARC_KEEP = 8,  /* from the start to a module that the user keeps */
-    ARC_HOLD = 16, /* to a fixed output from its modules, and from it to what they import */
+    ARC_KEEP = 16, /* from the start to a module that the user keeps */
+    ARC_HOLD = 32, /* to a fixed output from its modules, and from it to what they import */
     ARCS_IMPORTED = IMPORT_STATIC | ARC_KEEP,
     ARCS_LOADED = ARCS_IMPORTED | ARC_HOLD,
 };

@@ -27,7 +27,8 @@ typedef struct {
 
 typedef struct {
     Span importer;
-    guint kind; /* 0 for an entry, whose name is `importer` */
+    guint kind;        /* 0 for an entry, whose name is `importer` */
+    bool is_statement; /* each import statement has one such */
 } Reason;
 
 typedef struct {
@@ -37,9 +38,10 @@ typedef struct {
     GHashTable *groups;  /* Group * by id */
     GHashTable *entries; /* by name, a GPtrArray of Group *, with the entry's own last */
     GArray *placings, *starts;
-    GArray *reasons;  /* Reason: a stack, for the modules that are being read */
-    GPtrArray *homes; /* Group *: likewise */
-    GArray *inner;    /* Placing: likewise, their nested modules */
+    GArray *reasons;      /* Reason: a stack, for the modules that are being read */
+    GPtrArray *homes;     /* Group *: likewise */
+    GArray *inner;        /* Placing: likewise, their nested modules */
+    const Group *listing; /* the chunk whose own list of modules is being read; or NULL */
     bool has_modules, has_reasons;
     const char *missing; /* the option that hid something */
 } Reading;
@@ -127,7 +129,7 @@ static void take_reasons(Reading *reading)
             else
                 cursor_skip(cursor);
         }
-        Reason reason = {importer.length ? importer : outer, 0};
+        Reason reason = {importer.length ? importer : outer, 0, has(type, "side effect") || has(type, "require")};
         if (!reason.importer.length && has(type, "entry")) {
             reason.importer = place;
         } else if (!is_active || !reason.importer.length || !(reason.kind = reason_kind(type, reason.importer))) {
@@ -152,12 +154,30 @@ static void take_sizes(Cursor *cursor, Placing *placing)
     }
 }
 
+/* The issuer is one of the importers. If it is none that is named, and one statement is hidden, that is the issuer's.
+ */
+static bool is_hidden_issuer(const Reading *reading, guint first, Span issuer)
+{
+    guint hidden = 0;
+    for (guint i = first; i < reading->reasons->len; i++) {
+        const Reason *reason = &g_array_index(reading->reasons, Reason, i);
+        if (reason->importer.length == issuer.length &&
+            memcmp(reason->importer.start, issuer.start, issuer.length) == 0)
+            return false;
+        hidden += reason->kind == IMPORT_LOOSE && reason->is_statement;
+    }
+    return issuer.length && hidden == 1;
+}
+
 static void add_reasons(Reading *reading, guint module, guint first, Span issuer)
 {
+    bool is_issuers = is_hidden_issuer(reading, first, issuer);
     for (guint i = first; i < reading->reasons->len; i++) {
         const Reason *reason = &g_array_index(reading->reasons, Reason, i);
         Start start = {module, reason->importer};
-        if (reason->kind)
+        if (reason->kind == IMPORT_LOOSE && is_issuers)
+            graph_add_import(reading->graph, name_module(reading, issuer), module, IMPORT_FIRM);
+        else if (reason->kind)
             graph_add_import(reading->graph, name_module(reading, reason->importer), module, reason->kind);
         else
             g_array_append_val(reading->starts, start);
@@ -227,7 +247,8 @@ static void take_module(Reading *reading, bool is_nested)
             for (guint k = first_inner; k < reading->inner->len && reading->placings->len <= GRAPH_MAX_ITEMS; k++) {
                 Placing placing = g_array_index(reading->inner, Placing, k);
                 placing.group = reading->homes->pdata[i];
-                g_array_append_val(reading->placings, placing);
+                if (!reading->listing || reading->listing == placing.group)
+                    g_array_append_val(reading->placings, placing);
             }
         }
     }
@@ -276,22 +297,31 @@ static void take_assets(Reading *reading)
     }
 }
 
-static void take_chunks(Reading *reading)
+static void take_chunks(Reading *reading, bool wants_modules)
 {
     Cursor *cursor = reading->cursor;
     for (EACH_ITEM(cursor)) {
         Group *group = NULL;
         bool is_named_split = false;
+        Cursor modules = {.rest = {"", 0}};
         for (EACH_MEMBER(cursor)) {
             if (cursor_at(cursor, "id"))
                 group = take_group(reading);
             else if (cursor_at(cursor, "reason"))
                 is_named_split = has(cursor_word(cursor), "(name: ");
+            else if (cursor_at(cursor, "modules"))
+                modules = cursor_keep(cursor);
             else
                 cursor_skip(cursor);
         }
         if (group)
             group->is_named_split = is_named_split;
+        if (group && wants_modules) {
+            reading->listing = group;
+            reading->cursor = &modules;
+            take_modules(reading, false);
+            reading->cursor = cursor;
+        }
     }
 }
 
@@ -406,8 +436,8 @@ bool webpack_read(Cursor *cursor, GPtrArray *graphs, GError **error)
     guint index = graphs->len;
     Graph *graph = graph_add(graphs, GRAPH_WEBPACK);
     Reading reading = {cursor,  graph, text,  groups, entries, placings, starts,
-                       reasons, homes, inner, false,  false,   NULL};
-    Cursor children = {.rest = {"", 0}};
+                       reasons, homes, inner, NULL,   false,   false,    NULL};
+    Cursor children = {.rest = {"", 0}}, chunks = children;
     for (EACH_MEMBER(cursor)) {
         if (cursor_at(cursor, "modules")) {
             reading.has_modules = true;
@@ -415,19 +445,24 @@ bool webpack_read(Cursor *cursor, GPtrArray *graphs, GError **error)
         } else if (cursor_at(cursor, "assets")) {
             take_assets(&reading);
         } else if (cursor_at(cursor, "chunks")) {
-            take_chunks(&reading);
+            chunks = *cursor;
+            take_chunks(&reading, false);
         } else if (cursor_at(cursor, "entrypoints")) {
             take_entrypoints(&reading);
         } else if (cursor_at(cursor, "filteredModules")) {
             take_filtered(&reading, "modulesSpace");
         } else if (cursor_at(cursor, "outputPath") && !graph->folder) {
             graph->folder = g_path_get_basename(g_strdelimit(cursor_decode(cursor_word(cursor), text), "\\", '/'));
+        } else if (cursor_at(cursor, "children")) {
+            children = cursor_keep(cursor);
         } else {
-            if (cursor_at(cursor, "children"))
-                children = *cursor;
             cursor_skip(cursor);
         }
     }
+    /* The preset "verbose" lists modules only by chunk. */
+    reading.cursor = &chunks;
+    if (!reading.has_modules)
+        take_chunks(&reading, true);
     /* The children of one compiler are its plugins' work. Those of several compilers are the builds. */
     if (reading.has_modules || graph->outputs->len || cursor->depth || cursor->fault != OUTLINE_VALUE)
         return finish(&reading, error);

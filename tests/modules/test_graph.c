@@ -55,6 +55,7 @@ static void test_stats_are_read_however_they_were_saved(void **state)
         "\xef\xbb\xbf" SIMPLE,
         "\r\n> app@1.0.0 build\r\n{ not: json }\r\n" SIMPLE "\r\nDone in 2s.\r\n",
         "{'children':[" SIMPLE "," SIMPLE "]}",
+        "{" HEAD ",'chunks':[{'modules':[" MAIN "," MODULE("./a.js", 900, BY("./main.js", "cjs require")) "],'id':0}]}",
         "{'children':[{'name':'a plugin'}]," HEAD ",'modules':[{'type':'modules by path','children':[" MAIN
         "," MODULE("babel-loader??ref!./\\u0061.js?x", 900, "{'children':[" BY("./main.js", "cjs require") "]}") "]}]}",
     };
@@ -118,6 +119,10 @@ static void test_webpack_4_hides_the_importer_in_a_concatenation(void **state)
               "'moduleName':'./main.js + 1 modules'}]}");
     assert_near(figure(stats, "a.js", "removedBytes"), 200, 0);
     assert_near(figure(stats, "a.js", "atMostBytes"), 900, 0);
+
+    g_autoptr(GString) one_statement = g_string_new(stats);
+    g_string_replace(one_statement, "modules'}", "modules','type':'harmony side effect evaluation'}", 1);
+    assert_near(figure(one_statement->str, "a.js", "removedBytes"), 900, 0);
 }
 
 static void assert_cut(const char *text, const char *word, const char *keep, const char *expected, bool is_editable)
