@@ -150,7 +150,7 @@ static Survey *open_other(const Arguments *arguments, const Target *target, GErr
     SurveyOptions options = read_options(arguments, target);
     const char *against = arguments_text(arguments, FLAG_AGAINST);
     bool is_dist = against && g_file_test(against, G_FILE_TEST_IS_DIR);
-    options.is_lenient = true;
+    options.is_past = true;
     options.dist = is_dist ? against : NULL;
     options.file = is_dist ? NULL : against;
     if (against)

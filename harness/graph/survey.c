@@ -287,18 +287,19 @@ static void note_splitting(Survey *survey)
         if (!output->is_entry && !graph_is_style(output->name))
             return;
     }
-    g_ptr_array_add(survey->notes, g_strdup("esbuild defers an import() only with --splitting and --format=esm."));
+    g_ptr_array_add(survey->notes,
+                    g_strdup("Nothing is split off yet. For that, esbuild needs --splitting and --format=esm."));
 }
 
 Survey *survey_open(const SurveyOptions *options, GError **error)
 {
     g_autoptr(Survey) survey = survey_find(options, error);
     g_autoptr(GArray) outputs = survey ? choose_outputs(survey, options, error) : NULL;
-    g_autoptr(GArray) roots = outputs ? find_modules(survey->graph, options->roots, options->is_lenient, error) : NULL;
-    g_autoptr(GArray) kept = roots ? find_modules(survey->graph, options->kept, options->is_lenient, error) : NULL;
+    g_autoptr(GArray) roots = outputs ? find_modules(survey->graph, options->roots, options->is_past, error) : NULL;
+    g_autoptr(GArray) kept = roots ? find_modules(survey->graph, options->kept, options->is_past, error) : NULL;
     if (!kept)
         return NULL;
-    if (survey->graph->format == GRAPH_ESBUILD)
+    if (survey->graph->format == GRAPH_ESBUILD && !options->is_past)
         note_splitting(survey);
     survey->startup = startup_new(survey->graph, &(StartupOptions){outputs, roots, kept, chunk_of, survey});
     return g_steal_pointer(&survey);

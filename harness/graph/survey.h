@@ -16,7 +16,7 @@ typedef struct {
     const Archive *archive;                 /* says which page it is */
     const char *entry;                      /* a file of the build, or an entry's module */
     const char *const *roots, *const *kept; /* names of modules, with commas between; then NULL */
-    bool is_lenient;                        /* a name that the build lacks is passed over */
+    bool is_past;                           /* only to compare with: a name that it lacks is passed over */
 } SurveyOptions;
 
 typedef struct {

@@ -56,7 +56,7 @@ guint graph_name_module(Graph *graph, const char *name)
     void *index;
     if (g_hash_table_lookup_extended(graph->module_indexes, name, NULL, &index))
         return GPOINTER_TO_UINT(index);
-    Module module = {g_strdup(name), source_package(name)};
+    Module module = {g_strdup(name), strstr(name, "node_modules") ? source_package(name) : NULL};
     g_hash_table_insert(graph->module_indexes, module.name, GUINT_TO_POINTER(graph->modules->len));
     g_array_append_val(graph->modules, module);
     return graph->modules->len - 1;
@@ -170,6 +170,8 @@ static bool read_graphs(Span text, GPtrArray *graphs, GError **error)
         return error_set(error, "it is cut short; build again, and let the bundler finish writing it");
     if (cursor.fault != OUTLINE_VALUE)
         return error_set(error, "it is not valid JSON at byte %td; build again", cursor.rest.start - text.start);
+    if (!text.length)
+        return error_set(error, "it is empty; build again, and see that the bundler succeeds");
     if (!reader)
         return error_set(error, GRAPH_NOT_ONE ", webpack's stats or the file of the plugin that "
                                               "'reprise graph --plugin' prints; name one of those");

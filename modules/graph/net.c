@@ -116,7 +116,7 @@ static void find_dominators(const Net *backward, Visit *visits, guint count)
             visits[place].dominator = visits[visits[place].dominator].dominator;
 }
 
-uint64_t *net_retained(const Net *net, guint kinds, const uint64_t *weights)
+void net_retain(const Net *net, guint kinds, uint64_t *const *sums, size_t sum_count)
 {
     g_autofree Visit *visits = g_new0(Visit, net->node_count);
     g_autofree guint *places = new_nones(net->node_count);
@@ -131,14 +131,12 @@ uint64_t *net_retained(const Net *net, guint kinds, const uint64_t *weights)
     g_autoptr(Net) backward = net_new(count, 0, arcs);
     find_dominators(backward, visits, count);
 
-    uint64_t *retained = g_new0(uint64_t, net->node_count);
-    for (guint place = count; place--;) {
-        guint node = visits[place].node;
-        retained[node] += weights[node];
-        if (place)
-            retained[visits[visits[place].dominator].node] += retained[node];
+    for (size_t i = 0; i < sum_count; i++) {
+        for (guint place = count - 1; place > 0; place--)
+            sums[i][visits[visits[place].dominator].node] += sums[i][visits[place].node];
+        for (guint node = 0; node < net->node_count; node++)
+            sums[i][node] = places[node] == NET_NONE ? 0 : sums[i][node];
     }
-    return retained;
 }
 
 /* Arc i of the net is side 2i, and the way back is side 2i + 1. Each arc of `sides` has its side as its kind. */

@@ -33,9 +33,9 @@ static inline const Arc *net_arc(const Net *net, guint index)
  * NULL. */
 guint *net_reach(const Net *net, guint kinds, const bool *sources, const bool *blocked);
 
-/* For each node, the sum of `weights` over the nodes that cannot be reached without it, itself included; 0 if it cannot
- * be reached. By the dominators of Lengauer and Tarjan. */
-uint64_t *net_retained(const Net *net, guint kinds, const uint64_t *weights);
+/* Each of `sums` has a weight for each node. It becomes the sum over the nodes that cannot be reached without that one,
+ * itself included; 0 if it cannot be reached. By the dominators of Lengauer and Tarjan. */
+void net_retain(const Net *net, guint kinds, uint64_t *const *sums, size_t sum_count);
 
 /* The indexes (guint) of the cheapest arcs without which no way leads from the start to `sink`, another node. Of equal
  * sets it is the one nearest to the sink. `costs` has an item for each arc, and 0 leaves the arc out. By Dinic's flow.

@@ -36,10 +36,10 @@ json_t *answer_load(const Startup *startup)
 /* What is summed over the modules that leave with one. */
 typedef enum { SUM_BYTES, SUM_ESTIMATED, SUM_MODULES, SUM_RUNTIME, SUM_FREED, SUM_COUNT } Sum;
 
-static uint64_t *retain(const Startup *startup, Sum sum)
+static uint64_t *weigh(const Startup *startup, Sum sum)
 {
     const Graph *graph = startup->graph;
-    g_autofree uint64_t *weights = g_new0(uint64_t, startup->net->node_count);
+    uint64_t *weights = g_new0(uint64_t, startup->net->node_count);
     for (guint i = 0; i < graph->outputs->len; i++) {
         const GArray *parts = graph_output(graph, i)->parts;
         for (guint k = 0; startup->loads[i] && k < parts->len; k++) {
@@ -54,7 +54,7 @@ static uint64_t *retain(const Startup *startup, Sum sum)
                 weights[part->module] += part->size_bytes;
         }
     }
-    return net_retained(startup->net, sum == SUM_FREED ? ARCS_LOADED : ARCS_IMPORTED, weights);
+    return weights;
 }
 
 static int by_retained(const void *one, const void *other, void *data)
@@ -70,7 +70,9 @@ json_t *answer_ranking(const Startup *startup, guint top)
     guint count = graph->modules->len;
     uint64_t *sums[SUM_COUNT];
     for (Sum sum = 0; sum < SUM_COUNT; sum++)
-        sums[sum] = retain(startup, sum);
+        sums[sum] = weigh(startup, sum);
+    net_retain(startup->net, ARCS_IMPORTED, sums, SUM_FREED);
+    net_retain(startup->net, ARCS_LOADED, &sums[SUM_FREED], 1);
     g_autofree guint *importers = g_new0(guint, count + 1);
     g_autofree bool *is_candidate = g_new0(bool, count + 1);
     for (guint i = 0; i < startup->net->first[count]; i++) {

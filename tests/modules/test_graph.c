@@ -74,7 +74,7 @@ static void test_a_refusal_names_what_is_missing(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {
-        {"", "not an esbuild metafile"},
+        {"", "it is empty"},
         {"{'name':'app'}", "not an esbuild metafile"},
         {"{'inputs':{'a.js':{'imports':[", "cut short"},
         {"{'inputs':{'a.js' 1}}", "not valid JSON at byte 18"},

@@ -42,7 +42,8 @@ static void test_a_node_retains_what_is_lost_without_it(void **state)
         bits[node] = UINT64_C(1) << node;
     for (int trial = 0; trial < 600; trial++) {
         g_autoptr(Net) net = random_net(random, 1 + below(random, MAX_NODES));
-        g_autofree uint64_t *retained = net_retained(net, FOLLOWED, bits);
+        g_autofree uint64_t *retained = g_memdup2(bits, sizeof bits);
+        net_retain(net, FOLLOWED, &retained, 1);
         g_autofree guint *before = net_reach(net, FOLLOWED, NULL, NULL);
         uint64_t all = reached(net, NET_NONE, NULL);
         for (guint node = 0; node < net->node_count; node++) {
@@ -65,8 +66,8 @@ static void test_a_cut_is_the_cheapest_and_the_nearest_to_the_sink(void **state)
     (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (int trial = 0; trial < 1500; trial++) {
-        g_autoptr(Net) net = random_net(random, 2 + below(random, 9));
-        guint sink = net->node_count - 1;
+        guint sink = 1 + (guint)trial % 9;
+        g_autoptr(Net) net = random_net(random, sink + 1);
         uint64_t costs[MAX_NODES] = {0};
         for (guint i = 0; i < net->arcs->len; i++)
             costs[i] = net_arc(net, i)->kind == PASSED_OVER ? 0 : below(random, 4) ? 1 : 50;
@@ -104,7 +105,8 @@ static void test_a_long_chain_needs_no_stack(void **state)
         ones[node] = ones[LENGTH + node] = 1;
     }
     g_autoptr(Net) net = net_new(LENGTH + 1, 0, arcs);
-    g_autofree uint64_t *retained = net_retained(net, FOLLOWED, ones);
+    g_autofree uint64_t *retained = g_memdup2(ones, (LENGTH + 1) * sizeof *ones);
+    net_retain(net, FOLLOWED, &retained, 1);
     assert_int_equal(retained[1], LENGTH);
     g_autoptr(GArray) cut = net_cut(net, ones, LENGTH);
     assert_int_equal(cut->len, 1);
