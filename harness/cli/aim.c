@@ -8,7 +8,6 @@
 #include "harness/demo/demo.h"
 #include "harness/lab/baseline.h"
 #include "harness/lab/project.h"
-#include "harness/lab/store.h"
 #include "harness/ledger/home.h"
 #include "harness/ledger/provenance.h"
 #include "harness/replay/blank.h"
@@ -68,6 +67,7 @@ static bool locate(Target *target, const char *app, const char *dist, const char
         target->app = realpath(".", NULL);
     if (g_strcmp0(target->app, target->dist) == 0)
         g_clear_pointer(&target->app, g_free);
+    target->is_named = app || dist || !current;
     target->folder = store_folder(target->dist);
     return (target->digest = provenance_digest(target->dist, error)) != NULL;
 }
@@ -76,7 +76,8 @@ static void say_if_new(const Arguments *arguments, const char *current)
 {
     g_autofree char *folder = current ? store_folder(current) : NULL;
     g_autofree char *baseline = folder ? g_build_filename(folder, BASELINE_FILE, NULL) : NULL;
-    if (!baseline || !g_file_test(baseline, G_FILE_TEST_EXISTS) || arguments_has(arguments, FLAG_AGAINST))
+    if (!baseline || !g_file_test(baseline, G_FILE_TEST_EXISTS) || arguments_has(arguments, FLAG_AGAINST) ||
+        !g_file_test(current, G_FILE_TEST_IS_DIR))
         return;
     g_autofree char *word = shell_word(current);
     log_line("This is a new target, so the baseline of %s is not its own. To compare the two folders, run: reprise "
@@ -84,7 +85,8 @@ static void say_if_new(const Arguments *arguments, const char *current)
              current, word);
 }
 
-static bool recall(Target *target, const Arguments *arguments, const char *current, GError **error)
+/* Sets `flags_read`, if there are any, to a new reference. */
+static bool recall(Target *target, const Arguments *arguments, const char *current, json_t **flags_read, GError **error)
 {
     g_autofree char *path = target_path(target, TARGET_FILE);
     g_autoptr(json_t) json = NULL;
@@ -95,9 +97,12 @@ static bool recall(Target *target, const Arguments *arguments, const char *curre
         return store_damaged(path, "it has no flags", error);
     if (!json && g_strcmp0(current, target->dist) != 0)
         say_if_new(arguments, current);
-    target->settings = kept && !arguments_has(arguments, FLAG_RESET) ? json_incref(kept) : json_object();
+    target->settings = kept && !arguments_has(arguments, FLAG_RESET) ? json_deep_copy(kept) : json_object();
+    *flags_read = json_incref(kept);
+    g_autofree char *app = store_path_at(json, "app");
+    target->is_changed = target->app && g_strcmp0(target->app, app) != 0;
     if (!target->app)
-        target->app = g_strdup(json_text_at(json, "app"));
+        target->app = g_steal_pointer(&app);
     return true;
 }
 
@@ -285,9 +290,10 @@ Target *aim_target_at(const Arguments *arguments, const char *app, const char *d
     g_autoptr(Target) target = g_new0(Target, 1);
     target->texts = g_string_chunk_new(256);
     g_autofree char *current = NULL;
+    g_autoptr(json_t) flags_read = NULL;
     if (!arguments_exclude(arguments, FLAG_ARCHIVE, FLAG_NO_ARCHIVE, error) ||
         !settings_check_cookies(arguments, error) || !store_current(&current, error) ||
-        !locate(target, app, dist, current, error) || !recall(target, arguments, current, error))
+        !locate(target, app, dist, current, error) || !recall(target, arguments, current, &flags_read, error))
         return NULL;
     if (!features && demo_is_at(target->app) && !json_object_get(target->settings, flags[FLAG_FEATURES].name))
         features = DEMO_FEATURES;
@@ -300,6 +306,7 @@ Target *aim_target_at(const Arguments *arguments, const char *app, const char *d
                       : "");
         return NULL;
     }
+    target->is_changed |= !json_equal(flags_read, target->settings);
     log_line("Target: %s%s%s", target->dist, target->is_recorded ? ", on the archive " : "",
              target->is_recorded ? archive_location(target->archive) : "");
     return g_steal_pointer(&target);
@@ -311,4 +318,30 @@ Target *aim_target(const Arguments *arguments, GError **error)
     if (!arguments_exclude(arguments, FLAG_APP, FLAG_APP_OPERAND, error))
         return NULL;
     return aim_target_at(arguments, app, arguments_text(arguments, FLAG_LAB_DIST), NULL, error);
+}
+
+Target *aim_target_alone(const Arguments *arguments, GError **error)
+{
+    g_autoptr(Target) first = aim_target(arguments, error);
+    bool has_waited = false;
+    StoreLock *lock = first ? store_lock(first->folder, &has_waited, error) : NULL;
+    if (!lock)
+        return NULL;
+    first->lock = lock;
+    if (!has_waited)
+        return g_steal_pointer(&first);
+    Target *target = aim_target_at(arguments, first->app, first->dist, NULL, error);
+    if (target) {
+        target->lock = g_steal_pointer(&first->lock);
+        target->is_named = first->is_named;
+    }
+    return target;
+}
+
+bool aim_cut(const Arguments *arguments, const Target *target, Cut *cut, GError **error)
+{
+    *cut = (Cut)arguments_number(arguments, FLAG_CUT, CUT_AUTO);
+    return *cut != CUT_GATE || target->archive->gate ||
+           error_set(error,
+                     "--cut gate needs a gate; give an --archive that was recorded with --gate, or another --cut");
 }

@@ -1,6 +1,7 @@
 /* From a lab command's flags, and what earlier commands were given, to its target. */
 #pragma once
 
+#include "browser/cut.h"
 #include "harness/cli/arguments.h"
 #include "harness/lab/target.h"
 
@@ -16,7 +17,14 @@
  * target_remember. The target borrows from `arguments`. */
 Target *aim_target(const Arguments *arguments, GError **error);
 
+/* The same for a command that times or pins. It waits for the target's lock, which the target then holds, and has the
+ * flags and the build as they are after that wait. */
+Target *aim_target_alone(const Arguments *arguments, GError **error);
+
 /* The same for a command that knows its project and build itself. `app` may be NULL. `features`, names with commas
  * between them, stands in for --features, and may be NULL. */
 Target *aim_target_at(const Arguments *arguments, const char *app, const char *dist, const char *features,
                       GError **error);
+
+/* Reads --cut, and refuses one that this target's loads do not have. */
+bool aim_cut(const Arguments *arguments, const Target *target, Cut *cut, GError **error);

@@ -52,7 +52,7 @@ static Status run(const Arguments *arguments, PinWish pin, Sequel *sequel, GErro
     MeasurementOptions options = {.pin = pin};
     g_autoptr(Outlet) outlet = read_options(arguments, &options, error) ? outlet_new(arguments, error) : NULL;
     g_autoptr(GArray) against = outlet ? settings_dists(arguments_texts(arguments, FLAG_AGAINST), error) : NULL;
-    g_autoptr(Target) target = against ? aim_target(arguments, error) : NULL;
+    g_autoptr(Target) target = against ? aim_target_alone(arguments, error) : NULL;
     if (!target)
         return STATUS_ERROR;
     options.against = against->len ? g_array_index(against, NamedDist, 0).folder : NULL;
@@ -99,7 +99,8 @@ static void take_signal(const Signal *signal, const Measurement *measurement, Te
 {
     g_autoptr(GError) failure = NULL;
     g_autoptr(json_t) result = signal->take(measurement->target, measurement->stage, CUT_AUTO, &failure);
-    if (!result || !target_save(measurement->target, signal->file, result, &failure)) {
+    if (!target_check_unchanged(measurement->target, result ? &failure : NULL) || !result ||
+        !target_save(measurement->target, signal->file, result, &failure)) {
         json_object_set_new(failures, signal->name, json_from_text(failure->message));
         return;
     }

@@ -96,10 +96,9 @@ static char *doubt_of(const json_t *last)
 
 static Status run_baseline(const Arguments *arguments, GError **error)
 {
-    g_autoptr(Target) target = aim_target(arguments, error);
-    g_autoptr(StoreLock) lock = target ? store_lock(target->folder, error) : NULL;
+    g_autoptr(Target) target = aim_target_alone(arguments, error);
     g_auto(Saved) last = {0};
-    if (!lock || !target_read(target, MEASUREMENT_FILE, &last, error))
+    if (!target || !target_read(target, MEASUREMENT_FILE, &last, error))
         return STATUS_ERROR;
     g_autofree char *fault = arguments_has(arguments, FLAG_PIN_ANYWAY) ? NULL : keep_fault(last.json);
     if (!check_pinnable(&last, fault, error) || !baseline_pin(target, last.json, error))

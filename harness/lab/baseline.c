@@ -57,16 +57,28 @@ static bool copy_build(const Target *target, const char *folder, const char *mea
                       error_set(error, "the build has changed since it was measured; run: reprise scan --pin"));
 }
 
-/* Removes whichever of the old copy and the new one, in `folder`, is not pinned in the end. A copy that
- * nothing names is left alone: it may be all that remains of a baseline whose file was damaged. */
+static void remove_other_copies(const Target *target, const char *pinned)
+{
+    g_autoptr(GDir) dir = g_dir_open(target->folder, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *folder = target_path(target, name);
+        if (g_regex_match_simple(COPY_NAME, name, G_REGEX_RAW, 0) && !g_str_equal(folder, pinned))
+            files_remove_tree(folder);
+    }
+}
+
+/* The old copy goes, and with it any that a killed pin left. A first pin removes none: a copy that is there may be all
+ * that remains of a baseline whose file was damaged. */
 static bool commit(const Target *target, json_t *json, const char *folder, GError **error)
 {
     g_auto(Baseline) before = {0};
     g_auto(Baseline) after = {0};
     bool is_saved = baseline_read(target, &before, error) && target_save(target, BASELINE_FILE, json, error);
     bool is_pinned = is_saved || (baseline_read(target, &after, NULL) && g_strcmp0(after.folder, folder) == 0);
-    if (!is_pinned || before.folder)
-        files_remove_tree(is_pinned ? before.folder : folder);
+    if (!is_pinned)
+        files_remove_tree(folder);
+    else if (before.folder)
+        remove_other_copies(target, folder);
     return is_saved;
 }
 

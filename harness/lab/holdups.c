@@ -195,8 +195,8 @@ static void add_css(json_t *result, const Variant *variant)
     if (css.is_raised && styles.last)
         check_add(result, id, CHECK_OPEN,
                   "Inline the rules of the first screen and load the rest later; 'reprise coverage' shows unused CSS",
-                  "the FCP at %.0f ms waits for %.1f kB of blocking CSS; the last, %s, arrives at %.0f ms", fcp_ms,
-                  styles.bytes / 1000, name, styles.last->end_ms);
+                  "the FCP at %.0f ms waits for %u style sheet%s (%.1f kB); the last, %s, arrives at %.0f ms", fcp_ms,
+                  styles.count, styles.count == 1 ? "" : "s", styles.bytes / 1000, name, styles.last->end_ms);
     else if (isnan(fcp_ms) || styles_gate(css.example, styles_that_are(css.example, BLOCKING_UNKNOWN)))
         check_add(result, id, CHECK_UNKNOWN, "Look for style sheets in the HTML's head",
                   "the page's own timing does not say whether its style sheets held up the FCP");

@@ -1,5 +1,6 @@
 #include "harness/lab/measurement.h"
 
+#include "base/interrupt.h"
 #include "base/shell.h"
 #include "harness/lab/check.h"
 #include "harness/lab/guard.h"
@@ -22,7 +23,6 @@ void measurement_free(Measurement *measurement)
     g_free(measurement->base_digest);
     saved_clear(&measurement->previous);
     baseline_clear(&measurement->baseline);
-    store_unlock(measurement->lock);
     g_free(measurement);
 }
 
@@ -74,8 +74,8 @@ Measurement *measurement_new(const Target *target, const MeasurementOptions *opt
         return NULL;
     }
     g_autoptr(Measurement) measurement = g_new(Measurement, 1);
-    *measurement = (Measurement){.target = target, .options = *options, .lock = store_lock(target->folder, error)};
-    if (!measurement->lock || !baseline_read(target, &measurement->baseline, error) ||
+    *measurement = (Measurement){.target = target, .options = *options};
+    if (!baseline_read(target, &measurement->baseline, error) ||
         !target_read(target, MEASUREMENT_FILE, &measurement->previous, error) || !choose_base(measurement, error))
         return NULL;
     measurement->replay = plan_replay(measurement);
@@ -88,25 +88,30 @@ static const Variant *own_variant(const Measurement *measurement)
     return variants->pdata[variants->len - 1];
 }
 
-static bool check_unchanged(const char *dist, const char *digest, GError **error)
+static bool check_unchanged(const Measurement *measurement, const char *base, GError **error)
 {
-    g_autofree char *now = provenance_digest(dist, error);
-    return now && (g_str_equal(now, digest) ||
-                   error_set(error, "%s changed while it was measured; let the build end, and run again", dist));
+    g_autofree char *now = base ? provenance_digest(base, NULL) : NULL;
+    if (base && g_strcmp0(now, measurement->base_digest) != 0)
+        return error_set(error, "%s changed while it was measured; let the build end, and run again", base);
+    return target_check_unchanged(measurement->target, error);
 }
 
 bool measurement_take(Measurement *measurement, GError **error)
 {
     Replay *replay = measurement->replay;
-    const Target *target = measurement->target;
     const Variant *first = replay->trial->variants->pdata[0];
     bool is_paired = measurement->beside == BESIDE_PAIRED;
-    const char *const dists[] = {first->dist, is_paired ? target->dist : NULL, NULL};
-    measurement->stage = stage_open(&replay->options, dists, error);
-    if (!measurement->stage || !replay_measure_on(replay, measurement->stage, error) ||
-        !check_unchanged(target->dist, target->digest, error) ||
-        (is_paired && !check_unchanged(first->dist, measurement->base_digest, error)))
+    const char *const dists[] = {first->dist, is_paired ? measurement->target->dist : NULL, NULL};
+    g_autoptr(GError) failure = NULL;
+    measurement->stage = stage_open(&replay->options, dists, &failure);
+    bool is_measured = measurement->stage && replay_measure_on(replay, measurement->stage, &failure);
+    /* A build under way is the likeliest cause of a load that failed. */
+    if (!interrupt_check(error) || !check_unchanged(measurement, is_paired ? first->dist : NULL, error))
         return false;
+    if (!is_measured) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
     stage_put_first(measurement->stage, is_paired ? 1 : 0);
     replay_conclude(replay);
     measurement_describe(measurement);

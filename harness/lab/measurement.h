@@ -2,12 +2,11 @@
  *
  *   measurement_new -> measurement_take -> measurement_keep
  *
- * A Measurement owns all that it points to, but for its target. It holds the target's lock while it lives. */
+ * A Measurement owns all that it points to, but for its target. */
 #pragma once
 
 #include "harness/lab/baseline.h"
 #include "harness/lab/keep.h"
-#include "harness/lab/store.h"
 
 #define MEASUREMENT_FILE "runtime-metrics.json"
 
@@ -27,7 +26,6 @@ typedef struct {
 typedef struct {
     const Target *target;
     MeasurementOptions options;
-    StoreLock *lock;
     Baseline baseline;
     Saved previous;
     Beside beside;
@@ -39,7 +37,8 @@ typedef struct {
     json_t *result;
 } Measurement;
 
-/* It refuses all that it can before a browser starts. What `options` point to must outlive it. */
+/* It refuses all that it can before a browser starts. What `options` point to must outlive it. The caller holds
+ * the target's lock. */
 Measurement *measurement_new(const Target *target, const MeasurementOptions *options, GError **error);
 void measurement_free(Measurement *measurement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Measurement, measurement_free)

@@ -1,12 +1,14 @@
 #include "harness/lab/store.h"
 
 #include "base/draft.h"
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "harness/ledger/home.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -76,14 +78,43 @@ bool store_write(const char *path, json_t *json, GError **error)
            draft_commit(draft, error);
 }
 
+/* The real path of the folder that has the state as its own `.reprise`, with a slash at the end; or NULL. */
+static char *find_project(void)
+{
+    g_autofree char *home = home_path(""), *name = g_path_get_basename(home), *parent = g_path_get_dirname(home);
+    g_autofree char *real = g_str_equal(name, FILES_STATE_FOLDER) ? realpath(parent, NULL) : NULL;
+    return real ? g_build_filename(real, "/", NULL) : NULL;
+}
+
+static char *shorten(const char *path)
+{
+    g_autofree char *project = find_project(), *folder = g_strconcat(path, "/", NULL);
+    if (!project || !g_str_has_prefix(folder, project))
+        return g_strdup(path);
+    return g_strdup(g_str_equal(folder, project) ? "." : path + strlen(project));
+}
+
+json_t *store_path_to_json(const char *path)
+{
+    g_autofree char *text = path ? shorten(path) : NULL;
+    return json_from_text(text);
+}
+
+char *store_path_at(const json_t *object, const char *key)
+{
+    const char *text = json_text_at(object, key);
+    g_autofree char *project = find_project();
+    return text ? g_canonicalize_filename(text, project) : NULL;
+}
+
 char *store_folder(const char *dist)
 {
-    g_autofree char *parent = g_path_get_dirname(dist), *project = g_path_get_basename(parent);
-    g_autofree char *own = g_path_get_basename(dist);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, dist, -1);
+    g_autofree char *path = shorten(dist), *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, path, -1);
+    g_autofree char *parent = g_path_get_dirname(path), *project = g_path_get_basename(parent);
+    g_autofree char *own = g_path_get_basename(path);
     g_autofree char *name = g_strdup_printf("%.40s-%.40s-%.12s", project, own, hash);
     g_strcanon(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-", '_');
-    g_autofree char *below = g_build_filename("targets", name, NULL);
+    g_autofree char *below = g_build_filename("targets", name + strspn(name, "_-"), NULL);
     return home_path(below);
 }
 
@@ -93,7 +124,7 @@ bool store_current(char **dist, GError **error)
     g_autoptr(json_t) json = NULL;
     if (!store_read(path, &json, error))
         return false;
-    *dist = g_strdup(json_text_at(json, "dist"));
+    *dist = store_path_at(json, "dist");
     return !json || *dist || json_is_null(json_object_get(json, "dist")) ||
            store_damaged(path, "it names no dist", error);
 }
@@ -101,11 +132,11 @@ bool store_current(char **dist, GError **error)
 bool store_set_current(const char *dist, GError **error)
 {
     g_autofree char *path = home_path(CURRENT);
-    g_autoptr(json_t) json = json_pack("{so}", "dist", json_from_text(dist));
+    g_autoptr(json_t) json = json_pack("{so}", "dist", store_path_to_json(dist));
     return store_write(path, json, error);
 }
 
-StoreLock *store_lock(const char *folder, GError **error)
+StoreLock *store_lock(const char *folder, bool *has_waited, GError **error)
 {
     if (!home_prepare(error))
         return NULL;
@@ -116,8 +147,8 @@ StoreLock *store_lock(const char *folder, GError **error)
                   g_strerror(errno));
         return NULL;
     }
-    for (bool has_said = false; flock(lock->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; has_said = true) {
-        if (!has_said)
+    for (*has_waited = false; flock(lock->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; *has_waited = true) {
+        if (!*has_waited)
             log_line("Waiting for another command that is at work on this target");
         if (!interrupt_check(error))
             return NULL;

@@ -20,6 +20,11 @@ bool store_write(const char *path, json_t *json, GError **error);
 /* Sets the error for a file that is not what it should be. It is false. */
 bool store_damaged(const char *path, const char *cause, GError **error);
 
+/* A real path, or NULL, as it is stored, and back. One in the folder that holds `.reprise` is stored from there, so a
+ * project that is moved or copied has its own build as its target. The caller owns both results. */
+json_t *store_path_to_json(const char *path);
+char *store_path_at(const json_t *object, const char *key);
+
 /* The folder of the target whose dist has this real path, whether or not it exists. The caller frees it. */
 char *store_folder(const char *dist);
 
@@ -33,6 +38,6 @@ bool store_set_current(const char *dist, GError **error);
 typedef struct StoreLock StoreLock;
 
 /* Waits for it, and says so. */
-StoreLock *store_lock(const char *folder, GError **error);
+StoreLock *store_lock(const char *folder, bool *has_waited, GError **error);
 void store_unlock(StoreLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoreLock, store_unlock)

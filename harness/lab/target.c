@@ -1,7 +1,7 @@
 #include "harness/lab/target.h"
 
 #include "archives/sketch.h"
-#include "harness/lab/store.h"
+#include "harness/ledger/provenance.h"
 #include "harness/report/parts.h"
 
 #include <string.h>
@@ -22,6 +22,7 @@ void target_free(Target *target)
     g_clear_pointer(&target->stubs, g_array_unref);
     g_clear_pointer(&target->texts, g_string_chunk_free);
     json_decref(target->settings);
+    store_unlock(target->lock);
     g_free(target);
 }
 
@@ -34,6 +35,13 @@ Stage *target_stage(const Target *target, GError **error)
     return stage_open(&target->options, (const char *const[]){target->dist, NULL}, error);
 }
 
+bool target_check_unchanged(const Target *target, GError **error)
+{
+    g_autofree char *now = provenance_digest(target->dist, NULL);
+    return g_strcmp0(now, target->digest) == 0 ||
+           error_set(error, "%s changed while it was measured; let the build end, and run again", target->dist);
+}
+
 char *target_path(const Target *target, const char *name)
 {
     return g_build_filename(target->folder, name, NULL);
@@ -43,9 +51,11 @@ bool target_remember(const Target *target, GError **error)
 {
     g_autofree char *path = target_path(target, TARGET_FILE);
     g_autoptr(json_t) json =
-        json_pack("{so so so}", "dist", json_from_text(target->dist), "app", json_from_text(target->app), "flags",
-                  target->settings ? json_incref(target->settings) : json_object());
-    return store_write(path, json, error) && store_set_current(target->dist, error);
+        json_pack("{so so so}", "dist", store_path_to_json(target->dist), "app", store_path_to_json(target->app),
+                  "flags", target->settings ? json_incref(target->settings) : json_object());
+    bool is_stored = !target->is_changed && g_file_test(path, G_FILE_TEST_EXISTS);
+    return (is_stored || store_write(path, json, error)) &&
+           (!target->is_named || store_set_current(target->dist, error));
 }
 
 static json_t *hash_trace(const LinkTrace *trace)

@@ -2,6 +2,7 @@
  * A Target owns all that it points to. */
 #pragma once
 
+#include "harness/lab/store.h"
 #include "harness/replay/replay.h"
 #include "harness/replay/stage.h"
 
@@ -26,6 +27,9 @@ typedef struct {
     GArray *stubs;
     GStringChunk *texts;
     json_t *settings;
+    bool is_changed; /* its app or flags are not those that were read */
+    bool is_named;   /* it was not simply the current one */
+    StoreLock *lock; /* or NULL */
 } Target;
 
 void target_free(Target *target);
@@ -34,11 +38,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 /* A stage in the target's conditions, with its dist at index 0. */
 Stage *target_stage(const Target *target, GError **error);
 
+/* That the dist is still the build that the command began with. */
+bool target_check_unchanged(const Target *target, GError **error);
+
 /* The path of `name` in its folder, whether or not it exists. The caller frees it. */
 char *target_path(const Target *target, const char *name);
 
 /* Makes the folder, and makes this the target, with these conditions, of later commands that name none. Call it only
- * once a command has succeeded. target_save does so itself. */
+ * once a command has succeeded. target_save does so itself. It writes only what this command was told, so that a long
+ * one does not undo what another has set meanwhile. */
 bool target_remember(const Target *target, GError **error);
 
 /* All that a result depends on besides the build, as a new object. It holds no credential. */

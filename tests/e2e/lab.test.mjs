@@ -17,9 +17,10 @@ const app = folder({
 const stateOf = (checks, id) => checks.find((check) => check.id === id).state;
 
 it('pins a first scan, and holds the next build to a copy of it', async () => {
-  await runJson(['target', app, '--features', 'menu,chart', '--no-throttle', '--settle', '200']);
-  const scan = start(['scan', '--runs', '2', '--allow-busy', '--json']);
+  await runJson(['target', app, '--features', 'menu,chart', '--no-throttle']);
+  const scan = start(['scan', '--settle', '200', '--runs', '2', '--allow-busy', '--json']);
   await eventually('the scan has a Chrome', () => processesUsing(scan.temp).length > 0 || scan.child.exitCode !== null);
+  // It must go by the --settle that the scan stores only at its end.
   const waited = await run(['baseline']);
   assert.match(waited.stderr, /Waiting for another command/);
   assert.equal(waited.code, 0, waited.stderr);

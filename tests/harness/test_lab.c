@@ -12,7 +12,10 @@
 #include "harness/lab/status.h"
 #include "harness/ledger/provenance.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define SCRIPT(name)                                                                                      \
     static void name(G_GNUC_UNUSED Load *load, G_GNUC_UNUSED ServerLog *log, G_GNUC_UNUSED guint variant, \
@@ -313,6 +316,75 @@ static void a_pin_is_a_whole_copy_or_none(G_GNUC_UNUSED void **state)
     assert_pinned("built meanwhile");
     assert_false(g_file_test(old.folder, G_FILE_TEST_EXISTS));
     g_unsetenv("REPRISE_STATE");
+}
+
+static guint count_copies(const Target *target)
+{
+    g_autoptr(GDir) dir = g_dir_open(target->folder, 0, NULL);
+    guint count = 0;
+    for (const char *name; (name = g_dir_read_name(dir));) {
+        g_autofree char *path = target_path(target, name);
+        count += g_file_test(path, G_FILE_TEST_IS_DIR) != FALSE;
+    }
+    return count;
+}
+
+static void a_killed_pin_loses_nothing_and_leaves_nothing_for_good(G_GNUC_UNUSED void **state)
+{
+    build("old");
+    g_autoptr(json_t) result = scan("--dist dist", script_quiet);
+    g_auto(Aim) aim = aim_at("");
+    for (gulong wait_us = 0; wait_us < 20000; wait_us += 1000) {
+        g_random_set_seed((guint32)wait_us); /* or each child would choose the same names */
+        pid_t child = fork();
+        assert_true(child >= 0);
+        while (child == 0)
+            if (!baseline_pin(aim.target, result, NULL))
+                _exit(1);
+        g_usleep(wait_us);
+        kill(child, SIGKILL);
+        int status;
+        assert_int_equal(waitpid(child, &status, 0), child);
+        assert_true(WIFSIGNALED(status));
+        assert_pinned("old");
+    }
+    g_autofree char *left = target_path(aim.target, "baseline-0123abcd/build");
+    assert_int_equal(g_mkdir_with_parents(left, 0700), 0);
+    assert_true(baseline_pin(aim.target, result, NULL));
+    assert_int_equal(count_copies(aim.target), 1);
+    assert_pinned("old");
+}
+
+static void a_long_command_undoes_nothing_that_was_set_meanwhile(G_GNUC_UNUSED void **state)
+{
+    start_loop();
+    scratch_write("other/index.html", "other");
+    g_auto(Aim) slow = aim_at("");
+    run(&target_command, "--cpu 2", NULL);
+    run(&target_command, "--dist other", NULL);
+    assert_true(target_remember(slow.target, NULL));
+    g_auto(Aim) current = aim_at("");
+    assert_true(g_str_has_suffix(current.target->dist, "/other"));
+    g_auto(Aim) again = aim_at("--dist dist");
+    assert_true(again.target->options.cpu_slowdown == 2);
+
+    assert_true(target_check_unchanged(slow.target, NULL));
+    build("built meanwhile");
+    assert_false(target_check_unchanged(slow.target, &slow.error));
+    assert_error_says(slow.error, "changed while it was measured");
+}
+
+static void a_moved_project_keeps_its_baseline(G_GNUC_UNUSED void **state)
+{
+    scratch_write("shop/dist/index.html", "old");
+    assert_int_equal(chdir("shop"), 0);
+    start_loop();
+    run(&target_command, ".", NULL);
+    assert_int_equal(rename("../shop", "../moved"), 0);
+    g_auto(Aim) aim = aim_at("");
+    assert_true(g_str_has_suffix(aim.target->dist, "/moved/dist") && g_str_has_suffix(aim.target->app, "/moved"));
+    g_autoptr(json_t) result = scan("", faster);
+    assert_true(says(result, "keep"));
 }
 
 static void other_conditions_make_the_baseline_incomparable(G_GNUC_UNUSED void **state)
@@ -616,6 +688,9 @@ int main(void)
         scratch_test(the_baseline_delta_is_of_pairs_and_the_delta_of_stored_numbers),
         scratch_test(nothing_doubtful_is_pinned_unasked),
         scratch_test(a_pin_is_a_whole_copy_or_none),
+        scratch_test(a_killed_pin_loses_nothing_and_leaves_nothing_for_good),
+        scratch_test(a_long_command_undoes_nothing_that_was_set_meanwhile),
+        scratch_test(a_moved_project_keeps_its_baseline),
         scratch_test(other_conditions_make_the_baseline_incomparable),
         scratch_test(flags_are_remembered_but_no_credential),
         scratch_test(a_project_shows_its_build),
