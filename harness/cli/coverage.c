@@ -20,16 +20,12 @@ static Status run_coverage(const Arguments *arguments, GError **error)
 {
     g_autoptr(Outlet) outlet = outlet_new(arguments, error);
     g_autoptr(Target) target = outlet ? aim_target(arguments, error) : NULL;
-    if (!target)
+    Cut cut;
+    if (!target || !aim_cut(arguments, target, &cut, error))
         return STATUS_ERROR;
-    Cut cut = (Cut)arguments_number(arguments, FLAG_CUT, CUT_AUTO);
-    if (cut == CUT_GATE && !target->archive->gate) {
-        error_set(error, "--cut gate needs a gate; give an --archive that was recorded with --gate, or another --cut");
-        return STATUS_ERROR;
-    }
     g_autoptr(Stage) stage = target_stage(target, error);
     g_autoptr(json_t) result = stage ? coverage_run(target, stage, cut, error) : NULL;
-    if (!result)
+    if (!result || !target_check_unchanged(target, error))
         return STATUS_ERROR;
     json_object_set_new(result, "next", json_pack("{ss}", "verdict", "reprise verdict"));
     bool is_shown = target_save(target, COVERAGE_FILE, result, error) && show(arguments, result, error);

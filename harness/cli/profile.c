@@ -25,16 +25,12 @@ static bool show(const Arguments *arguments, const json_t *profile, GError **err
 static Status run_profile(const Arguments *arguments, GError **error)
 {
     g_autoptr(Target) target = aim_target(arguments, error);
-    if (!target)
+    Cut cut;
+    if (!target || !aim_cut(arguments, target, &cut, error))
         return STATUS_ERROR;
-    Cut cut = (Cut)arguments_number(arguments, FLAG_CUT, CUT_AUTO);
-    if (cut == CUT_GATE && !target->archive->gate) {
-        error_set(error, "--cut gate needs a gate; give an --archive that was recorded with --gate, or another --cut");
-        return STATUS_ERROR;
-    }
     g_autoptr(Stage) stage = target_stage(target, error);
     g_autoptr(json_t) profile = stage ? profile_run(target, stage, cut, error) : NULL;
-    if (!profile)
+    if (!profile || !target_check_unchanged(target, error))
         return STATUS_ERROR;
     json_object_set_new(profile, "next", json_pack("{ss}", "verdict", "reprise verdict"));
     return target_save(target, PROFILE_FILE, profile, error) && show(arguments, profile, error) ? STATUS_DONE
