@@ -11,11 +11,14 @@ extern const char harness_demo_app_index_html[], harness_demo_app_src_main_js[],
     harness_demo_app_src_features_charts_js[], harness_demo_app_src_features_markdown_js[],
     harness_demo_app_src_features_analytics_js[], harness_demo_app_src_features_badges_js[];
 
+/* In the mark, as a file of its name may be anything, such as a command's saved output. */
+#define SIGN "\"reprise build replaces dist and meta.json here\""
+
 /* The mark comes first, so that a folder that was left half written is known again. */
 static const struct {
     const char *path, *text;
 } sources[] = {
-    {DEMO_MARK, "{\"schemaVersion\": 1}\n"},
+    {DEMO_MARK, "{\"schemaVersion\": 1, \"note\": " SIGN "}\n"},
     {"index.html", harness_demo_app_index_html},
     {"src/main.js", harness_demo_app_src_main_js},
     {"src/page.js", harness_demo_app_src_page_js},
@@ -29,8 +32,8 @@ static const struct {
 
 bool demo_is_at(const char *folder)
 {
-    g_autofree char *mark = folder ? g_build_filename(folder, DEMO_MARK, NULL) : NULL;
-    return mark && g_file_test(mark, G_FILE_TEST_IS_REGULAR);
+    g_autofree char *mark = folder ? demo_read(folder, DEMO_MARK, NULL) : NULL;
+    return mark && strstr(mark, SIGN);
 }
 
 char *demo_find(GError **error)

@@ -22,6 +22,8 @@ static int64_t size_bytes(const Bundle *bundle, const char *path)
 {
     g_autofree char *full = g_build_filename(bundle->pack ? FORMAT_BUILD_FOLDER : bundle->root, path, NULL);
     struct stat status;
+    if (g_str_has_prefix(path, "../") || strstr(path, "/../"))
+        return -1;
     if (bundle->pack)
         return pack_size(bundle->pack, full);
     return stat(full, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
@@ -54,6 +56,7 @@ G_GNUC_PRINTF(3, 4) static void give_up(Bundle *bundle, const char *cure, const 
     bundle->problem = g_strdup_vprintf(format, values);
     va_end(values);
     bundle->cure = cure;
+    bundle->is_faulty = cure == build_again;
     g_clear_pointer(&bundle->manifest, manifest_free);
 }
 
@@ -78,14 +81,18 @@ static void read_manifest(Bundle *bundle, const char *path)
     }
 }
 
+bool bundle_is_at_hand(const Bundle *bundle)
+{
+    return bundle->root || bundle->pack;
+}
+
 Bundle *bundle_open(const char *folder, const Pack *pack)
 {
     Bundle *bundle = g_new0(Bundle, 1);
     bundle->pack = pack;
     bundle->root = folder && g_file_test(folder, G_FILE_TEST_IS_DIR) ? realpath(folder, NULL) : NULL;
-    if (!bundle->root && !pack) {
-        give_up(bundle, "replay the build, or record with --build, to check it by its manifest",
-                "the build is not at hand");
+    if (!bundle_is_at_hand(bundle)) {
+        give_up(bundle, "a replay of the build, or record --build, tells more", "the build is not at hand");
         return bundle;
     }
     /* Vite 4 wrote the second. */
@@ -93,7 +100,7 @@ Bundle *bundle_open(const char *folder, const Pack *pack)
         if (!bundle->manifest && !bundle->problem && size_bytes(bundle, *path) >= 0)
             read_manifest(bundle, *path);
     if (!bundle->manifest && !bundle->problem)
-        give_up(bundle, "with Vite, set build.manifest to true and build again", "the build has no Vite manifest");
+        give_up(bundle, "with Vite, build.manifest set to true tells more", "the build has no Vite manifest");
     return bundle;
 }
 
@@ -121,9 +128,9 @@ char *bundle_locate(const Bundle *bundle, const Archive *archive, const char *ur
 {
     g_autoptr(GUri) uri = url_parse(url);
     g_autofree char *path = uri ? g_uri_unescape_string(g_uri_get_path(uri), NULL) : NULL;
-    if (!path || path[0] != '/' || strstr(path, "/../") || !mime_is_code(mime_of_path(path)))
+    if (!path || path[0] != '/' || !mime_is_code(mime_of_path(path)))
         return NULL;
-    if (!bundle->root && !bundle->pack)
+    if (!bundle_is_at_hand(bundle))
         return is_of_site(archive, url) ? g_strdup(path + 1) : NULL;
     /* A content hash shows whose a file is, whichever host has it. */
     if (!is_of_site(archive, url) && !dist_is_hashed(url))

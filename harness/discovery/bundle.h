@@ -1,5 +1,5 @@
 /* What a bundler wrote: a folder, or the build in a pack. Its name may come from another person, so it is never
- * listed, and only regular files inside it are opened. An Bundle owns all that it points to, but for the pack. */
+ * listed, and only regular files inside it are opened. A Bundle owns all that it points to, but for the pack. */
 #pragma once
 
 #include "archives/archive.h"
@@ -13,12 +13,15 @@ typedef struct {
     const char *manifest_path; /* static; NULL if none was found */
     char *problem;             /* why `manifest` is NULL */
     const char *cure;          /* static */
+    bool is_faulty;            /* it has a manifest, but one that cannot be used */
 } Bundle;
 
 /* Either may be NULL. Reads the manifest, and keeps it if the build has each script that it names. */
 Bundle *bundle_open(const char *folder, const Pack *pack);
 void bundle_free(Bundle *bundle);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)
+
+bool bundle_is_at_hand(const Bundle *bundle);
 
 /* The path in the build of the script or style sheet at `url`; NULL if it is another site's, or another kind of file.
  * Where the build is not at hand, it is the URL's own path. The caller frees it. */

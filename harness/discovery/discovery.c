@@ -1,6 +1,7 @@
 #include "harness/discovery/discovery.h"
 
 #include "base/budget.h"
+#include "base/url.h"
 #include "harness/discovery/late.h"
 #include "harness/lab/check.h"
 
@@ -8,6 +9,9 @@
 #include <string.h>
 
 enum { MAX_GROUPS = 50, MAX_EXAMPLE_FILES = 20, MAX_CHAIN = 20 };
+
+/* Of the manifest, over all runs. Once they are past it, the later runs are left out. */
+enum { MAX_IMPORTS = 2 * 1000 * 1000 };
 
 /* On a link with no round trip to speak of, parsing a script takes longer. */
 enum { LEAST_THRESHOLD_MS = 20 };
@@ -130,13 +134,25 @@ static json_t *group_to_json(const Group *group)
 typedef struct {
     Bundle *bundle;
     const GPtrArray *runs;
-    GPtrArray *fetches; /* Fetches *, one for each run */
+    GPtrArray *fetches; /* Fetches *, one for each run that is studied */
     double threshold_ms;
 } Study;
 
-/* `worst` is NULL if no file was late. */
-static void conclude(json_t *paint, const Study *study, const char *name, guint runs, const Group *worst)
+/* What the runs that have one paint show. */
+typedef struct {
+    guint runs, doubtful_runs;
+    const RunRequest *doubt; /* the first that only a manifest could have judged; or NULL */
+    const Group *worst;      /* NULL if no file was late */
+} Findings;
+
+static void conclude(json_t *paint, const Study *study, const char *name, const Findings *found)
 {
+    const Bundle *bundle = study->bundle;
+    const Group *worst = found->worst;
+    guint runs = found->runs;
+    g_autofree char *doubt = found->doubt ? url_for_message(found->doubt->url) : NULL;
+    g_autofree char *cure =
+        g_strconcat("find what loads it; preload it if the paint needs it, else load it after; ", bundle->cure, NULL);
     static const char *const ways[LINK_KINDS] = {"static imports", "dynamic imports", "the requests' initiators"};
     const char *id = "late-chunks";
     if (worst && 2 * worst->runs >= runs)
@@ -147,9 +163,13 @@ static void conclude(json_t *paint, const Study *study, const char *name, guint 
                   worst->bytes / 1000, name, worst->delay_ms, worst->ancestor, ways[worst->kind], worst->runs, runs);
     else if (runs == 0)
         check_add(paint, id, CHECK_UNKNOWN, "measure the page with replay or scan", "no run has an %s", name);
-    else if (!study->bundle->manifest)
-        check_add(paint, id, CHECK_UNKNOWN, study->bundle->cure,
-                  "%s, and the requests' initiators alone show no steady chain", study->bundle->problem);
+    else if (bundle->is_faulty)
+        check_add(paint, id, CHECK_UNKNOWN, bundle->cure, "%s", bundle->problem);
+    else if (doubt && 2 * (found->doubtful_runs + (worst ? worst->runs : 0)) >= runs)
+        check_add(
+            paint, id, CHECK_UNKNOWN, cure,
+            "%.200s was asked for late and came before the %s, but no file of the build is named as its cause, and %s",
+            doubt, name, bundle->problem);
     else if (worst)
         check_add(paint, id, CHECK_CLEAR, NULL, "a chunk was late before the %s in only %u of %u runs", name,
                   worst->runs, runs);
@@ -164,18 +184,26 @@ static void conclude(json_t *paint, const Study *study, const char *name, guint 
 static json_t *study_paint(const Study *study, Row row)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new_full(text_hash, g_str_equal, g_free, group_free);
-    guint runs = 0;
-    for (guint i = 0; i < study->runs->len; i++) {
-        double paint_ms = ((const Run *)study->runs->pdata[i])->rows_ms[row];
-        if (isnan(paint_ms))
+    Findings found = {0};
+    for (guint i = 0; i < study->fetches->len; i++) {
+        const Run *run = study->runs->pdata[i];
+        Fetches *fetches = study->fetches->pdata[i];
+        double paint_ms = run->rows_ms[row];
+        if (isnan(paint_ms) || run->requests->len == 0)
             continue;
-        runs++;
-        fetches_find_late(study->fetches->pdata[i], paint_ms, study->threshold_ms);
-        add_run(groups, study->fetches->pdata[i], i, paint_ms);
+        found.runs++;
+        fetches_find_late(fetches, paint_ms, study->threshold_ms);
+        add_run(groups, fetches, i, paint_ms);
+        bool is_any_ours = !bundle_is_at_hand(study->bundle) || fetches->list->len == 0;
+        const RunRequest *doubt =
+            study->bundle->manifest ? NULL : fetches_find_doubt(fetches, paint_ms, study->threshold_ms, is_any_ours);
+        found.doubtful_runs += doubt != NULL;
+        found.doubt = found.doubt ? found.doubt : doubt;
     }
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_values(groups), worst_first);
-    json_t *paint = json_pack("{si}", "runs", (int)runs);
-    conclude(paint, study, row == ROW_LCP ? "LCP" : "FCP", runs, sorted ? sorted->data : NULL);
+    json_t *paint = json_pack("{si}", "runs", (int)found.runs);
+    found.worst = sorted ? sorted->data : NULL;
+    conclude(paint, study, row == ROW_LCP ? "LCP" : "FCP", &found);
     for (LinkKind kind = 0; kind < LINK_KINDS; kind++)
         json_object_set_new(paint, group_keys[kind], json_array());
     for (const GList *each = sorted; each; each = each->next) {
@@ -200,8 +228,10 @@ static void gather(Study *study, const Archive *archive)
     }
     if (study->runs->len)
         bundle_check_loaded(study->bundle, loaded);
-    for (guint i = 0; i < study->fetches->len; i++)
-        fetches_link(study->fetches->pdata[i], study->bundle->manifest, located);
+    guint linked = 0;
+    for (size_t imports = 0; linked < study->fetches->len && imports <= MAX_IMPORTS; linked++)
+        imports += fetches_link(study->fetches->pdata[linked], study->bundle->manifest, located);
+    g_ptr_array_set_size(study->fetches, (int)linked);
 }
 
 static json_t *discover(Bundle *bundle, const Archive *archive, const GPtrArray *runs, double rtt_ms)

@@ -49,6 +49,12 @@ static void gen_keeps_edits_and_other_folders(G_GNUC_UNUSED void **state)
     GError *error = NULL;
     assert_false(demo_generate("app/src", true, NULL, NULL, &error));
     assert_error_says(error, "something else than the demo app");
+
+    GError *saved_output = NULL;
+    scratch_write("own/" DEMO_MARK, "{\"schemaVersion\": 1}");
+    assert_false(demo_is_at("own"));
+    assert_false(demo_generate("own", true, NULL, NULL, &saved_output));
+    assert_error_says(saved_output, "something else than the demo app");
 }
 
 static void undefer_gives_back_the_file_as_it_was_saved(G_GNUC_UNUSED void **state)

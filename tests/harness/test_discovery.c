@@ -144,15 +144,65 @@ static void what_is_asked_for_at_once_is_no_lead(G_GNUC_UNUSED void **state)
                  "clear", "no chunk");
 }
 
-static void initiators_stand_in_for_a_manifest_but_never_clear(G_GNUC_UNUSED void **state)
+static void initiators_and_times_stand_in_for_a_manifest(G_GNUC_UNUSED void **state)
 {
     write_build("manifest.json", "{\"name\": \"Shop\", \"icons\": []}");
     for (const char *const *dist = (const char *const[]){".", "gone", NULL}; *dist; dist++) {
         g_autoptr(json_t) late = discover(*dist, waterfall), early = discover(*dist, preloaded);
         assert_check(late, "OPEN", "by the requests' initiators");
         assert_int_equal(json_array_size(json_object_get(group_of(late, "initiatorGroups"), "files")), 2);
-        assert_check(early, "UNKNOWN", **dist == '.' ? "has no Vite manifest" : "not at hand");
+        assert_check(early, "clear", "no chunk");
     }
+    assert_finds(
+        (const Asked[]){
+            {BASE MAIN, SITE, 100, 300}, {BASE ROUTE, BASE MAIN, 310, 420}, {BASE LEAF, NULL, 990, 1100}, {0}},
+        "clear", "no chunk");
+}
+
+static void a_late_file_of_no_known_cause_is_unknown(G_GNUC_UNUSED void **state)
+{
+    write_build(NULL, NULL);
+    for (const char *const *by = (const char *const[]){SITE, "https://ads.test/tag.js", NULL}; *by; by++)
+        assert_finds((const Asked[]){{BASE MAIN, SITE, 100, 300}, {BASE ROUTE, *by, 600, 700}, {0}}, "UNKNOWN", ROUTE);
+    const Asked elsewhere[] = {{BASE MAIN, SITE, 100, 300}, {"https://cdn.test/b.js?key=1", BASE MAIN, 600, 700}, {0}};
+    assert_finds(elsewhere, "clear", "no chunk");
+    g_autoptr(json_t) discovery = discover("gone", elsewhere);
+    assert_check(discovery, "UNKNOWN", "https://cdn.test/b.js was asked for late");
+}
+
+static void a_chain_through_one_loader_has_its_links(G_GNUC_UNUSED void **state)
+{
+    write_build(NULL, NULL);
+    for (const char *const *by = (const char *const[]){SITE, BASE MAIN, NULL}; *by; by++)
+        assert_finds(
+            (const Asked[]){{BASE MAIN, SITE, 100, 300}, {BASE ROUTE, *by, 310, 420}, {BASE LEAF, *by, 430, 540}, {0}},
+            "OPEN", "2 files");
+
+    g_autoptr(Archive) archive = new_archive();
+    add_run(archive,
+            (const Asked[]){
+                {BASE MAIN, SITE, 100, 300}, {BASE ROUTE, BASE MAIN, 310, 420}, {BASE LEAF, BASE MAIN, 500, 600}, {0}},
+            1000, 1000);
+    add_request(archive->runs->pdata[0], "Fetch", &(Asked){SITE "api", BASE MAIN, 310, 490});
+    g_autoptr(json_t) after_an_answer = discovery_run(".", archive, archive->runs, RTT_MS);
+    assert_check(after_an_answer, "OPEN", "1 file ");
+}
+
+static void a_manifest_cannot_name_files_outside_or_multiply_the_work(G_GNUC_UNUSED void **state)
+{
+    write_build("build/manifest.json", "{\"a\": {\"file\": \"../" MAIN "\"}}");
+    g_autoptr(json_t) outside = discover("build", preloaded);
+    assert_check(outside, "UNKNOWN", "has no ../" MAIN);
+
+    g_autoptr(GString) manifest = g_string_new("{\"a\": {\"file\": \"" MAIN "\", \"isEntry\": true, \"css\": [");
+    for (int i = 0; i < 100000; i++)
+        g_string_append(manifest, "\"s\",");
+    scratch_write("manifest.json", g_string_append(manifest, "\"s\"]}}")->str);
+    g_autoptr(Archive) archive = new_archive();
+    for (int i = 0; i < 1000; i++)
+        add_run(archive, (const Asked[]){{BASE MAIN, SITE, 100, 300}, {0}}, 1000, 1000);
+    g_autoptr(json_t) large = discovery_run(".", archive, archive->runs, RTT_MS);
+    assert_int_equal(json_number_at(json_object_get(large, "lcp"), "runs", 0), 20);
 }
 
 static void the_order_of_arrival_stands_in_for_an_initiator(G_GNUC_UNUSED void **state)
@@ -163,7 +213,7 @@ static void the_order_of_arrival_stands_in_for_an_initiator(G_GNUC_UNUSED void *
         "OPEN", "2 files");
     assert_finds(
         (const Asked[]){{BASE MAIN, SITE, 100, 300}, {BASE ROUTE, NULL, 500, 620}, {BASE LEAF, NULL, 501, 640}, {0}},
-        "UNKNOWN", "no steady chain");
+        "UNKNOWN", "has no Vite manifest");
 }
 
 static void a_manifest_of_another_build_is_unknown(G_GNUC_UNUSED void **state)
@@ -222,7 +272,10 @@ int main(void)
         scratch_test(a_static_chain_is_late_for_the_paint_that_it_precedes),
         scratch_test(a_dynamic_chain_is_apart_and_has_its_links),
         scratch_test(what_is_asked_for_at_once_is_no_lead),
-        scratch_test(initiators_stand_in_for_a_manifest_but_never_clear),
+        scratch_test(initiators_and_times_stand_in_for_a_manifest),
+        scratch_test(a_late_file_of_no_known_cause_is_unknown),
+        scratch_test(a_chain_through_one_loader_has_its_links),
+        scratch_test(a_manifest_cannot_name_files_outside_or_multiply_the_work),
         scratch_test(the_order_of_arrival_stands_in_for_an_initiator),
         scratch_test(a_manifest_of_another_build_is_unknown),
         scratch_test(a_manifest_that_cannot_be_read_is_unknown),
