@@ -22,10 +22,20 @@ static bool shows_other_image(const Sample *before, const Sample *after)
     return !g_str_equal(one, other);
 }
 
+/* A build may make up class names and ids anew. Another text would hardly cover just the same area, but the stand-in
+ * for an image does. */
+static bool is_renamed(const Sample *before, const Sample *after)
+{
+    const char *one = before->run->lcp_element, *other = after->run->lcp_element;
+    size_t tag = strcspn(one, ".#");
+    return tag == strcspn(other, ".#") && strncmp(one, other, tag) == 0 && before->lcp_size > 0 &&
+           before->lcp_size == after->lcp_size && !before->lcp_url == !after->lcp_url;
+}
+
 static char *change_in_pair(const Sample *before, const Sample *after)
 {
     const char *one = before->run->lcp_element, *other = after->run->lcp_element;
-    if (one && other && !g_str_equal(one, other))
+    if (one && other && !g_str_equal(one, other) && !is_renamed(before, after))
         return g_strdup_printf("the LCP element is %s, but %s", other, one);
     if (shows_other_image(before, after))
         return g_strdup_printf("the LCP's image is %s, but %s", after->lcp_url, before->lcp_url);

@@ -172,6 +172,28 @@ static void the_threshold_decides_and_a_gain_on_another_element_is_flagged(G_GNU
     }
 }
 
+static char *const *renamed;
+
+static void script_renamed(Load *load, G_GNUC_UNUSED ServerLog *log, guint variant, G_GNUC_UNUSED guint count)
+{
+    load->lcp_ms -= variant ? 100 : 0;
+    g_free(load->lcp_element);
+    load->lcp_element = g_strdup(variant ? renamed[0] : "h1._title_1x9k2");
+    load->lcp_size = variant ? g_ascii_strtod(renamed[1], NULL) : 5000;
+}
+
+static void a_new_class_name_alone_is_no_other_element(G_GNUC_UNUSED void **state)
+{
+    char *const rows[][3] = {
+        {"h1._title_8fq0w", "5000", NULL}, {"h1.loading", "3000", "flagged"}, {"h2._title_1x9k2", "5000", "flagged"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        renamed = rows[i];
+        g_autoptr(Play) play = play_with(2, "", script_renamed);
+        g_autofree char *json = json_of(play);
+        assert_int_equal(strstr(json, "\"kind\":\"lcp-element\"") != NULL, rows[i][2] != NULL);
+    }
+}
+
 static const char *const *images;
 
 static void script_images(Load *load, G_GNUC_UNUSED ServerLog *log, guint variant, G_GNUC_UNUSED guint count)
@@ -296,6 +318,7 @@ int main(void)
         cmocka_unit_test(a_busy_machine_is_not_sampled_on),
         cmocka_unit_test(an_outlier_is_named_and_stays_in),
         cmocka_unit_test(the_threshold_decides_and_a_gain_on_another_element_is_flagged),
+        cmocka_unit_test(a_new_class_name_alone_is_no_other_element),
         cmocka_unit_test(a_gain_on_another_image_is_flagged),
         cmocka_unit_test(a_gain_on_another_element_in_some_pairs_is_flagged),
         cmocka_unit_test(a_broken_page_keeps_no_budget),
