@@ -219,8 +219,13 @@ static bool read_options(Target *target, const Arguments *settings, const Argume
 }
 
 /* A URL may hold a credential, and matches as well without. */
-static void scrub_urls(const Target *target)
+static void scrub_urls(const Target *target, const char *page)
 {
+    g_autofree char *scrubbed = page ? request_scrub_reference(target->archive, page) : NULL;
+    if (g_strcmp0(page, scrubbed) != 0) {
+        log_line("No credential is stored, so the page is loaded as %s", scrubbed);
+        json_object_set_new(target->settings, flags[FLAG_PAGE].name, json_pack("[o]", json_from_text(scrubbed)));
+    }
     json_t *stubs = json_object_get(target->settings, flags[FLAG_STUB].name);
     json_array_clear(stubs);
     for (size_t i = 0; i < target->options.stub_count; i++) {
@@ -270,7 +275,7 @@ static bool apply_settings(Target *target, const Arguments *arguments, GError **
         !read_entry(target, arguments_text(settings, FLAG_ENTRY), arguments_has(arguments, FLAG_ENTRY), error))
         return false;
     target->features = split_features(arguments_text(settings, FLAG_FEATURES));
-    scrub_urls(target);
+    scrub_urls(target, arguments_text(settings, FLAG_PAGE));
     return true;
 }
 

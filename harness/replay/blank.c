@@ -1,5 +1,6 @@
 #include "harness/replay/blank.h"
 
+#include "archives/request.h"
 #include "base/url.h"
 #include "proxy/dist.h"
 #include "proxy/html.h"
@@ -105,12 +106,15 @@ Archive *blank_archive(const char *folder, const char *page, GError **error)
         return NULL;
     g_autoptr(Archive) archive = archive_new();
     archive->is_blank = true;
+    /* So that a URL is scrubbed alike by each command. */
+    memset(archive->salt, '0', strlen(archive->salt));
     const DistFile *document = find_document(dist, page, error);
     bool is_mounted = document && add_mounts(archive, dist, document, error);
     dist_free(dist);
     if (!is_mounted)
         return NULL;
-    archive->url = page_url(archive->mounts->pdata[0], page);
+    g_autofree char *url = page_url(archive->mounts->pdata[0], page);
+    archive->url = request_scrub_reference(archive, url);
     archive->final_url = g_strdup(archive->url);
     return g_steal_pointer(&archive);
 }

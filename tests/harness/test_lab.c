@@ -335,9 +335,9 @@ static void a_killed_pin_loses_nothing_and_leaves_nothing_for_good(G_GNUC_UNUSED
     g_autoptr(json_t) result = scan("--dist dist", script_quiet);
     g_auto(Aim) aim = aim_at("");
     for (gulong wait_us = 0; wait_us < 20000; wait_us += 1000) {
-        g_random_set_seed((guint32)wait_us); /* or each child would choose the same names */
         pid_t child = fork();
         assert_true(child >= 0);
+        g_random_set_seed((guint32)wait_us + (child == 0)); /* or two processes would choose the same names */
         while (child == 0)
             if (!baseline_pin(aim.target, result, NULL))
                 _exit(1);
@@ -417,7 +417,7 @@ static void flags_are_remembered_but_no_credential(G_GNUC_UNUSED void **state)
     scratch_write("login.json", "{\"cookies\": [{\"name\": \"s\", \"value\": \"SECRET1\", \"domain\": \"app.test\"}]}");
     run(&target_command,
         "--dist dist --bandwidth 16 --cpu 2 --storage-state login.json --cookie s=SECRET2 --chrome-arg --x=SECRET3 "
-        "--stub 'GET https://app.test/api?access_token=SECRET4=answer.json'",
+        "--stub 'GET https://app.test/api?access_token=SECRET4=answer.json' --page '/?tab=2&token=SECRET5#/cart'",
         NULL);
     run(&target_command, "--dist missing", "cannot open the folder");
     run(&target_command, "--archive missing", "missing");
@@ -427,6 +427,10 @@ static void flags_are_remembered_but_no_credential(G_GNUC_UNUSED void **state)
     assert_true(options->conditions.rtt_ms == 20 && options->conditions.bandwidth_mbps == 1.6);
     g_autofree char *path = target_path(aim.target, TARGET_FILE), *text = scratch_read(path);
     assert_null(strstr(text, "SECRET"));
+    g_auto(Aim) typed = aim_at("--page '/?tab=2&token=SECRET5#/cart'");
+    assert_string_equal(typed.target->archive->url, aim.target->archive->url);
+    assert_null(strstr(typed.target->archive->url, "SECRET"));
+    assert_true(g_regex_match_simple("/\\?tab=2&token=.*#/cart$", typed.target->archive->url, 0, 0));
 
     run(&target_command, "--clear", NULL);
     assert_int_equal(rename("dist", "elsewhere"), 0);
