@@ -1,12 +1,17 @@
 #include "harness/replay/login.h"
 
+#include "archives/request.h"
 #include "base/json.h"
 #include "base/url.h"
+#include "recorder/values.h"
 
 #include <string.h>
 
 /* A shorter value occurs in requests by chance, and an archive does not replace it there. */
 enum { LEAST_ALIAS_BYTES = 8 };
+
+/* A larger item is a cache. */
+enum { MOST_HIDDEN_BYTES = 32000 };
 
 static void add_alias(Login *login, const char *value, const char *placeholder)
 {
@@ -49,6 +54,23 @@ static void add_aliases(Login *login, const char *value, const char *placeholder
     add_member_aliases(login, real, stand_in);
 }
 
+/* For a value with no stand-in: notes what looks like a credential in it, or in a member of its JSON. */
+static void hide(Login *login, const char *name, const char *value)
+{
+    if (strlen(value) > MOST_HIDDEN_BYTES)
+        return;
+    g_autofree char *decoded = g_uri_unescape_string(value, NULL);
+    g_auto(GStrv) parts = g_strsplit(decoded ? decoded : value, "\"", -1);
+    for (guint i = 0; parts[i]; i++) {
+        const char *part = parts[i], *key = !parts[1] ? name : i >= 2 ? parts[i - 2] : "";
+        bool is_value = !parts[1] || (i >= 2 && strchr(parts[i - 1], ':'));
+        bool is_named = is_value && request_names_credential(key) && !value_is_sentinel(part) && !value_is_word(part);
+        if (strlen(part) >= LEAST_ALIAS_BYTES && !value_is_public(part) && (is_named || value_is_id(part)))
+            g_ptr_array_add(login->hidden, g_strdup(part));
+        g_ptr_array_extend_and_steal(login->hidden, value_list_ids(part));
+    }
+}
+
 /* `real` is NULL if the user gave none. */
 static void give_value(Login *login, char **stand_in, const char *real)
 {
@@ -87,6 +109,7 @@ static GHashTable *read_typed(const char *const *cookies)
 static void add_typed_cookie(Login *login, const char *name, const char *value)
 {
     g_ptr_array_add(login->cookies, g_strconcat(name, "=", value, NULL));
+    hide(login, name, value);
 }
 
 static void add_cookies(Login *login, const Archive *archive, GHashTable *typed, const GPtrArray *given)
@@ -108,8 +131,10 @@ static void add_cookies(Login *login, const Archive *archive, GHashTable *typed,
     }
     for (guint i = 0; i < given->len; i++) {
         g_autofree char *key = cookie_key(given->pdata[i]);
-        if (g_hash_table_contains(unused, key))
-            site_state_add_cookie(login->state, given->pdata[i]);
+        if (!g_hash_table_contains(unused, key))
+            continue;
+        const Cookie *cookie = site_state_add_cookie(login->state, given->pdata[i]);
+        hide(login, cookie->name, cookie->value);
     }
     GHashTableIter all;
     g_hash_table_iter_init(&all, typed);
@@ -129,10 +154,12 @@ static void add_items(Login *login, const GPtrArray *stand_ins, const GPtrArray 
         const StoredItem *real = given->pdata[i];
         g_autofree char *key = g_strjoin(" ", real->origin, real->key, NULL);
         StoredItem *item = g_hash_table_lookup(by_key, key);
-        if (item)
+        if (item) {
             give_value(login, &item->value, real->value);
-        else
+        } else {
             site_state_add_item(login->state, real);
+            hide(login, real->key, real->value);
+        }
     }
 }
 
@@ -156,7 +183,7 @@ Login *login_new(const Archive *archive, const char *const *cookies, const SiteS
 {
     Login *login = g_new(Login, 1);
     *login = (Login){site_state_new(), g_ptr_array_new_with_free_func(g_free), g_array_new(FALSE, FALSE, sizeof(Alias)),
-                     g_string_chunk_new(256)};
+                     g_ptr_array_new_with_free_func(g_free), g_string_chunk_new(256)};
     g_autoptr(SiteState) none = site_state_new();
     g_autoptr(GHashTable) typed = read_typed(cookies);
     add_cookies(login, archive, typed, (given ? given : none)->cookies);
@@ -171,22 +198,31 @@ void login_free(Login *login)
     site_state_free(login->state);
     g_ptr_array_unref(login->cookies);
     g_array_unref(login->aliases);
+    g_ptr_array_unref(login->hidden);
     g_string_chunk_free(login->texts);
     g_free(login);
 }
 
+static void replace(GString *text, const char *value, const char *placeholder)
+{
+    g_autofree char *escaped = g_uri_escape_string(value, NULL, FALSE);
+    g_autofree char *escaped_placeholder = g_uri_escape_string(placeholder, NULL, FALSE);
+    g_string_replace(text, value, placeholder, 0);
+    if (!g_str_equal(value, escaped))
+        g_string_replace(text, escaped, escaped_placeholder, 0);
+}
+
 void login_mask(const Login *login, char **text)
 {
-    if (!*text || login->aliases->len == 0)
+    if (!*text)
         return;
     GString *masked = g_string_new(*text);
     for (guint i = 0; i < login->aliases->len; i++) {
         const Alias *alias = &g_array_index(login->aliases, Alias, i);
-        g_autofree char *value = g_uri_escape_string(alias->value, NULL, FALSE);
-        g_autofree char *placeholder = g_uri_escape_string(alias->placeholder, NULL, FALSE);
-        if (!g_string_replace(masked, alias->value, alias->placeholder, 0))
-            g_string_replace(masked, value, placeholder, 0);
+        replace(masked, alias->value, alias->placeholder);
     }
+    for (guint i = 0; i < login->hidden->len; i++)
+        replace(masked, login->hidden->pdata[i], "REDACTED");
     g_free(*text);
     *text = g_string_free(masked, FALSE);
 }

@@ -8,6 +8,7 @@ typedef struct {
     SiteState *state;
     GPtrArray *cookies; /* char *: "name=value" for the page's host, of those with no stand-in; then a NULL */
     GArray *aliases;    /* Alias: each real value, and what the archive has for it */
+    GPtrArray *hidden;  /* char *: the credentials in the real values that have no stand-in */
     GStringChunk *texts;
 } Login;
 

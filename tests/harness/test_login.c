@@ -60,11 +60,25 @@ static void real_values_replace_stand_ins(G_GNUC_UNUSED void **state)
     assert_string_equal(url, "/aaaa1111/1?c=cccc/33&t=dddd4444");
 }
 
+static void a_credential_with_no_stand_in_is_not_repeated(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Archive) archive = archive_new();
+    g_autoptr(SiteState) saved = site_state_new();
+    add_cookie(saved, "id", "s%3A9fK2x81LqP0z", "app.test");
+    const char *stored = "{\"view\":\"order-list\",\"token\":\"my-own-secret\"}";
+    site_state_add_item(saved, &(StoredItem){"https://app.test", "app", (char *)stored});
+    g_autoptr(Login) login = login_new(archive, (const char *[]){"session=top-secret", "tab=dashboard", NULL}, saved);
+    g_autofree char *url = g_strdup("/dashboard/order-list/my-own-secret?a=s%3A9fK2x81LqP0z&b=top-secret");
+    login_mask(login, &url);
+    assert_string_equal(url, "/dashboard/order-list/REDACTED?a=REDACTED&b=REDACTED");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_archive_with_only_names_gets_placeholders),
         cmocka_unit_test(real_values_replace_stand_ins),
+        cmocka_unit_test(a_credential_with_no_stand_in_is_not_repeated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
