@@ -5,16 +5,19 @@
 #include <string.h>
 
 enum {
-    /* Tools that touch a chunk after its map was made leave a few mappings astray. */
+    /* Tools that touch a chunk after its map was made leave a few mappings astray, and so do people. */
+    MIN_MISFITS = 50,
     MAX_OUTSIDE_PERCENT = 2,
     MAX_MID_WORD_PERCENT = 20,
-    MIN_MID_WORD = 50,
-    /* More than this after a source's last token is the code of a module that has no mappings, such as JSON. */
-    MAX_TAIL_BYTES = 256,
+    /* Two mappings this close show that a source is mapped token by token. More than MAX_TAIL_BYTES after its last
+     * token is then the code of a module that has no mappings, such as JSON. */
+    TOKEN_UNITS = 8,
+    MAX_TAIL_BYTES = 64,
 };
 
 typedef struct {
-    guint outside, mid_word;
+    guint outside, named, mid_word; /* the last is of those that are named */
+    bool cuts_off_source;           /* the text ends in one source, and the map goes on to another */
 } Misfits;
 
 static bool is_word(char c)
@@ -31,29 +34,38 @@ static Misfits count_misfits(const Positions *positions, const SourceMap *map)
 {
     Misfits misfits = {0};
     const char *text = positions->text.start;
-    int64_t previous = -1;
+    int64_t previous = 0, previous_step = 0;
+    int32_t inside = MAP_NONE;
     for (guint i = 0; i < map->segments->len; i++) {
         const Segment *segment = &g_array_index(map->segments, Segment, i);
         if (segment->source == MAP_NONE)
             continue;
-        int64_t offset = offset_of(positions, segment);
-        misfits.outside += offset < 0;
-        /* Some maps have a segment for each character. */
-        if (offset > previous + 1 && offset < positions->size_units) {
+        int64_t offset = offset_of(positions, segment), step = offset - previous;
+        if (offset < 0) {
+            misfits.outside++;
+            misfits.cuts_off_source |= inside != MAP_NONE && segment->source != inside;
+            continue;
+        }
+        inside = segment->source;
+        misfits.named += segment->name != MAP_NONE;
+        /* Only a name promises the start of a word, and not in a map that has a mapping every so many characters. */
+        if (segment->name != MAP_NONE && step > 1 && step != previous_step && offset < positions->size_units) {
             uint32_t byte = positions_byte(positions, (uint32_t)offset);
             misfits.mid_word += is_word(text[byte - 1]) && byte < positions->text.length && is_word(text[byte]);
         }
         previous = offset;
+        previous_step = step;
     }
     return misfits;
 }
 
 static bool check_fit(Misfits misfits, guint count, GError **error)
 {
-    if (misfits.outside * 100ULL > (uint64_t)count * MAX_OUTSIDE_PERCENT)
+    if ((misfits.outside >= MIN_MISFITS || misfits.cuts_off_source) &&
+        misfits.outside * 100ULL > (uint64_t)count * MAX_OUTSIDE_PERCENT)
         return error_set(error, "%u of its %u mappings lie beyond the text", misfits.outside, count);
-    if (misfits.mid_word >= MIN_MID_WORD && misfits.mid_word * 100ULL > (uint64_t)count * MAX_MID_WORD_PERCENT)
-        return error_set(error, "%u of its %u mappings start in the middle of a word", misfits.mid_word, count);
+    if (misfits.mid_word >= MIN_MISFITS && misfits.mid_word * 100ULL > (uint64_t)misfits.named * MAX_MID_WORD_PERCENT)
+        return error_set(error, "%u of its %u names start in the middle of a word", misfits.mid_word, misfits.named);
     return true;
 }
 
@@ -108,18 +120,26 @@ static uint32_t byte_of(const Cutter *cutter, int64_t offset_units)
     return MIN(byte, cutter->code_end);
 }
 
-/* The end of the string or word at `at`, within `end`. */
+/* The end of the string, regular expression or word at `at`, within `end`. */
 static uint32_t token_end(const char *text, uint32_t at, uint32_t end)
 {
     char first = text[at++];
-    if (first != '"' && first != '\'' && first != '`') {
+    if (first != '"' && first != '\'' && first != '`' && first != '/') {
         while (at < end && (is_word(text[at]) || text[at] & 0x80))
             at++;
         return at;
     }
-    while (at < end && text[at] != first)
-        at += text[at] == '\\' ? 2 : 1;
+    for (bool is_in_class = false; at < end && (is_in_class || text[at] != first); at += text[at] == '\\' ? 2 : 1)
+        is_in_class = first == '/' && text[at] != ']' && (is_in_class || text[at] == '[');
     return MIN(at + 1, end);
+}
+
+static bool maps_tokens(const Segment *first, const Segment *last)
+{
+    for (const Segment *at = first; at < last; at++)
+        if (at[1].line == at->line && at[1].column > at->column && at[1].column - at->column <= TOKEN_UNITS)
+            return true;
+    return false;
 }
 
 /* The mappings from `first` to `last` are of one source, and `next` is the one that follows, or NULL. All between them
@@ -135,7 +155,8 @@ static void add_stretch(Cutter *cutter, const Segment *first, const Segment *las
     if (next && next->line == last->line)
         end_units = offset_of(positions, next);
     uint32_t end = end_units < 0 ? cutter->code_end : byte_of(cutter, end_units);
-    if (cutter->chunk->kind == CHUNK_SCRIPT && first != last && last->column && end - tail > MAX_TAIL_BYTES) {
+    if (cutter->chunk->kind == CHUNK_SCRIPT && last->column && end - tail > MAX_TAIL_BYTES &&
+        maps_tokens(first, last)) {
         uint32_t own_end = token_end(text, tail, end);
         end = end - own_end > MAX_TAIL_BYTES ? own_end : end;
     }

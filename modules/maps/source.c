@@ -9,7 +9,8 @@
 
 struct Sources {
     GHashTable *by_file; /* to SourceFile *, which it owns */
-    GHashTable *names;   /* to how many files have asked for it */
+    GHashTable *holders; /* a name, to the key in `by_file` of the file that has it */
+    GStringChunk *texts; /* every name that was ever given */
 };
 
 /* A source's URL, taken apart. */
@@ -171,7 +172,6 @@ bool source_is_runtime(const char *name)
 static void source_free(void *data)
 {
     SourceFile *source = data;
-    g_free(source->name);
     g_free(source->package);
     g_free(source);
 }
@@ -180,7 +180,8 @@ Sources *sources_new(void)
 {
     Sources *sources = g_new(Sources, 1);
     sources->by_file = g_hash_table_new_full(text_hash, g_str_equal, g_free, source_free);
-    sources->names = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
+    sources->holders = g_hash_table_new(text_hash, g_str_equal);
+    sources->texts = g_string_chunk_new(4096);
     return sources;
 }
 
@@ -189,7 +190,8 @@ void sources_free(Sources *sources)
     if (!sources)
         return;
     g_hash_table_unref(sources->by_file);
-    g_hash_table_unref(sources->names);
+    g_hash_table_unref(sources->holders);
+    g_string_chunk_free(sources->texts);
     g_free(sources);
 }
 
@@ -202,13 +204,26 @@ static char *identify(const Located *located, const char *map_path)
     return located->space && *located->space ? g_strconcat(located->space, "/", path, NULL) : g_steal_pointer(&path);
 }
 
-/* Counts from 1. */
-static guint ask_for(Sources *sources, const char *name)
+static void give_name(Sources *sources, char *file, const char *name)
 {
-    guint *count = g_hash_table_lookup(sources->names, name);
-    if (!count)
-        g_hash_table_insert(sources->names, g_strdup(name), count = g_new0(guint, 1));
-    return ++*count;
+    SourceFile *source = g_hash_table_lookup(sources->by_file, file);
+    source->name = g_string_chunk_insert(sources->texts, name);
+    g_hash_table_insert(sources->holders, source->name, file);
+}
+
+static void give_long_name(Sources *sources, char *file)
+{
+    g_autofree char *whole = log_printable(*file ? file : "(unnamed)"), *name = g_strdup(whole);
+    for (guint count = g_hash_table_size(sources->by_file); g_hash_table_contains(sources->holders, name); count++) {
+        g_free(name);
+        name = g_strdup_printf("%s (%u)", whole, count);
+    }
+    give_name(sources, file, name);
+}
+
+static bool comes_first(const char *file, const char *other)
+{
+    return strlen(file) != strlen(other) ? strlen(file) < strlen(other) : strcmp(file, other) < 0;
 }
 
 const SourceFile *sources_add(Sources *sources, const char *map_path, const char *url)
@@ -218,18 +233,15 @@ const SourceFile *sources_add(Sources *sources, const char *map_path, const char
     SourceFile *source = g_hash_table_lookup(sources->by_file, file);
     if (source)
         return source;
+    g_autofree char *name = plain_name(&located);
     source = g_new(SourceFile, 1);
-    source->name = plain_name(&located);
-    source->package = source_package(source->name);
-    source->is_runtime = source_is_runtime(source->name);
-    if (ask_for(sources, source->name) > 1) {
-        g_free(source->name);
-        source->name = log_printable(*file ? file : "(unnamed)");
-        for (guint count; (count = ask_for(sources, source->name)) > 1;) {
-            g_autofree char *taken = source->name;
-            source->name = g_strdup_printf("%s (%u)", taken, count);
-        }
-    }
-    g_hash_table_insert(sources->by_file, g_steal_pointer(&file), source);
+    *source = (SourceFile){.package = source_package(name), .is_runtime = source_is_runtime(name)};
+    char *key = g_steal_pointer(&file), *rival = g_hash_table_lookup(sources->holders, name);
+    g_hash_table_insert(sources->by_file, key, source);
+    bool wins = !rival || comes_first(key, rival);
+    if (wins)
+        give_name(sources, key, name);
+    if (rival)
+        give_long_name(sources, wins ? rival : key);
     return source;
 }

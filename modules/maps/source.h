@@ -17,7 +17,9 @@ char *source_package(const char *path);
 bool source_is_runtime(const char *name);
 
 typedef struct {
-    char *name;    /* its plain name; a longer one if another file of the same Sources has that */
+    /* Its plain name. Of several files with one, the shortest path has it and the rest have their paths, so it may
+     * change as files are added. The text that it had stays valid. */
+    char *name;
     char *package; /* or NULL */
     bool is_runtime;
 } SourceFile;

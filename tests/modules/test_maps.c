@@ -116,11 +116,23 @@ static void joins_one_file_and_keeps_two_apart(G_GNUC_UNUSED void **state)
     assert_ptr_equal(own, sources_add(sources, "js/deep/b.js.map", "../../../src/x.js?raw"));
     assert_string_equal(sources_add(sources, "a.js.map", "../../src/x.js")->name, "../../src/x.js");
     assert_string_equal(sources_add(sources, "a.js.map", "webpack://remote/./src/x.js")->name, "remote/src/x.js");
-    assert_contains(sources_add(sources, "a.js.map", "src/x.js")->name, "src/x.js (");
-    sources_add(sources, "a.js.map", "../node_modules/.pnpm/b@1/node_modules/b/x.js");
-    const SourceFile *second = sources_add(sources, "a.js.map", "../node_modules/.pnpm/b@2/node_modules/b/x.js");
-    assert_contains(second->name, "b@2");
-    assert_string_equal(second->package, "b");
+    assert_string_equal(sources_add(sources, "a.js.map", "src/x.js")->name, "src/x.js");
+    assert_string_equal(own->name, "../src/x.js");
+}
+
+static void names_two_versions_alike_in_either_order(G_GNUC_UNUSED void **state)
+{
+    const char *const urls[] = {"../node_modules/.pnpm/b@1/node_modules/b/x.js",
+                                "../node_modules/.pnpm/b@2/node_modules/b/x.js"};
+    for (int first = 0; first < 2; first++) {
+        g_autoptr(Sources) sources = sources_new();
+        const SourceFile *files[2];
+        files[first] = sources_add(sources, "a.js.map", urls[first]);
+        files[!first] = sources_add(sources, "b.js.map", urls[!first]);
+        assert_string_equal(files[0]->name, "node_modules/b/x.js");
+        assert_string_equal(files[1]->name, urls[1]);
+        assert_string_equal(files[1]->package, "b");
+    }
 }
 
 /* The map, whatever is asked for but "gone.map" or a hidden one of the chunk "shy". */
@@ -185,6 +197,9 @@ static void gives_no_source_the_code_that_follows_it_unmapped(G_GNUC_UNUSED void
     assert_new_string(runs_of("x.js", data, PLAIN("AAAA,GAAA")), "a4 -1006");
     assert_new_string(runs_of("x.js", string, PLAIN("AAAA,IAAA")), "a1007");
     assert_new_string(runs_of("x.js", data, PLAIN("AAAA")), "a1010");
+    assert_new_string(runs_of("x.js", data, PLAIN("AAAA,oBAAA")), "a1010");
+    g_autofree char *pattern = g_strdup_printf("xyz=/[/]\\/%s/;", filler);
+    assert_new_string(runs_of("x.js", pattern, PLAIN("AAAA,IAAA")), "a1012");
 }
 
 static void follows_only_a_comment_that_ends_the_text(G_GNUC_UNUSED void **state)
@@ -231,18 +246,33 @@ static void decodes_inline_maps(G_GNUC_UNUSED void **state)
     }
 }
 
+/* A map with `steps` over and over, after a mapping at column 2. */
+static char *stepping(const char *steps, int times)
+{
+    GString *map = g_string_new("{'version':3,'sources':['a'],'names':['n'],'mappings':'EAAA");
+    while (times--)
+        g_string_append(map, steps);
+    return g_string_free(g_string_append(map, "'}"), FALSE);
+}
+
+static void takes_a_map_that_is_only_coarse(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *word = g_strnfill(500, 'w');
+    g_autofree char *even = stepping(",KAAAA", 99), *nameless = stepping(",IAAA,MAAA", 49);
+    assert_new_string(runs_of("x.js", word, even), "-2 a498");
+    assert_new_string(runs_of("x.js", word, nameless), "-2 a498");
+    assert_new_string(runs_of("x.js", "1;", PLAIN("AAAA,IAAA;AAAA")), "a2");
+    assert_new_string(runs_of("x.js", "1;", PLAIN("+/////DAAA")), "-2");
+}
+
 static void keeps_a_chunk_whose_map_is_of_no_use(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(GString) words = g_string_new(NULL);
-    g_autoptr(GString) shifted = g_string_new("{'version':3,'sources':['a'],'mappings':'EAAA");
-    for (int i = 0; i < 100; i++) {
-        g_string_append(words, "word;");
-        g_string_append(shifted, i < 99 ? ",KAAA" : "'}");
-    }
+    g_autofree char *word = g_strnfill(500, 'w'), *shifted = stepping(",IAAAA,MAAAA", 49);
     const char *const cases[][3] = {
         {"1;", PLAIN("AAAA,ICAA"), "another build: 1 of its 2 mappings lie beyond the text"},
         {"1;", PLAIN("AAAA;ACAA"), "another build"},
-        {words->str, shifted->str, "middle of a word"},
+        {word, shifted, "middle of a word"},
+        {"1;", shifted, "beyond the text"},
         {"1;\n//# debugId=AB", "{'version':3,'sources':[],'mappings':'','debugId':'ac'}", "another debug id"},
         {"1;", "{}", "invalid: \"version\" is missing"},
         {"1;\n//# sourceMappingURL=https://me:secret@maps.test/x.map?key=secret", NULL,
@@ -316,10 +346,12 @@ int main(void)
         cmocka_unit_test(names_what_is_wrong_with_a_map),
         cmocka_unit_test(names_sources_plainly),
         cmocka_unit_test(joins_one_file_and_keeps_two_apart),
+        cmocka_unit_test(names_two_versions_alike_in_either_order),
         cmocka_unit_test(cuts_bytes_by_source),
         cmocka_unit_test(gives_no_source_the_code_that_follows_it_unmapped),
         cmocka_unit_test(follows_only_a_comment_that_ends_the_text),
         cmocka_unit_test(decodes_inline_maps),
+        cmocka_unit_test(takes_a_map_that_is_only_coarse),
         cmocka_unit_test(keeps_a_chunk_whose_map_is_of_no_use),
         cmocka_unit_test(turns_a_browsers_positions_into_bytes),
         cmocka_unit_test(counts_a_range_by_source),
