@@ -123,7 +123,17 @@ json_t *coverage_study(const CoverageStudy *study, GError **error)
 
 static Load *load_on_stage(void *stage, const LoadOptions *options, GError **error)
 {
-    return stage_load(stage, 0, options, NULL, error);
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(GError) cause = NULL;
+        Load *load = stage_load(stage, 0, options, NULL, &cause);
+        if (load)
+            return load;
+        if (attempt == LOAD_ATTEMPTS || !g_error_matches(cause, REPRISE_ERROR, ERROR_INVALID_LOAD)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return NULL;
+        }
+        log_line("taking the coverage again, as %s", cause->message);
+    }
 }
 
 static char *mask(void *stage, const char *url)

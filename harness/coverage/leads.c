@@ -24,6 +24,7 @@ typedef struct {
     const char *paint;
     GPtrArray *eager; /* ModuleRow *: of the chunks that came before the paint, and ran */
     Sizes unknown;    /* what no map names, in those */
+    const Loaded *most_unknown;
 } Leads;
 
 static int by_member(const void *a, const void *b, void *key)
@@ -62,15 +63,28 @@ static Sizes sizes_to_judge(const ModuleRow *row)
     return sizes;
 }
 
+static char *cure_unknown(const Loaded *loaded)
+{
+    const char *reason = rows_why_no_map(loaded);
+    if (!reason)
+        return g_strdup_printf("The map of %s leaves code out, as Vite's and webpack's do with JSON; "
+                               "'reprise graph' lists such modules",
+                               loaded->name);
+    if (loaded->match == MATCH_PATH && loaded->chunk->map_state == MAP_ABSENT)
+        return g_strdup("Build with source maps, then: reprise coverage");
+    return g_strdup_printf("Most is in %s, and %s", loaded->name, reason);
+}
+
 /* With no lead found: clear, unless the lead could be among the bytes that no source is known for. */
 static void add_none(const Leads *leads, const char *id, uint64_t hidden_bytes, uint64_t open_bytes,
                      const char *summary)
 {
+    g_autofree char *cure = hidden_bytes >= open_bytes ? cure_unknown(leads->most_unknown) : NULL;
     if (leads->rows->lacks_own)
         check_add(leads->result, id, CHECK_UNKNOWN, "Save the build's files as UTF-8, then: reprise coverage",
                   "a file of the build could not be counted");
-    else if (hidden_bytes >= open_bytes)
-        check_add(leads->result, id, CHECK_UNKNOWN, "Build with source maps, then: reprise coverage",
+    else if (cure)
+        check_add(leads->result, id, CHECK_UNKNOWN, cure,
                   "no source map explains %.1f kB of the script that is there at %s", in_kb(leads->unknown.total_bytes),
                   leads->paint);
     else
@@ -301,6 +315,7 @@ void leads_add_scripts(json_t *result, const Rows *rows, const char *paint)
 {
     g_autoptr(GPtrArray) eager = g_ptr_array_new();
     Leads leads = {.result = result, .rows = rows, .paint = paint, .eager = eager};
+    uint64_t most_bytes = 0;
     for (guint i = 0; i < rows->rows->len; i++) {
         ModuleRow *row = rows->rows->pdata[i];
         if (row->loaded->timing == DEFERRED || !row->loaded->sizes.run_bytes[AT_SETTLE])
@@ -313,6 +328,8 @@ void leads_add_scripts(json_t *result, const Rows *rows, const char *paint)
         code.total_bytes -= row->loaded->chunk->inline_map_bytes;
         code.run_bytes[AT_LEAD] -= MIN(code.run_bytes[AT_LEAD], row->loaded->chunk->inline_map_bytes);
         sizes_add(&leads.unknown, &code);
+        leads.most_unknown = code.total_bytes >= most_bytes ? row->loaded : leads.most_unknown;
+        most_bytes = MAX(most_bytes, code.total_bytes);
     }
     add_packages(&leads);
     add_candidates(&leads);

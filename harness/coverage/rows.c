@@ -217,7 +217,7 @@ json_t *sizes_to_json(json_t *object, const Sizes *sizes)
     return object;
 }
 
-static const char *reason_of(const Loaded *loaded)
+const char *rows_why_no_map(const Loaded *loaded)
 {
     if (loaded->chunk->map_state == MAP_USED)
         return NULL;
@@ -231,15 +231,15 @@ json_t *rows_chunk_json(const Loaded *loaded)
 {
     return sizes_to_json(json_pack("{so sb ss ss so ss}", "file", json_from_text(loaded->name), "inline",
                                    loaded->is_inline, "match", match_key(loaded->match), "map",
-                                   map_state_key(loaded->chunk->map_state), "reason", json_from_text(reason_of(loaded)),
-                                   "timing", timing_keys[loaded->timing]),
+                                   map_state_key(loaded->chunk->map_state), "reason",
+                                   json_from_text(rows_why_no_map(loaded)), "timing", timing_keys[loaded->timing]),
                          &loaded->sizes);
 }
 
 json_t *rows_row_json(const ModuleRow *row)
 {
     const SourceFile *source = row->source;
-    const char *chunk = row->loaded->name, *reason = reason_of(row->loaded);
+    const char *chunk = row->loaded->name, *reason = rows_why_no_map(row->loaded);
     g_autofree char *name = source   ? g_strdup(source->name)
                             : reason ? g_strdup(chunk)
                                      : g_strdup_printf("(unmapped in %s)", chunk);

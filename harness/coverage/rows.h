@@ -65,6 +65,9 @@ char *rows_name_for_reader(const CoverageStudy *study, const char *name);
 /* Whether the paint shared the link with its download. */
 bool rows_came_before(const Rows *rows, const Loaded *loaded);
 
+/* Why its sources are not known; NULL if its map was used. */
+const char *rows_why_no_map(const Loaded *loaded);
+
 void sizes_add(Sizes *sum, const Sizes *more);
 
 /* Adds the sizes' members to `object`, and returns it. */
