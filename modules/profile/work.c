@@ -54,15 +54,16 @@ static void free_known(void *data)
     g_free(known);
 }
 
-static guint hash_row(const void *row)
+static guint hash_row(const void *data)
 {
-    return g_str_hash(((const WorkRow *)row)->name);
+    const WorkRow *row = data;
+    return row->source ? g_direct_hash(row->source) : g_str_hash(row->name);
 }
 
 static gboolean is_same_row(const void *left, const void *right)
 {
     const WorkRow *a = left, *b = right;
-    return a->kind == b->kind && g_str_equal(a->name, b->name);
+    return a->kind == b->kind && a->source == b->source && (a->source || g_str_equal(a->name, b->name));
 }
 
 static WorkRow *add(Attribution *attribution, WorkRow like, double time_us)
@@ -239,6 +240,11 @@ Work *work_attribute(const CallTree *tree, double until_us, ScriptFinder *find, 
             work->samples += times[i].samples;
             add_node(&attribution, node, &callers[i], &times[i]);
         }
+    }
+    /* A chunk that was read later may have renamed a source. */
+    for (guint i = 0; i < work->rows->len; i++) {
+        WorkRow *row = work->rows->pdata[i];
+        row->name = row->source ? row->source->name : row->name;
     }
     g_ptr_array_sort(work->rows, by_weight);
     return work;
