@@ -34,11 +34,25 @@ void scripts_free(Scripts *scripts)
     g_free(scripts);
 }
 
+static bool is_made_here(const char *url)
+{
+    return g_str_has_prefix(url, "data:") || g_str_has_prefix(url, "blob:");
+}
+
+static bool is_extension(const char *url)
+{
+    return g_str_has_prefix(url, "chrome-extension:");
+}
+
 static const char *name_of(Scripts *scripts, const char *url)
 {
-    /* The one holds the script's text, and the other differs in each load. */
-    bool is_opaque = g_str_has_prefix(url, "data:") || g_str_has_prefix(url, "blob:");
-    g_autofree char *plain = g_strndup(url, is_opaque ? strlen("data:") : strcspn(url, "?#"));
+    /* A data: URL holds the script's text, and a blob: differs in each load. An extension's id tells what a person has
+     * installed, and a sourceURL comment is any text of the page's. */
+    g_autofree char *origin = url_origin(url);
+    bool is_private = scripts->study->is_served && !origin;
+    if (is_private && !is_made_here(url))
+        return is_extension(url) ? "(extension)" : "(eval)";
+    g_autofree char *plain = g_strndup(url, is_made_here(url) ? strlen("data:") : strcspn(url, "?#"));
     char *name = scripts->study->redact(scripts->study->data, plain);
     g_ptr_array_add(scripts->names, name);
     return name;
@@ -80,6 +94,6 @@ Script scripts_find(void *data, const char *url)
         return (Script){chunk->name, chunk, WORK_NO_MAP};
     /* An inline script goes by the address that the page has given itself by then. */
     WorkKind own = request || chunk ? WORK_NO_MAP : WORK_INLINE;
-    bool is_made_here = g_str_has_prefix(url, "data:") || g_str_has_prefix(url, "blob:");
-    return (Script){name_of(scripts, url), chunk, is_own || is_made_here ? own : WORK_EXTERNAL};
+    bool is_foreign = origin && !is_made_here(url) ? !is_own : is_extension(url);
+    return (Script){name_of(scripts, url), chunk, is_foreign ? WORK_EXTERNAL : own};
 }

@@ -33,7 +33,7 @@ test("another app's chain of chunks is found without a manifest, and the demo's 
       'src/route.js': "export const go = () => import('./view.js').then(({ show }) => show());",
     },
   });
-  const { chunkDiscovery } = await runJson(['measure', '--app', app, '--runs', '1', '--rtt', '40', '--cpu', '1', '--allow-busy']);
+  const { chunkDiscovery } = await runJson(['measure', '--app', app, '--runs', '1', '--rtt', '40', '--cpu', '1', '--settle', '200', '--allow-busy']);
   assert.deepEqual(chunkDiscovery.lcp.initiatorGroups[0].files.map((file) => file.split('-')[0]), ['route', 'view']);
 
   const { code, stderr } = await run(['build']);

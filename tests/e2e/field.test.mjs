@@ -9,7 +9,7 @@ import { folder, run, runJson, walk } from './program.mjs';
 
 const DELAY_MS = 3000;
 const SESSION = 'planted-session-value';
-const PRIVATE = [SESSION, '90210777', 'ann@', 'ann%40', 'acme-corp', 'Dear Ann'];
+const PRIVATE = [SESSION, '90210777', 'ann@', 'ann%40', 'acme-corp', 'Dear Ann', 'Dear-Ann'];
 
 const build = (delayMs) => ({
   'index.html': page('<script type="module" src="/app.js"></script>'),
@@ -103,7 +103,7 @@ describe("field's diagnostic run", () => {
     ({ dist } = await bundle('esbuild', { files: sources, hashes: false }));
     origin = await startOrigin({
       ...deploy({
-        'index.html': page(`<script>/* Dear Ann */ ${spin}</script><style>.Dear[title="Dear Ann"] { color: red }</style>
+        'index.html': page(`<script>/* Dear Ann */ eval('${spin}//# sourceURL=Dear-Ann')</script><style>.Dear[title="Dear Ann"] { color: red }</style>
           <script src="${script}"></script><script src='data:text/javascript,/*Dear Ann*/${spin}'></script>
           <script type="module" src="/main.js"></script>`),
         'main.js': readFileSync(join(dist, 'main.js')),
@@ -129,7 +129,8 @@ describe("field's diagnostic run", () => {
     assert.deepEqual(['src/before.js', 'src/after.js'].map(ran), [true, false]);
     assert.deepEqual(read('same', 'profile').modules.map(({ source }) => source).filter((source) => source !== 'src/main.js'), ['src/before.js']);
     assert.deepEqual(read('other', 'profile').modules, []);
-    assert.ok(read('other', 'profile').unattributed.some((row) => row.script === `${SITE}u/:id/:redacted.js`));
+    const kindOf = (script) => read('other', 'profile').unattributed.find((row) => row.script === script)?.kind;
+    assert.deepEqual([`${SITE}u/:id/:redacted.js`, '(eval)'].map(kindOf), ['no-map', 'inline']);
 
     const [same, different] = ['same', 'other'].map((name) => read(name, 'coverage').chunks.find(({ file }) => file.endsWith('main.js')));
     assert.deepEqual([same.match, different.match, different.paintBytes], ['sha256', 'different-build', same.paintBytes]);
