@@ -86,7 +86,8 @@ static void add_to_group(Group *group, const GPtrArray *late, guint run, double 
                                fetch_to_json(((const Fetch *)late->pdata[0])->ancestor), "late", files);
 }
 
-static void add_run(GHashTable *groups, const Fetches *fetches, guint run, double paint_ms)
+/* Returns whether any file was late. */
+static bool add_run(GHashTable *groups, const Fetches *fetches, guint run, double paint_ms)
 {
     g_autoptr(GHashTable) lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < fetches->list->len; i++) {
@@ -108,6 +109,7 @@ static void add_run(GHashTable *groups, const Fetches *fetches, guint run, doubl
     g_hash_table_iter_init(&each, lists);
     for (void *group, *late; g_hash_table_iter_next(&each, &group, &late);)
         add_to_group(group, late, run, paint_ms);
+    return g_hash_table_size(lists) > 0;
 }
 
 static int worst_first(const void *left, const void *right)
@@ -140,9 +142,9 @@ typedef struct {
 
 /* What the runs that have one paint show. */
 typedef struct {
-    guint runs, doubtful_runs;
-    const RunRequest *doubt; /* the first that only a manifest could have judged; or NULL */
-    const Group *worst;      /* NULL if no file was late */
+    guint runs, late_runs, doubtful_runs; /* a run that is late is not also doubtful */
+    const RunRequest *doubt;              /* the first that only a manifest could have judged; or NULL */
+    const Group *worst;                   /* NULL if no file was late */
 } Findings;
 
 static void conclude(json_t *paint, const Study *study, const char *name, const Findings *found)
@@ -155,7 +157,7 @@ static void conclude(json_t *paint, const Study *study, const char *name, const 
         g_strconcat("find what loads it; preload it if the paint needs it, else load it after; ", bundle->cure, NULL);
     static const char *const ways[LINK_KINDS] = {"static imports", "dynamic imports", "the requests' initiators"};
     const char *id = "late-chunks";
-    if (worst && 2 * worst->runs >= runs)
+    if (worst && 2 * found->late_runs >= runs)
         check_add(paint, id, CHECK_OPEN,
                   "if the paint needs them, preload them or merge the chunks; if not, load them after it; then measure",
                   "%zu %s (%.1f kB) came before the %s, but up to %.0f ms behind %s, by %s, in %u of %u runs",
@@ -165,14 +167,14 @@ static void conclude(json_t *paint, const Study *study, const char *name, const 
         check_add(paint, id, CHECK_UNKNOWN, "measure the page with replay or scan", "no run has an %s", name);
     else if (bundle->is_faulty)
         check_add(paint, id, CHECK_UNKNOWN, bundle->cure, "%s", bundle->problem);
-    else if (doubt && 2 * (found->doubtful_runs + (worst ? worst->runs : 0)) >= runs)
+    else if (doubt && 2 * (found->doubtful_runs + found->late_runs) >= runs)
         check_add(
             paint, id, CHECK_UNKNOWN, cure,
             "%.200s was asked for late and came before the %s, but no file of the build is named as its cause, and %s",
             doubt, name, bundle->problem);
     else if (worst)
         check_add(paint, id, CHECK_CLEAR, NULL, "a chunk was late before the %s in only %u of %u runs", name,
-                  worst->runs, runs);
+                  found->late_runs, runs);
     else
         check_add(paint, id, CHECK_CLEAR, NULL, "no chunk before the %s was asked for more than a round trip late",
                   name);
@@ -193,7 +195,10 @@ static json_t *study_paint(const Study *study, Row row)
             continue;
         found.runs++;
         fetches_find_late(fetches, paint_ms, study->threshold_ms);
-        add_run(groups, fetches, i, paint_ms);
+        if (add_run(groups, fetches, i, paint_ms)) {
+            found.late_runs++;
+            continue;
+        }
         bool is_any_ours = !bundle_is_at_hand(study->bundle) || fetches->list->len == 0;
         const RunRequest *doubt =
             study->bundle->manifest ? NULL : fetches_find_doubt(fetches, paint_ms, study->threshold_ms, is_any_ours);

@@ -264,6 +264,12 @@ static void a_lead_needs_half_of_the_runs_and_the_fcp_outlasts_a_missing_lcp(G_G
     add_run(archive, preloaded, 1000, NAN);
     g_autoptr(json_t) third = discovery_run(".", archive, archive->runs, RTT_MS);
     assert_check(third, "clear", "in only 1 of 3 runs");
+    add_run(archive,
+            (const Asked[]){
+                {BASE MAIN, SITE, 100, 700}, {BASE ROUTE, SITE, 100, 210}, {BASE LEAF, BASE ROUTE, 430, 540}, {0}},
+            1000, NAN);
+    g_autoptr(json_t) other_ancestor = discovery_run(".", archive, archive->runs, RTT_MS);
+    assert_check(other_ancestor, "OPEN", "before the FCP");
 }
 
 int main(void)
