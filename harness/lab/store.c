@@ -61,6 +61,25 @@ bool store_read(const char *path, json_t **json, GError **error)
     return true;
 }
 
+static bool refuse_folder(const char *folder, GError **error)
+{
+    return error_set(error, "cannot write in %s: %s; set REPRISE_STATE to a folder that can be written", folder,
+                     g_strerror(errno));
+}
+
+bool store_check_writable(const char *folder, GError **error)
+{
+    g_autofree char *nearest = g_canonicalize_filename(folder, NULL);
+    while (access(nearest, W_OK | X_OK) != 0) {
+        if (errno != ENOENT)
+            return refuse_folder(nearest, error);
+        char *parent = g_path_get_dirname(nearest);
+        g_free(nearest);
+        nearest = parent;
+    }
+    return true;
+}
+
 bool store_write(const char *path, json_t *json, GError **error)
 {
     g_autoptr(json_t) old = NULL;
@@ -68,7 +87,8 @@ bool store_write(const char *path, json_t *json, GError **error)
     json_object_set_new(json, "schemaVersion", json_integer(STORE_VERSION));
     if (json_equal(old, json))
         return true;
-    if (!check_not_later(path, old, error))
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!check_not_later(path, old, error) || !store_check_writable(folder, error))
         return false;
     g_autofree char *text = json_dumps(json, JSON_INDENT(1) | JSON_PLAIN_NUMBERS);
     if (!text || strlen(text) >= STORE_MAX_BYTES)
@@ -138,13 +158,12 @@ bool store_set_current(const char *dist, GError **error)
 
 StoreLock *store_lock(const char *folder, bool *has_waited, GError **error)
 {
-    if (!home_prepare(error))
+    if (!store_check_writable(folder, error) || !home_prepare(error))
         return NULL;
     g_autoptr(StoreLock) lock = g_new(StoreLock, 1);
     lock->fd = g_mkdir_with_parents(folder, 0700) == 0 ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (lock->fd < 0 || access(folder, W_OK) != 0) {
-        error_set(error, "cannot write in %s: %s; set REPRISE_STATE to a folder that can be written", folder,
-                  g_strerror(errno));
+    if (lock->fd < 0) {
+        refuse_folder(folder, error);
         return NULL;
     }
     for (*has_waited = false; flock(lock->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; *has_waited = true) {

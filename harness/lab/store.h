@@ -14,6 +14,9 @@ enum { STORE_VERSION = 1, STORE_MAX_BYTES = 256 * 1000 * 1000 };
  * later version. */
 bool store_read(const char *path, json_t **json, GError **error);
 
+/* That `folder` can be written, or made. It makes nothing. */
+bool store_check_writable(const char *folder, GError **error);
+
 /* Adds `schemaVersion` to `json`. Makes the folders, and refuses to replace a file of a later version. */
 bool store_write(const char *path, json_t *json, GError **error);
 

@@ -32,6 +32,8 @@ Stage *target_stage(const Target *target, GError **error)
         error_set(error, "%s", target->no_page);
         return NULL;
     }
+    if (!store_check_writable(target->folder, error))
+        return NULL;
     return stage_open(&target->options, (const char *const[]){target->dist, NULL}, error);
 }
 

@@ -374,6 +374,15 @@ static void a_long_command_undoes_nothing_that_was_set_meanwhile(G_GNUC_UNUSED v
     assert_error_says(slow.error, "changed while it was measured");
 }
 
+static void a_state_that_cannot_be_written_is_refused_before_chrome_starts(G_GNUC_UNUSED void **state)
+{
+    build("old");
+    scratch_write(".reprise/targets", "a file");
+    const Command *const commands[] = {&target_command, &scan_command, &coverage_command, &profile_command};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        run(commands[i], "--dist dist --chrome /bin/false", "set REPRISE_STATE");
+}
+
 static void a_moved_project_keeps_its_baseline(G_GNUC_UNUSED void **state)
 {
     scratch_write("shop/dist/index.html", "old");
@@ -694,6 +703,7 @@ int main(void)
         scratch_test(a_pin_is_a_whole_copy_or_none),
         scratch_test(a_killed_pin_loses_nothing_and_leaves_nothing_for_good),
         scratch_test(a_long_command_undoes_nothing_that_was_set_meanwhile),
+        scratch_test(a_state_that_cannot_be_written_is_refused_before_chrome_starts),
         scratch_test(a_moved_project_keeps_its_baseline),
         scratch_test(other_conditions_make_the_baseline_incomparable),
         scratch_test(flags_are_remembered_but_no_credential),
