@@ -104,6 +104,10 @@ static void add_candidates(const Leads *leads)
         }
     }
     size_t count = json_array_size(list);
+    g_autofree char *few = count ? g_strdup_printf("only %.1f kB, too little to show in a comparison, is in modules "
+                                                   "that are idle at",
+                                                   in_kb(bytes))
+                                 : g_strdup("no sizeable module is known to be idle at");
     if (bytes >= CANDIDATES_OPEN_BYTES)
         check_add(leads->result, "defer-candidates", CHECK_OPEN,
                   "Load them with import() where they are used; 'reprise why MODULE' shows what imports one",
@@ -111,8 +115,7 @@ static void add_candidates(const Leads *leads)
                   in_kb(bytes), count, count == 1 ? "" : "s", leads->paint,
                   json_text_at(json_array_get(list, 0), "source"));
     else
-        add_none(leads, "defer-candidates", leads->unknown.cold_bytes, CANDIDATES_OPEN_BYTES,
-                 "few modules, if any, are loaded and left idle at");
+        add_none(leads, "defer-candidates", leads->unknown.cold_bytes, CANDIDATES_OPEN_BYTES, few);
 }
 
 typedef struct {

@@ -155,20 +155,34 @@ requestAnimationFrame(() => setTimeout(() => import('./extras.js').then(({ draw 
     assert.deepEqual(notClear(found), []);
     assert.equal(find(found.modules, 'package', 'charts').timing, 'deferred');
   });
+});
 
-  it('spares what a server-rendered page runs after its paint', async () => {
-    const found = await coverage(folder({
+describe('coverage of a server-rendered page, with chunks that no map explains', () => {
+  const printed = shared(async () => {
+    const state = folder();
+    const dist = folder({
       'index.html': `<!doctype html><meta charset="utf-8"><link rel="modulepreload" href="/app.js"><h1>Rendered</h1>
-<script>new PerformanceObserver(() => import('/app.js')).observe({ type: 'largest-contentful-paint' });</script>`,
+<script>new PerformanceObserver(() => import('/app.js')).observe({ type: 'largest-contentful-paint' });</script>
+<script src="/bare.js"></script><script src="/stale.js"></script>`,
       ...mapped('app.js', { ...works('hydrate', 'never'), 'src/main.js': 'hydrate();' }),
-    }));
+      'bare.js': `function bare() { ${weight(6000)} }\n`,
+      ...mapped('stale.js', works('one', 'two', 'three')),
+      'stale.js': `function stale() { ${weight(36_000)} }\n`,
+    });
+    const { stdout } = await run(['coverage', '--dist', dist, ...FAST], { REPRISE_STATE: state });
+    return { stdout, found: JSON.parse(readFileSync(filesOf(state).find((path) => path.endsWith('coverage.json')))) };
+  });
+
+  it('spares what it runs after its paint', async () => {
+    const { found } = await printed();
     assert.equal(when(found, 'hydrate'), 'settle');
     assert.deepEqual(found.candidates.map(({ source }) => source), ['src/never.js']);
   });
 
-  it('does not clear one without maps', async () => {
-    const { stdout } = await run(['coverage', '--dist', (await bundle('esbuild', { maps: false })).dist, ...FAST]);
-    assert.match(stdout, /UNKNOWN +cold-bytes: no source map explains/);
+  it('does not clear it, and gives the cure for the largest', async () => {
+    const { stdout } = await printed();
+    assert.match(stdout, /bare\.js: it has no source map/);
+    assert.match(stdout, /UNKNOWN +cold-bytes: no source map explains 42\.\d kB.*\n.*stale\.js.*of another build/);
   });
 });
 
