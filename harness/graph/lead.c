@@ -2,11 +2,15 @@
 
 #include "base/draft.h"
 #include "base/shell.h"
+#include "harness/graph/usage.h"
 #include "harness/lab/check.h"
 
 #define CHECK_ID "static-graph"
 
-enum { LEAD_BYTES = 50 * 1000, LEAD_CANDIDATES = 100 };
+enum { LEAD_BYTES = 50 * 1000, LEAD_CANDIDATES = 1000 };
+
+/* Merely to import a library runs less of it than this. */
+#define NEEDED_SHARE (1.0 / 3)
 
 SurveyOptions graph_options(const Target *target)
 {
@@ -23,13 +27,17 @@ bool graph_is_lead(const json_t *candidate)
 
 static void add_check(json_t *result)
 {
-    size_t i;
+    size_t i, needed = 0;
     const json_t *row;
     json_array_foreach(json_object_get(result, "candidates"), i, row)
     {
         double size_bytes = json_number_at(row, "retainedBytes", 0) + json_number_at(row, "heldBytes", 0);
         if (size_bytes < LEAD_BYTES || !graph_is_lead(row))
             continue;
+        if (json_number_at(row, "runBytes", 0) >= size_bytes * NEEDED_SHARE) {
+            needed++;
+            continue;
+        }
         g_autofree char *word = shell_word(json_text_at(row, "module"));
         g_autofree char *next = g_strconcat("reprise what-if ", word, NULL);
         check_add(result, CHECK_ID, CHECK_OPEN, next,
@@ -43,6 +51,9 @@ static void add_check(json_t *result)
         check_add(result, CHECK_ID, CHECK_OPEN, "reprise graph",
                   "%.1f kB of the initial load is there by the chunk settings, and by no static import",
                   carried_bytes / 1000);
+    else if (needed)
+        check_add(result, CHECK_ID, CHECK_CLEAR, NULL, "each import that brings %d kB is in use before the paint",
+                  LEAD_BYTES / 1000);
     else
         check_add(result, CHECK_ID, CHECK_CLEAR, NULL,
                   "no import but the app's and its framework's brings %d kB into the initial load", LEAD_BYTES / 1000);
@@ -55,6 +66,9 @@ json_t *graph_lead(const Target *target)
     g_autoptr(Survey) survey = survey_open(&options, &error);
     json_t *result = survey ? survey_describe(survey) : json_object();
     if (survey) {
+        g_auto(Saved) coverage = {0};
+        if (target_read(target, "coverage.json", &coverage, NULL) && !coverage.stale)
+            usage_apply(survey->startup, coverage.json);
         json_object_update_new(result, answer_ranking(survey->startup, LEAD_CANDIDATES));
         add_check(result);
     } else {

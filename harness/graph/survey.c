@@ -77,7 +77,7 @@ static char *find_difference(Survey *survey, const Graph *graph)
         /* Plugins remove the empty script of an entry that is only styles. */
         if (!file && output->size_bytes)
             return g_strdup_printf("%s is not in the dist", output->name);
-        if (file && file->size_bytes != output->size_bytes)
+        if (file && output->has_size && file->size_bytes != output->size_bytes)
             return g_strdup_printf("%s has %" G_GUINT64_FORMAT " bytes, not %" G_GUINT64_FORMAT, file->path,
                                    file->size_bytes, output->size_bytes);
         if (file && output->sha256 && !has_digest(file, output->sha256))
@@ -137,20 +137,27 @@ static bool match_dist(Survey *survey, const Archive *archive, GError **error)
     return true;
 }
 
-/* The folder that the graph's outputs would be in, had the file not been moved. */
+static bool has_file(const char *folder, const char *path)
+{
+    g_autofree char *file = g_build_filename(folder, path, NULL);
+    return g_file_test(file, G_FILE_TEST_IS_REGULAR);
+}
+
+/* The dist that the graph lies in or beside; or NULL. esbuild names an output from whatever folder it was run in. */
 static char *guess_dist(const Survey *survey, const Graph *graph)
 {
     g_autofree char *folder = g_path_get_dirname(survey->file);
-    const char *name = graph_output(graph, 0)->name, *slash = strchr(name, '/');
-    g_autofree char *top = graph->format == GRAPH_ESBUILD ? g_strndup(name, slash ? (size_t)(slash - name) : 0) : NULL;
-    const char *path = top && slash ? slash + 1 : name, *below = top ? top : graph->folder;
-    for (int is_beside = 0; is_beside <= (below != NULL); is_beside++) {
-        g_autofree char *dist = g_build_filename(folder, is_beside ? below : NULL, NULL);
-        g_autofree char *file = g_build_filename(dist, path, NULL);
-        if (g_file_test(file, G_FILE_TEST_IS_REGULAR))
-            return g_steal_pointer(&dist);
+    const char *path = graph_output(graph, 0)->name, *slash;
+    if (graph->format != GRAPH_ESBUILD) {
+        g_autofree char *beside = g_build_filename(folder, graph->folder, NULL);
+        return g_strdup(has_file(folder, path) ? folder : has_file(beside, path) ? beside : NULL);
     }
-    return NULL;
+    while ((slash = strchr(path, '/')) && (slash == path || g_str_has_prefix(path, "../") || !has_file(folder, path)))
+        path = slash + 1;
+    if (!has_file(folder, path))
+        return NULL;
+    g_autofree char *beside = g_strdup_printf("%s/%.*s", folder, slash ? (int)(slash - path) : 0, path);
+    return g_strdup(has_file(folder, "index.html") && !has_file(beside, "index.html") ? folder : beside);
 }
 
 static bool open_alone(Survey *survey, const char *path, GError **error)

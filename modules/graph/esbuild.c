@@ -81,7 +81,7 @@ static void take_output(Reading *reading, Output *output)
     output->is_fixed = graph_is_style(output->name);
     for (EACH_MEMBER(cursor)) {
         if (cursor_at(cursor, "bytes")) {
-            output->size_bytes = cursor_number(cursor);
+            graph_set_size(output, cursor_number(cursor));
         } else if (cursor_at(cursor, "inputs")) {
             take_parts(reading, output);
         } else if (cursor_at(cursor, "cssBundle")) {
@@ -145,6 +145,9 @@ bool esbuild_read(Cursor *cursor, GPtrArray *graphs, GError **error)
     if (!lazy_outputs->len && is_unsplit(graph))
         for (guint i = 0; i < graph->outputs->len; i++)
             graph_output(graph, i)->is_fixed = true;
-    return (graph->modules->len && graph->outputs->len) ||
-           error_set(error, "it has no inputs, or no script among its outputs; write the whole of result.metafile");
+    bool has_parts = false;
+    for (guint i = 0; i < graph->outputs->len; i++)
+        has_parts |= graph_output(graph, i)->parts->len > 0;
+    return has_parts || error_set(error, "it has no inputs with 'bytesInOutput' in a script or style sheet of its "
+                                         "'outputs'; write the whole of result.metafile");
 }

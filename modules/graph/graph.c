@@ -93,6 +93,12 @@ void graph_add_import(Graph *graph, guint from, guint to, guint kind)
         g_array_append_val(graph->imports, arc);
 }
 
+void graph_set_size(Output *output, uint64_t size_bytes)
+{
+    output->size_bytes = size_bytes;
+    output->has_size = true;
+}
+
 void graph_add_part(Output *output, guint module, uint64_t length_bytes, uint64_t weight)
 {
     Part part = {.module = module, .length_bytes = length_bytes, .weight = weight};
@@ -114,6 +120,24 @@ static void merge_imports(Graph *graph)
             kept->kind = MIN(kept->kind, arc->kind);
         else
             *slot = g_array_append_vals(graph->imports, arc, 1)->len;
+    }
+}
+
+/* Without a size, an output is as large as its parts. An entry that names no module runs those that nothing imports. */
+static void complete_outputs(Graph *graph)
+{
+    g_autofree bool *is_imported = g_new0(bool, graph->modules->len + 1);
+    for (guint i = 0; i < graph->imports->len; i++)
+        is_imported[g_array_index(graph->imports, Arc, i).to] = true;
+    for (guint i = 0; i < graph->outputs->len; i++) {
+        Output *output = graph_output(graph, i);
+        bool lacks_roots = output->is_entry && !output->roots->len;
+        for (guint k = 0; k < output->parts->len; k++) {
+            const Part *part = &g_array_index(output->parts, Part, k);
+            output->size_bytes += output->has_size ? 0 : part->length_bytes;
+            if (lacks_roots && !is_imported[part->module])
+                g_array_append_val(output->roots, part->module);
+        }
     }
 }
 
@@ -196,7 +220,9 @@ GPtrArray *graph_parse(const char *text, size_t length, GError **error)
     g_autoptr(GPtrArray) graphs = g_ptr_array_new_with_free_func(graph_free);
     if (!read_graphs((Span){length ? text + mark : "", length - mark}, graphs, error))
         return NULL;
-    for (guint i = 0; i < graphs->len; i++)
+    for (guint i = 0; i < graphs->len; i++) {
         merge_imports(graphs->pdata[i]);
+        complete_outputs(graphs->pdata[i]);
+    }
     return g_steal_pointer(&graphs);
 }

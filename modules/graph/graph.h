@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     char *name; /* its path, which ends as that in the dist does */
     uint64_t size_bytes;
+    bool has_size;   /* else `size_bytes` is only the sum of its parts */
     char *sha256;    /* or NULL */
     bool is_entry;   /* a page may start from it */
     bool is_fixed;   /* it keeps its modules, however they are imported, as a manual chunk does */

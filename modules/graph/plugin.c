@@ -51,7 +51,7 @@ static void take_file(Reading *reading, Output *output)
     Cursor *cursor = reading->cursor;
     for (EACH_MEMBER(cursor)) {
         if (cursor_at(cursor, "bytes")) {
-            output->size_bytes = cursor_number(cursor);
+            graph_set_size(output, cursor_number(cursor));
         } else if (cursor_at(cursor, "sha256") && !output->sha256) {
             output->sha256 = g_strdup(cursor_decode(cursor_word(cursor), reading->text));
         } else if (cursor_at(cursor, "isEntry")) {

@@ -13,6 +13,7 @@ guint graph_name_module(Graph *graph, const char *name);
 guint graph_name_output(Graph *graph, const char *name);
 
 void graph_add_import(Graph *graph, guint from, guint to, guint kind);
+void graph_set_size(Output *output, uint64_t size_bytes);
 void graph_add_part(Output *output, guint module, uint64_t length_bytes, uint64_t weight);
 
 /* Each takes the object at the cursor. A fault of the cursor is for the caller to report, and comes before `error`. */

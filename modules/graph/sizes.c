@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* A map that gives a module less of its weight than this has most likely lost its mappings. */
-enum { LEAST_MAPPED_PERCENT = 1 };
-
 /* Bytes of the file, and the parts that they are shared among. */
 typedef struct {
     double size_bytes, weight, length_bytes;
@@ -85,10 +82,8 @@ static void measure_by_map(const Graph *graph, Output *output, const Chunk *chun
     }
     for (guint i = 0; i < output->parts->len; i++) {
         const char *package = graph_module(graph, parts[i].module)->package;
-        if (pools[i]->size_bytes * 100 > pools[i]->weight * LEAST_MAPPED_PERCENT)
+        if (pools[i]->size_bytes > 0)
             continue;
-        rest.size_bytes += pools[i]->size_bytes;
-        pools[i]->size_bytes = 0;
         Pool *pool = package ? g_hash_table_lookup(packages, package) : NULL;
         join(pools[i] = pool ? pool : &rest, &parts[i]);
     }
@@ -110,6 +105,7 @@ void sizes_measure(const Graph *graph, Output *output, const Chunk *chunk)
     Part *parts = (Part *)output->parts->data;
     for (guint i = 0; i < output->parts->len; i++)
         join(&file, &parts[i]);
+    file.size_bytes = MIN(file.size_bytes, file.length_bytes);
     for (guint i = 0; i < output->parts->len; i++) {
         parts[i].size_bytes = is_exact && file.weight <= file.size_bytes ? parts[i].weight : share(&file, &parts[i]);
         parts[i].is_estimate = !is_exact && file.part_count > 1;

@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
     uint64_t size_bytes, estimated_bytes; /* in the outputs that are loaded */
+    uint64_t run_bytes;                   /* before the paint; 0 unless a caller that has coverage sets it */
     bool is_loaded, is_in_build, is_root, is_kept;
 } Standing;
 

@@ -10,7 +10,7 @@
 /* A chunk of webpack's has at most one script and one style sheet. */
 typedef struct {
     guint script, style;
-    bool is_named_split;
+    bool is_named_split, is_initial, is_entry;
 } Group;
 
 /* A module, or webpack's runtime for NET_NONE, in a chunk. */
@@ -38,10 +38,10 @@ typedef struct {
     GHashTable *groups;  /* Group * by id */
     GHashTable *entries; /* by name, a GPtrArray of Group *, with the entry's own last */
     GArray *placings, *starts;
-    GArray *reasons;      /* Reason: a stack, for the modules that are being read */
-    GPtrArray *homes;     /* Group *: likewise */
-    GArray *inner;        /* Placing: likewise, their nested modules */
-    const Group *listing; /* the chunk whose own list of modules is being read; or NULL */
+    GArray *reasons;  /* Reason: a stack, for the modules that are being read */
+    GPtrArray *homes; /* Group *: likewise */
+    GArray *inner;    /* Placing: likewise, their nested modules */
+    Group *listing;   /* the chunk whose own list of modules is being read; or NULL */
     bool has_modules, has_reasons;
     const char *missing; /* the option that hid something */
 } Reading;
@@ -77,7 +77,7 @@ static Group *take_group(Reading *reading)
     Group *group = g_hash_table_lookup(reading->groups, id);
     if (!group) {
         group = g_new(Group, 1);
-        *group = (Group){NET_NONE, NET_NONE, false};
+        *group = (Group){.script = NET_NONE, .style = NET_NONE};
         g_hash_table_insert(reading->groups, g_strdup(id), group);
     }
     return group;
@@ -243,6 +243,8 @@ static void take_module(Reading *reading, bool is_nested)
         /* A nested module with chunks of its own is listed again at the top. */
         if (!is_concatenation && !(is_nested && reading->homes->len > first_home))
             g_array_append_val(reading->inner, own);
+        if (reading->listing && reading->homes->len == first_home)
+            g_ptr_array_add(reading->homes, reading->listing);
         for (guint i = first_home; i < reading->homes->len && !is_nested; i++) {
             for (guint k = first_inner; k < reading->inner->len && reading->placings->len <= GRAPH_MAX_ITEMS; k++) {
                 Placing placing = g_array_index(reading->inner, Placing, k);
@@ -264,18 +266,30 @@ static void take_modules(Reading *reading, bool is_nested)
         take_module(reading, is_nested);
 }
 
+/* The output of that name, or NULL, as a file of each of `groups`. */
+static Output *add_file(Reading *reading, Span name, Group *const *groups, guint count)
+{
+    guint index =
+        has(name, ".hot-update.") ? NET_NONE : graph_name_output(reading->graph, cursor_decode(name, reading->text));
+    Output *output = index == NET_NONE ? NULL : graph_output(reading->graph, index);
+    for (guint i = 0; output && i < count; i++)
+        *(graph_is_style(output->name) ? &groups[i]->style : &groups[i]->script) = index;
+    return output;
+}
+
+/* One of no chunk, such as a copied script, counts only if a chunk has already named it. */
 static void take_assets(Reading *reading)
 {
     Cursor *cursor = reading->cursor;
     for (EACH_ITEM(cursor)) {
         g_autoptr(GPtrArray) groups = g_ptr_array_new();
         Span name = {"", 0};
-        uint64_t size_bytes = 0;
+        Cursor size = {.rest = name};
         for (EACH_MEMBER(cursor)) {
             if (cursor_at(cursor, "name"))
                 name = cursor_word(cursor);
             else if (cursor_at(cursor, "size"))
-                size_bytes = cursor_number(cursor);
+                size = cursor_keep(cursor);
             else if (cursor_at(cursor, "chunks"))
                 take_groups(reading, groups);
             else if (cursor_at(cursor, "children"))
@@ -283,17 +297,11 @@ static void take_assets(Reading *reading)
             else
                 cursor_skip(cursor);
         }
-        if (!groups->len || has(name, ".hot-update."))
+        if (!groups->len && !g_hash_table_contains(reading->graph->output_indexes, cursor_decode(name, reading->text)))
             continue;
-        guint index = graph_name_output(reading->graph, cursor_decode(name, reading->text));
-        if (index == NET_NONE)
-            continue;
-        Output *output = graph_output(reading->graph, index);
-        output->size_bytes = size_bytes;
-        for (guint i = 0; i < groups->len; i++) {
-            Group *group = groups->pdata[i];
-            *(graph_is_style(output->name) ? &group->style : &group->script) = index;
-        }
+        Output *output = add_file(reading, name, (Group **)groups->pdata, groups->len);
+        if (output && size.rest.length)
+            graph_set_size(output, cursor_number(&size));
     }
 }
 
@@ -302,21 +310,30 @@ static void take_chunks(Reading *reading, bool wants_modules)
     Cursor *cursor = reading->cursor;
     for (EACH_ITEM(cursor)) {
         Group *group = NULL;
-        bool is_named_split = false;
-        Cursor modules = {.rest = {"", 0}};
+        bool is_named_split = false, is_initial = false, is_entry = false;
+        Cursor modules = {.rest = {"", 0}}, files = modules;
         for (EACH_MEMBER(cursor)) {
             if (cursor_at(cursor, "id"))
                 group = take_group(reading);
             else if (cursor_at(cursor, "reason"))
                 is_named_split = has(cursor_word(cursor), "(name: ");
+            else if (cursor_at(cursor, "initial"))
+                is_initial = cursor_is_true(cursor);
+            else if (cursor_at(cursor, "entry"))
+                is_entry = cursor_is_true(cursor);
+            else if (cursor_at(cursor, "files"))
+                files = cursor_keep(cursor);
             else if (cursor_at(cursor, "modules"))
                 modules = cursor_keep(cursor);
             else
                 cursor_skip(cursor);
         }
-        if (group)
-            group->is_named_split = is_named_split;
-        if (group && wants_modules) {
+        if (!group)
+            continue;
+        *group = (Group){group->script, group->style, is_named_split, is_initial, is_entry};
+        for (EACH_ITEM(&files))
+            add_file(reading, cursor_word(&files), &group, 1);
+        if (wants_modules) {
             reading->listing = group;
             reading->cursor = &modules;
             take_modules(reading, false);
@@ -364,8 +381,27 @@ static Output *entry_output(const Graph *graph, const GPtrArray *groups)
     return NULL;
 }
 
+/* Without `entrypoints`, the chunks still tell, if only one of them is an entry's. */
+static void guess_entry(Reading *reading)
+{
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    g_autoptr(GList) all = g_hash_table_get_values(reading->groups);
+    guint count = 0;
+    for (const GList *item = all; item; item = item->next) {
+        const Group *group = item->data;
+        count += group->is_entry;
+        if (group->is_entry || group->is_initial)
+            g_ptr_array_insert(groups, group->is_entry ? -1 : 0, item->data);
+    }
+    if (count == 1 || groups->len == 1)
+        g_hash_table_insert(reading->entries, g_strdup("main"), g_steal_pointer(&groups));
+}
+
 static bool join_entries(Reading *reading)
 {
+    if (!g_hash_table_size(reading->entries))
+        guess_entry(reading);
+    bool has_entry = false;
     g_autoptr(GHashTable) outputs = g_hash_table_new(text_hash, g_str_equal);
     GHashTableIter entries;
     g_hash_table_iter_init(&entries, reading->entries);
@@ -373,6 +409,8 @@ static bool join_entries(Reading *reading)
         const GPtrArray *groups = value;
         Output *output = entry_output(reading->graph, groups);
         g_hash_table_insert(outputs, name, output);
+        if (output && !reading->starts->len)
+            has_entry = output->is_entry = true;
         for (guint i = 0; output && i < groups->len; i++) {
             const Group *group = groups->pdata[i];
             if (group->script != NET_NONE)
@@ -388,12 +426,11 @@ static bool join_entries(Reading *reading)
         if (placing->module != NET_NONE)
             homes[placing->module] = placing->group;
     }
-    bool has_entry = false;
     for (guint i = 0; i < reading->starts->len; i++) {
         const Start *start = &g_array_index(reading->starts, Start, i);
         Output *output = g_hash_table_lookup(outputs, cursor_decode(start->entry, reading->text));
         const Group *home = homes[start->module];
-        if (!start->entry.length && home && home->script != NET_NONE)
+        if (!output && home && home->script != NET_NONE)
             output = graph_output(reading->graph, home->script);
         if (output) {
             g_array_append_val(output->roots, start->module);
@@ -437,13 +474,13 @@ bool webpack_read(Cursor *cursor, GPtrArray *graphs, GError **error)
     Graph *graph = graph_add(graphs, GRAPH_WEBPACK);
     Reading reading = {cursor,  graph, text,  groups, entries, placings, starts,
                        reasons, homes, inner, NULL,   false,   false,    NULL};
-    Cursor children = {.rest = {"", 0}}, chunks = children;
+    Cursor children = {.rest = {"", 0}}, chunks = children, assets = children;
     for (EACH_MEMBER(cursor)) {
         if (cursor_at(cursor, "modules")) {
             reading.has_modules = true;
             take_modules(&reading, false);
         } else if (cursor_at(cursor, "assets")) {
-            take_assets(&reading);
+            assets = cursor_keep(cursor);
         } else if (cursor_at(cursor, "chunks")) {
             chunks = *cursor;
             take_chunks(&reading, false);
@@ -459,6 +496,8 @@ bool webpack_read(Cursor *cursor, GPtrArray *graphs, GError **error)
             cursor_skip(cursor);
         }
     }
+    reading.cursor = &assets;
+    take_assets(&reading);
     /* The preset "verbose" lists modules only by chunk. */
     reading.cursor = &chunks;
     if (!reading.has_modules)

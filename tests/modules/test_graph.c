@@ -58,6 +58,12 @@ static void test_stats_are_read_however_they_were_saved(void **state)
         "{" HEAD ",'chunks':[{'modules':[" MAIN "," MODULE("./a.js", 900, BY("./main.js", "cjs require")) "],'id':0}]}",
         "{'children':[{'name':'a plugin'}]," HEAD ",'modules':[{'type':'modules by path','children':[" MAIN
         "," MODULE("babel-loader??ref!./\\u0061.js?x", 900, "{'children':[" BY("./main.js", "cjs require") "]}") "]}]}",
+        "{'chunks':[{'id':'m','entry':true,'files':['main.js'],'modules':[{'name':'./main.js','size':100,'reasons':[]},"
+        "{'name':'./a.js','size':900,'reasons':[" BY("./main.js", "cjs require") "]}]}]}",
+        "{'assets':[{'name':'main.js','size':5000}],'chunks':[{'id':0,'initial':true,'files':['main.js']}],"
+        "'modules':[" MAIN "," MODULE("./a.js", 900, BY("./main.js", "cjs require")) "]}",
+        "{'inputs':{'../main.js':{'imports':[{'path':'../a.js'}]}},"
+        "'outputs':{'../o.js':{'entryPoint':'../main.js','inputs':{'../a.js':{'bytesInOutput':900}}}}}",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         assert_near(figure(texts[i], "a.js", "removedBytes"), 900, 0);
