@@ -140,14 +140,19 @@ bool esbuild_read(Cursor *cursor, GPtrArray *graphs, GError **error)
                 cursor_skip(cursor);
         }
     }
+    bool has_parts = false, has_entry = false;
+    for (guint i = 0; i < graph->outputs->len; i++) {
+        has_parts |= graph_output(graph, i)->parts->len > 0;
+        has_entry |= graph_output(graph, i)->is_entry;
+    }
+    /* An old metafile has no `entryPoint`. */
+    for (guint i = 0; i < graph->outputs->len && !has_entry; i++)
+        graph_output(graph, i)->is_entry = true;
     for (guint i = 0; i < lazy_outputs->len; i++)
         graph_output(graph, g_array_index(lazy_outputs, guint, i))->is_entry = false;
     if (!lazy_outputs->len && is_unsplit(graph))
         for (guint i = 0; i < graph->outputs->len; i++)
             graph_output(graph, i)->is_fixed = true;
-    bool has_parts = false;
-    for (guint i = 0; i < graph->outputs->len; i++)
-        has_parts |= graph_output(graph, i)->parts->len > 0;
     return has_parts || error_set(error, "it has no inputs with 'bytesInOutput' in a script or style sheet of its "
                                          "'outputs'; write the whole of result.metafile");
 }

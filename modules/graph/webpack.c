@@ -107,14 +107,13 @@ static guint reason_kind(Span type, Span importer)
 static void take_reasons(Reading *reading)
 {
     Cursor *cursor = reading->cursor;
-    reading->has_reasons = true;
     for (EACH_ITEM(cursor)) {
         Span type = {"", 0}, outer = type, importer = type, place = type;
         bool is_active = true;
         for (EACH_MEMBER(cursor)) {
             if (cursor_at(cursor, "type"))
                 type = cursor_word(cursor);
-            else if (cursor_at(cursor, "moduleName"))
+            else if (cursor_at(cursor, "moduleName") || cursor_at(cursor, "module"))
                 outer = cursor_word(cursor);
             else if (cursor_at(cursor, "resolvedModule"))
                 importer = cursor_word(cursor);
@@ -137,6 +136,7 @@ static void take_reasons(Reading *reading)
         } else if (reason.kind == IMPORT_FIRM && !importer.length && has(outer, " + ")) {
             reason.kind = IMPORT_LOOSE; /* webpack 4 does not say which module of a concatenation it was */
         }
+        reading->has_reasons = true;
         g_array_append_val(reading->reasons, reason);
     }
 }
@@ -401,6 +401,7 @@ static bool join_entries(Reading *reading)
 {
     if (!g_hash_table_size(reading->entries))
         guess_entry(reading);
+    guint entry_count = g_hash_table_size(reading->entries);
     bool has_entry = false;
     g_autoptr(GHashTable) outputs = g_hash_table_new(text_hash, g_str_equal);
     GHashTableIter entries;
@@ -430,7 +431,8 @@ static bool join_entries(Reading *reading)
         const Start *start = &g_array_index(reading->starts, Start, i);
         Output *output = g_hash_table_lookup(outputs, cursor_decode(start->entry, reading->text));
         const Group *home = homes[start->module];
-        if (!output && home && home->script != NET_NONE)
+        bool is_sure = entry_count ? !start->entry.length || entry_count == 1 : reading->graph->outputs->len == 1;
+        if (!output && is_sure && home && home->script != NET_NONE)
             output = graph_output(reading->graph, home->script);
         if (output) {
             g_array_append_val(output->roots, start->module);

@@ -105,6 +105,28 @@ test('a graph is refused once a file of the same name and size differs, and its 
   assert.match(await refusal('graph', '--dist', built.dist), /no module graph.*plugins: \[repriseGraph\(\)\].* to vite.config.js/);
 });
 
+test('coverage closes the lead of an import that the paint uses, and of no other', async () => {
+  const used = { 'node_modules/format/index.js': `export const formats = { format1: (at) => '${'x'.repeat(60_000)}'.at(at) };\n` };
+  const lead = async (built) => (await ask(built, 'verdict')).checks.find(({ id }) => id === 'static-graph');
+  const [lazy, eager] = [await build('esbuild', { files: used, lazy: true }), await build('esbuild', { files: used })];
+  assert.equal((await lead(lazy)).state, 'OPEN');
+  for (const built of [lazy, eager]) await ask(built, 'coverage');
+  assert.equal((await lead(lazy)).state, 'clear');
+  assert.match((await lead(eager)).next, /what-if src\/extras.js/);
+});
+
+test('a metafile finds its dist from whatever folder esbuild ran in', async () => {
+  const metafile = (from) => JSON.stringify({
+    inputs: { [`${from}main.js`]: { imports: [{ path: `${from}big.js` }] } },
+    outputs: { [`${from}out/js/o.js`]: { entryPoint: `${from}main.js`, inputs: { [`${from}big.js`]: { bytesInOutput: 3 } } } },
+  });
+  for (const [from, file] of [['', 'out/meta.json'], ['../app/', 'meta.json'], ['apps/web/', 'out/meta.json']]) {
+    const app = folder({ [file]: metafile(from), 'out/index.html': '<script src=js/o.js></script>', 'out/js/o.js': 'a();' });
+    const priced = await runJson(['what-if', 'big.js', '--graph', join(app, file)]);
+    assert.deepEqual([priced.dist, priced.removedBytes], [join(app, 'out'), 3]);
+  }
+});
+
 test('the plugin works in Rollup alone', async () => {
   const { rollup } = await import('rollup');
   const app = folder({

@@ -88,9 +88,11 @@ static void test_a_refusal_names_what_is_missing(void **state)
         {"{'repriseGraph':2,'files':{}}", "another version"},
         {"{" HEAD "}", "'modules'"},
         {STATS("{'name':'./main.js','size':1,'chunks':[0]}"), "'reasons'"},
-        {STATS("{'name':'./main.js','size':1,'reasons':[]}"), "'ids'"},
+        {STATS(MODULE("./main.js", 1, "") "," MODULE("./a.js", 1, "{'moduleId':1}")), "'reasons'"},
+        {STATS("{'name':'./main.js','size':1,'reasons':[{'type':'entry'}]}"), "'ids'"},
         {"{'modules':[" MAIN "]}", "'assets'"},
-        {"{'assets':[{'name':'main.js','chunks':[0]}],'modules':[" MAIN "]}", "'entrypoints'"},
+        {"{'assets':[{'name':'main.js','chunks':[0]},{'name':'v.js','chunks':[1]}],'modules':[" MAIN "]}",
+         "'entrypoints'"},
         {STATS(MAIN ",{'type':'modules by path','filteredChildren':3}"), "'modulesSpace'"},
         {STATS(MAIN "," MODULE("./a.js + 2 modules", 1, "")), "'nestedModules'"},
     };
