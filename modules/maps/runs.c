@@ -142,6 +142,21 @@ static bool maps_tokens(const Segment *first, const Segment *last)
     return false;
 }
 
+/* Whether the text at `at` goes straight into a long bracket, as a library's wrapper does that has lost its mappings.
+ */
+static bool opens_body(const char *text, uint32_t at, uint32_t end)
+{
+    int depth = 0;
+    for (uint32_t count = 0; at < end && count < MAX_TAIL_BYTES; count++) {
+        char c = text[at];
+        depth += (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
+        if (depth < 0 || (!depth && (c == ',' || c == ';' || c == '}')))
+            return false;
+        at = c == '"' || c == '\'' || c == '`' ? token_end(text, at, end) : at + 1;
+    }
+    return depth > 0;
+}
+
 /* The mappings from `first` to `last` are of one source, and `next` is the one that follows, or NULL. All between them
  * is that source's, as are the indentation before them and the rest of the last one's line. */
 static void add_stretch(Cutter *cutter, const Segment *first, const Segment *last, const Segment *next)
@@ -156,7 +171,7 @@ static void add_stretch(Cutter *cutter, const Segment *first, const Segment *las
         end_units = offset_of(positions, next);
     uint32_t end = end_units < 0 ? cutter->code_end : byte_of(cutter, end_units);
     if (cutter->chunk->kind == CHUNK_SCRIPT && last->column && end - tail > MAX_TAIL_BYTES &&
-        maps_tokens(first, last)) {
+        maps_tokens(first, last) && !opens_body(text, tail, end)) {
         uint32_t own_end = token_end(text, tail, end);
         end = end - own_end > MAX_TAIL_BYTES ? own_end : end;
     }

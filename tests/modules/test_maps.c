@@ -198,6 +198,8 @@ static void gives_no_source_the_code_that_follows_it_unmapped(G_GNUC_UNUSED void
     assert_new_string(runs_of("x.js", string, PLAIN("AAAA,IAAA")), "a1007");
     assert_new_string(runs_of("x.js", data, PLAIN("AAAA")), "a1010");
     assert_new_string(runs_of("x.js", data, PLAIN("AAAA,oBAAA")), "a1010");
+    g_autofree char *wrapper = g_strdup_printf("x=function(){a,b;%s}();", filler);
+    assert_new_string(runs_of("x.js", wrapper, PLAIN("AAAA,EAAA")), "a1021");
     g_autofree char *pattern = g_strdup_printf("xyz=/[/]\\/%s/;", filler);
     assert_new_string(runs_of("x.js", pattern, PLAIN("AAAA,IAAA")), "a1012");
 }
