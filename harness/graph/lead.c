@@ -9,9 +9,6 @@
 
 enum { LEAD_BYTES = 50 * 1000, LEAD_CANDIDATES = 1000 };
 
-/* Merely to import a library runs less of it than this. */
-#define NEEDED_SHARE (1.0 / 3)
-
 SurveyOptions graph_options(const Target *target)
 {
     return (SurveyOptions){
@@ -20,7 +17,7 @@ SurveyOptions graph_options(const Target *target)
 
 bool graph_is_lead(const json_t *candidate)
 {
-    return !json_is_true(json_object_get(candidate, "hasRuntime")) &&
+    return json_number_at(candidate, "scriptBytes", 0) > 0 && !json_is_true(json_object_get(candidate, "hasRuntime")) &&
            (json_text_at(candidate, "package") ||
             !g_regex_match_simple("(^|/)app(\\.|/index\\.)", json_text_at(candidate, "module"), G_REGEX_CASELESS, 0));
 }
@@ -32,9 +29,10 @@ static void add_check(json_t *result)
     json_array_foreach(json_object_get(result, "candidates"), i, row)
     {
         double size_bytes = json_number_at(row, "retainedBytes", 0) + json_number_at(row, "heldBytes", 0);
-        if (size_bytes < LEAD_BYTES || !graph_is_lead(row))
+        double script_bytes = json_number_at(row, "scriptBytes", 0);
+        if (script_bytes < LEAD_BYTES || !graph_is_lead(row))
             continue;
-        if (json_number_at(row, "runBytes", 0) >= size_bytes * NEEDED_SHARE) {
+        if (json_number_at(row, "runBytes", 0) > script_bytes / 2) {
             needed++;
             continue;
         }
@@ -52,11 +50,12 @@ static void add_check(json_t *result)
                   "%.1f kB of the initial load is there by the chunk settings, and by no static import",
                   carried_bytes / 1000);
     else if (needed)
-        check_add(result, CHECK_ID, CHECK_CLEAR, NULL, "each import that brings %d kB is in use before the paint",
-                  LEAD_BYTES / 1000);
+        check_add(result, CHECK_ID, CHECK_CLEAR, NULL,
+                  "each import that brings %d kB of script mostly runs before the paint", LEAD_BYTES / 1000);
     else
         check_add(result, CHECK_ID, CHECK_CLEAR, NULL,
-                  "no import but the app's and its framework's brings %d kB into the initial load", LEAD_BYTES / 1000);
+                  "no import but the app's and its framework's brings %d kB of script into the initial load",
+                  LEAD_BYTES / 1000);
 }
 
 json_t *graph_lead(const Target *target)

@@ -10,7 +10,8 @@ SurveyOptions graph_options(const Target *target);
 /* A new object with `checks`. It never fails: without a graph of this build, the check is UNKNOWN. */
 json_t *graph_lead(const Target *target);
 
-/* Whether a row of `candidates` is worth a look: it is neither the framework nor, by its name, the whole app. */
+/* Whether a row of `candidates` is worth a look: it brings script, and is neither the framework nor, by its name, the
+ * whole app. */
 bool graph_is_lead(const json_t *candidate);
 
 /* Copies the target's graph into `folder`, where it is found for a copy of the dist in a folder of that one. Having no

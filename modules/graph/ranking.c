@@ -34,7 +34,7 @@ json_t *answer_load(const Startup *startup)
 }
 
 /* What is summed over the modules that leave with one. */
-typedef enum { SUM_BYTES, SUM_ESTIMATED, SUM_MODULES, SUM_RUNTIME, SUM_RUN, SUM_FREED, SUM_COUNT } Sum;
+typedef enum { SUM_BYTES, SUM_ESTIMATED, SUM_MODULES, SUM_RUNTIME, SUM_SCRIPT, SUM_RUN, SUM_FREED, SUM_COUNT } Sum;
 
 static uint64_t *weigh(const Startup *startup, Sum sum)
 {
@@ -47,6 +47,8 @@ static uint64_t *weigh(const Startup *startup, Sum sum)
             const Module *module = graph_module(graph, part->module);
             if (sum == SUM_MODULES)
                 weights[part->module] = 1;
+            else if (sum == SUM_SCRIPT)
+                weights[part->module] += graph_is_style(graph_output(graph, i)->name) ? 0 : part->size_bytes;
             else if (sum == SUM_RUN)
                 weights[part->module] = startup->standings[part->module].run_bytes;
             else if (sum == SUM_FREED)
@@ -103,6 +105,7 @@ json_t *answer_ranking(const Startup *startup, guint top)
         phrase_bytes(row, "retainedBytes", freed_bytes);
         phrase_bytes(row, "heldBytes", size_bytes - MIN(size_bytes, freed_bytes));
         phrase_bytes(row, "retainedModules", sums[SUM_MODULES][module]);
+        phrase_bytes(row, "scriptBytes", sums[SUM_SCRIPT][module]);
         if (sums[SUM_RUN][module])
             phrase_bytes(row, "runBytes", sums[SUM_RUN][module]);
         json_array_append_new(candidates, row);

@@ -106,7 +106,8 @@ test('a graph is refused once a file of the same name and size differs, and its 
 });
 
 test('coverage closes the lead of an import that the paint uses, and of no other', async () => {
-  const used = { 'node_modules/format/index.js': `export const formats = { format1: (at) => '${'x'.repeat(60_000)}'.at(at) };\n` };
+  const used = { 'src/style.css': `h1 { content: '${'x'.repeat(60_000)}' }`,
+    'node_modules/format/index.js': `export const formats = { format1: (at) => '${'x'.repeat(60_000)}'.at(at) };\n` };
   const lead = async (built) => (await ask(built, 'verdict')).checks.find(({ id }) => id === 'static-graph');
   const [lazy, eager] = [await build('esbuild', { files: used, lazy: true }), await build('esbuild', { files: used })];
   assert.equal((await lead(lazy)).state, 'OPEN');
