@@ -23,8 +23,8 @@ it('installs the plugin that the program prints', () => {
 it('installs a manual page with every command and flag', () => {
   const manual = output('sh', '-c', 'man --warnings -M "$0" reprise 2>&1', join(prefix, 'share/man'));
   assert.doesNotMatch(manual, /troff|@[A-Z]+@/);
-  const commands = /^Commands\n(.*?)\n\n/ms.exec(output(process.env.REPRISE, 'help'))[1].match(/(?<=^ *)\w+/gm);
-  assert.ok(commands.includes('pack'));
+  const commands = output(process.env.REPRISE, 'help').match(/(?<=^ {2})[a-z-]+(?= {2})/gm);
+  assert.ok(commands.includes('pack') && commands.includes('what-if'));
   for (const command of commands) {
     assert.ok(manual.includes(`reprise ${command} `), command);
     for (const flag of output(process.env.REPRISE, 'help', command).match(/--[a-z-]+/g)) assert.ok(manual.includes(flag), flag);
