@@ -17,8 +17,8 @@ static json_t *script_for(const Tab *tab, guint worker)
     g_autofree char *seed =
         options->random_seed ? g_strdup_printf("%" G_GUINT64_FORMAT " %u", options->random_seed, worker) : NULL;
     g_autoptr(json_t) setting =
-        json_pack("{so ss? so}", "shiftMs", json_from_number(tab->context->clock_shift_ms), "seed", seed, "languages",
-                  json_from_text(worker ? options->languages : NULL));
+        json_pack("{so ss? sf so}", "shiftMs", json_from_number(tab->context->clock_shift_ms), "seed", seed, "turn",
+                  options->random_turn, "languages", json_from_text(worker ? options->languages : NULL));
     g_autofree char *text = tab_call_text(browser_environment_js, setting);
     return json_string(text);
 }

@@ -4,11 +4,11 @@
  * Runs ahead of a document's or a worker's own scripts. One shift serves a whole load, so the clocks of its frames,
  * workers and redirects agree, and all run at the true rate.
  *
- * @param {{shiftMs: number, seed: string | null, languages: string | null}} setting
+ * @param {{shiftMs: number, seed: string | null, turn: number, languages: string | null}} setting
  */
 function setEnvironment(setting) {
   'use strict';
-  const { shiftMs, seed, languages } = setting;
+  const { shiftMs, seed, turn, languages } = setting;
   // A frame's first page may take over the window of its empty document.
   const DONE = Symbol.for('reprise');
   if (DONE in Math) return;
@@ -142,8 +142,8 @@ function setEnvironment(setting) {
   function seedChance() {
     const source = `${seed} ${place()}`;
     const number = generator(`numbers ${source}`);
-    const word = generator(`ids ${source}`);
-    const random = () => ((number() >>> 5) * 2 ** 26 + (number() >>> 6)) / 2 ** 53;
+    const word = generator(`ids ${source}${turn || ''}`);
+    const random = () => (((number() >>> 5) * 2 ** 26 + (number() >>> 6)) / 2 ** 53 + turn) % 1;
     Math.random = random;
     wrap(realm.Crypto?.prototype, 'getRandomValues', 'value', (real, self, args) => {
       const array = apply(real, self, args); // for its errors

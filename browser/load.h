@@ -130,6 +130,7 @@ typedef struct {
     /* For the page, its frames and its workers. */
     double clock_ms;       /* the Unix time from which Date runs on; 0: the real one */
     uint64_t random_seed;  /* 0: none */
+    double random_turn;    /* from 0 to 1: added to each Math.random of that seed, modulo 1. It gives other ids too */
     const char *time_zone; /* NULL: this machine's */
     const char *languages; /* as in Load; NULL: Chrome's own */
 
