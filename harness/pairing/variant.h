@@ -26,6 +26,8 @@ typedef enum {
     CONCERN_SAME_FILES,
     CONCERN_FAILED_REQUEST,
     CONCERN_LCP_ELEMENT,
+    CONCERN_PARITY,
+    CONCERN_PARITY_UNKNOWN,
 } ConcernKind;
 
 /* A reason to doubt that a variant's times are those of the page that was meant. */

@@ -39,6 +39,7 @@ void replay_free(Replay *replay)
     g_free(replay->renderer);
     json_decref(replay->films);
     json_decref(replay->discoveries);
+    json_decref(replay->parities);
     g_free(replay);
 }
 

@@ -42,6 +42,7 @@ typedef struct {
     char *chrome_version, *renderer;
     json_t *films;            /* NULL unless asked for */
     json_t *discoveries;      /* from replay_conclude: the chunk discovery of each build, by its name */
+    json_t *parities;         /* NULL unless asked for: the parity of each later build with the first, by its name */
     Calibration *calibration; /* from replay_conclude; NULL unless asked for */
 } Replay;
 
