@@ -48,6 +48,14 @@ void mask_add_box(Mask *mask, ImageBox box)
             mask_row(mask, y)[word] |= columns_of(word, box);
 }
 
+void mask_remove_box(Mask *mask, ImageBox box)
+{
+    box = image_box_clip(box, mask->width, mask->height);
+    for (int y = box.y; y < box.y + box.height; y++)
+        for (int word = box.x / MASK_WORD; word * MASK_WORD < box.x + box.width; word++)
+            mask_row(mask, y)[word] &= ~columns_of(word, box);
+}
+
 void mask_add(Mask *mask, const Mask *other)
 {
     for (int y = 0; y < mask->height; y++)

@@ -19,6 +19,7 @@ void mask_free(Mask *mask);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mask, mask_free)
 
 void mask_add_box(Mask *mask, ImageBox box);
+void mask_remove_box(Mask *mask, ImageBox box);
 
 /* Adds the pixels that are in `other`. */
 void mask_add(Mask *mask, const Mask *other);
