@@ -4,9 +4,10 @@ import { exitOnSignals, fail } from './support.mjs';
 
 const USAGE = `usage: node bench/lab.mjs PATH/TO/reprise [PART...]
   maps    bytes by source from a 20 MB source map, beside source-map-explorer
-  graph   ranking a graph of 50,000 modules`;
+  graph   ranking a graph of 50,000 modules
+  pixels  comparing two captures of 1280x9000, beside pixelmatch`;
 
-const PARTS = ['maps', 'graph'];
+const PARTS = ['maps', 'graph', 'pixels'];
 
 const [reprise, ...names] = process.argv.slice(2);
 if (!reprise || names.some((name) => !PARTS.includes(name))) fail(USAGE);

@@ -1,13 +1,10 @@
 // The time to turn a 20 MB source map into bytes by source, beside source-map-explorer.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { fail, median, scratchFolder, startTable } from '../support.mjs';
+import { compile, peerFile } from './support.mjs';
 
-const HERE = fileURLToPath(new URL('.', import.meta.url));
-const ROOT = join(HERE, '../..');
-const PEER = join(HERE, 'node_modules/source-map-explorer/bin/cli.js');
 const MAP_BYTES = 20e6;
 const RUNS = 5;
 const DIGITS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
@@ -64,17 +61,6 @@ function generate(script) {
   return truth;
 }
 
-/**
- * The program attributes only while it drives a browser, so that part of it is built alone, optimised as it is.
- * @param {string} program
- */
-function compile(program) {
-  const sources = ['modules/maps', 'base'].flatMap((folder) =>
-    readdirSync(join(ROOT, folder)).filter((name) => name.endsWith('.c')).map((name) => join(ROOT, folder, name)));
-  const libraries = execFileSync('pkg-config', ['--cflags', '--libs', 'glib-2.0', 'jansson'], { encoding: 'utf8' }).trim().split(/\s+/);
-  execFileSync('cc', ['-O2', '-D_GNU_SOURCE', '-I', ROOT, join(HERE, 'attribute.c'), ...sources, ...libraries, '-lm', '-o', program]);
-}
-
 /** @param {string} program @param {string[]} args */
 function timed(program, ...args) {
   const startMs = performance.now();
@@ -83,12 +69,12 @@ function timed(program, ...args) {
 }
 
 export default function measureMaps() {
-  if (!existsSync(PEER)) execFileSync('npm', ['ci', '--ignore-scripts'], { cwd: HERE, stdio: ['ignore', 'ignore', 'inherit'] });
+  const peer = peerFile('source-map-explorer/bin/cli.js');
   const folder = scratchFolder();
   const [script, program] = [join(folder, 'bundle.js'), join(folder, 'attribute')];
-  compile(program);
+  compile(program, 'attribute.c', 'modules/maps');
   const truth = generate(script);
-  const rounds = Array.from({ length: RUNS }, () => [timed(program, script), timed(process.execPath, PEER, script, '--tsv', '--no-border-checks')]);
+  const rounds = Array.from({ length: RUNS }, () => [timed(program, script), timed(process.execPath, peer, script, '--tsv', '--no-border-checks')]);
 
   // The last source also has the line's end.
   const found = new Map(rounds[0][0].output.split('\n').map((row) => [row.split('\t')[1], parseInt(row)]));
