@@ -1,10 +1,12 @@
 #include "harness/html/html.h"
 
+#include "harness/html/evidence.h"
+
 /* In the order of their evaluation: main.js runs the rest. */
-#define MODULES(EACH)                                                                                        \
-    EACH(dom), EACH(format), EACH(axis), EACH(summary), EACH(pairs), EACH(why), EACH(films), EACH(link),     \
-        EACH(waterfall), EACH(calibration), EACH(numbers), EACH(run), EACH(trial), EACH(sweep), EACH(tiles), \
-        EACH(treemap), EACH(coverage), EACH(lab), EACH(main)
+#define MODULES(EACH)                                                                                         \
+    EACH(dom), EACH(format), EACH(axis), EACH(summary), EACH(pairs), EACH(why), EACH(films), EACH(link),      \
+        EACH(waterfall), EACH(calibration), EACH(numbers), EACH(run), EACH(shots), EACH(parity), EACH(trial), \
+        EACH(sweep), EACH(tiles), EACH(treemap), EACH(coverage), EACH(lab), EACH(main)
 #define SOURCE(name) harness_html_page_##name##_js
 #define DECLARATOR(name) SOURCE(name)[]
 
@@ -83,6 +85,8 @@ char *html_report(const json_t *result, const json_t *pictures)
     append_data(page, "result", result);
     g_autoptr(json_t) kept = without_excess_films(pictures);
     append_data(page, "pictures", kept);
+    g_autoptr(json_t) evidence = evidence_gather(result);
+    append_data(page, "evidence", evidence);
     g_string_append_printf(page, "<script type=\"module\">%s</script>\n</body>\n</html>\n", script);
     return g_string_free(page, FALSE);
 }

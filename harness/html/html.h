@@ -6,7 +6,10 @@
  * A result with `checks` is the lab's: coverage's own, or a scan's, which is a replay's result that may also hold
  * `verdict`, `coverage`, `profile` and `chunkDiscovery`.
  *
- * Either may come from another person's file. The caller owns what each function returns. */
+ * A result with `pages` is that of parity/run.h; a scan or a comparison holds one as `parity`. A page of it may have
+ * `approval`: {reason}. Its pictures are read from its `folder`, so it must be one that this program has just made.
+ *
+ * All else may come from another person's file. The caller owns what each function returns. */
 #pragma once
 
 #include "base/json.h"

@@ -2,6 +2,7 @@
 import { chunkSizes, coldBytes, ranking, rowName, scriptMap, styleUse } from './coverage.js';
 import { el, guarded, named, section } from './dom.js';
 import { KB, MS, amount, capital, counted, cutName, percentOf } from './format.js';
+import { parityCard, parityPages } from './parity.js';
 import { card, warningList } from './summary.js';
 import { trial } from './trial.js';
 /** @import { Check, Coverage, Discovery, Lab, Pictures, Profile, Result } from './types.js' */
@@ -9,6 +10,7 @@ import { trial } from './trial.js';
 const CHECK_TONES = new Map([
   ['OPEN', 'bad'],
   ['UNKNOWN', 'doubtful'],
+  ['PENDING', 'even'],
   ['clear', 'good'],
 ]);
 
@@ -30,11 +32,13 @@ function checklist(checks) {
 /** @param {Check[]} checks @param {Coverage | null | undefined} coverage */
 function leadCard(checks, coverage) {
   const open = checks.filter(({ state }) => state === 'OPEN').length;
-  const unknown = checks.filter(({ state }) => state !== 'clear').length - open;
+  const pending = checks.filter(({ state }) => state === 'PENDING').length;
+  const unknown = checks.filter(({ state }) => state !== 'clear').length - open - pending;
   const leads = open ? `${counted(open, 'lead')} ${open === 1 ? 'is' : 'are'} open` : 'No lead is open';
   const initial = coverage?.totals.initial;
-  return card(open ? 'bad' : unknown || !checks.length ? 'doubtful' : 'good', 'Leads', [
+  return card(open ? 'bad' : unknown || pending || !checks.length ? 'doubtful' : 'good', 'Leads', [
     el('strong', leads, unknown > 0 && `, ${open ? 'and' : 'but'} ${counted(unknown, 'check')} could not be made`, '.'),
+    pending > 0 && ` ${counted(pending, 'check')} ${pending === 1 ? 'is' : 'are'} still to be made.`,
     !!initial?.totalBytes &&
       ` Of ${amount(initial.totalBytes, KB)} of script fetched before ${cutName(coverage?.leadCut ?? '')}, ${amount(initial.coldBytes, KB)} (${percentOf(initial.coldBytes, initial.totalBytes)}) had not run by then.`,
   ]);
@@ -88,13 +92,15 @@ function lateChunks({ lcp }) {
 export function labReport(result, pictures) {
   /** @type {Lab} */
   const lab = 'leadCut' in result ? { checks: result.checks, coverage: result } : result;
-  const { coverage, profile, chunkDiscovery } = lab;
+  const { coverage, profile, chunkDiscovery, parity } = lab;
   const { checks } = lab.verdict ?? lab;
   return [
     () => keepCard(lab),
+    () => parity && parityCard(parity),
     () => leadCard(checks, coverage),
     () => el('div.summary', warningList([...new Set([coverage, profile].flatMap((part) => part?.warnings ?? []))])),
     () => checklist(checks),
+    () => parity && parityPages(parity),
     () => lab.variants && trial(/** @type {Lab & Result} */ (lab), pictures),
     ...[scriptMap, coldBytes, chunkSizes, styleUse].map((draw) => () => coverage && draw(coverage)),
     () => profile && bootCpu(profile),

@@ -1,10 +1,11 @@
 // Reads the two objects, and draws the page.
 import { el, fill, guarded, named } from './dom.js';
 import { labReport } from './lab.js';
+import { parityCard, parityPages } from './parity.js';
 import { conditionsOf } from './run.js';
 import { sweepReport } from './sweep.js';
 import { baseOf, trial } from './trial.js';
-/** @import { Lab, Pictures, Result } from './types.js' */
+/** @import { Lab, Parity, Pictures, Result } from './types.js' */
 
 /** @param {string} id */
 const embedded = (id) => JSON.parse(document.getElementById(id)?.textContent ?? 'null');
@@ -21,11 +22,13 @@ function themeButton() {
   return button;
 }
 
-/** @param {Result} result */
+/** @typedef {Result & Lab & Parity} AnyResult */
+
+/** @param {AnyResult} result */
 function masthead(result) {
   const first = result.sweep?.cells.find((cell) => cell.result)?.result ?? result;
   const page = result.dist ?? first.variants?.[baseOf(first)].finalUrl;
-  const kind = result.sweep ? 'A sweep' : `${result.conditions ? 'Replayed' : 'Measured'} on ${conditionsOf(result)}`;
+  const kind = result.pages ? 'Rendered beside the original' : result.sweep ? 'A sweep' : `${result.conditions ? 'Replayed' : 'Measured'} on ${conditionsOf(result)}`;
   return el(
     'header',
     el('h1', 'Reprise'),
@@ -34,14 +37,15 @@ function masthead(result) {
   );
 }
 
-/** @param {Result & Lab} result @param {Pictures | null} pictures */
+/** @param {AnyResult} result @param {Pictures | null} pictures */
 function report(result, pictures) {
+  if (result.pages) return [parityCard(result), parityPages(result)];
   if (result.checks) return labReport(result, pictures);
   return result.sweep ? sweepReport(result, result.sweep, pictures) : trial(result, pictures);
 }
 
 function drawPage() {
-  /** @type {[Result & Lab, Pictures | null]} */
+  /** @type {[AnyResult, Pictures | null]} */
   const [result, pictures] = [embedded('result'), embedded('pictures')];
   document.body.append(
     el(

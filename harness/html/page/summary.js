@@ -2,7 +2,7 @@
 import { el, named } from './dom.js';
 import { FCP, LCP, amount, capital, counted, formatOf, known, signed, toneOf } from './format.js';
 /** @import { Child } from './dom.js' */
-/** @import { Calibration, Comparison, Concern, Result } from './types.js' */
+/** @import { Calibration, Comparison, Concern, Parity, Result } from './types.js' */
 
 /** @typedef {{tag: string, tone: string, text: Child}} Note */
 
@@ -46,16 +46,19 @@ export const invalidCard = (result) =>
 /** @param {string[]} warnings */
 export const warningList = (warnings) => noteList(warnings.map((text) => ({ tag: 'Warning', tone: 'doubtful', text })));
 
+/** @param {Concern[]} concerns */
+export const rendersDifferently = (concerns) => concerns.some(({ kind }) => kind === 'parity');
+
 /**
  * Good news that is in doubt does not look good.
  *
  * @param {Comparison | Calibration} judged
  */
 export const judgedTone = ({ verdict, concerns }) =>
-  concerns.length && toneOf(verdict) !== 'bad' ? 'doubtful' : toneOf(verdict);
+  rendersDifferently(concerns) ? 'bad' : concerns.length && toneOf(verdict) !== 'bad' ? 'doubtful' : toneOf(verdict);
 
 /** @param {Concern} concern @returns {Note} */
-const concernNote = ({ message }) => ({ tag: 'Concern', tone: 'bad', text: message });
+const concernNote = ({ kind, message }) => ({ tag: kind === 'parity' ? 'Differs' : 'Concern', tone: 'bad', text: message });
 
 /** @param {Comparison} comparison @returns {Note[]} */
 export function notesOf({ verdict, concerns, noise, outliers = [], withoutOutliers }) {
@@ -126,9 +129,10 @@ function verdictCard(result, name, comparison) {
     .map((id) => paintChange(result, comparison, id))
     .filter(Boolean)
     .join(', ');
+  const isVoid = rendersDifferently(comparison.concerns) && ['faster', 'same'].includes(verdict);
   const sentence = relation
     ? [
-        el('strong', named(name), ` ${relation} `, named(base), ':'),
+        el('strong', named(name), ` ${relation} `, named(base), isVoid && ', but on a page that differs', ':'),
         ` ${changes}${verdict === 'same' ? ', within the threshold' : ''}.`,
       ]
     : [
@@ -137,7 +141,7 @@ function verdictCard(result, name, comparison) {
       ];
   const doubt =
     comparison.concerns.length > 0 && relation ? `, with ${counted(comparison.concerns.length, 'concern')}` : '';
-  return card(judgedTone(comparison), capital(verdict) + doubt, sentence, notesOf(comparison));
+  return card(judgedTone(comparison), capital(verdict) + (isVoid ? ', but it does not count' : doubt), sentence, notesOf(comparison));
 }
 
 /** @param {string} name @param {Calibration} calibration */
@@ -188,8 +192,8 @@ function budgetCard(result) {
   );
 }
 
-/** @param {Result} result @param {string} base */
-export function summary(result, base) {
+/** @param {Result} result @param {string} base @param {(parity: Parity, names: string[]) => Child} drawParity */
+export function summary(result, base, drawParity) {
   const comparisons = Object.entries(result.comparisons);
   const { metrics } = result.variants[base];
   const concerns = [...comparisons.map(([, comparison]) => comparison), result.calibration].flatMap(
@@ -199,7 +203,10 @@ export function summary(result, base) {
   return el(
     `div.summary.${comparisons.length > 2 ? 'many' : ''}`,
     invalidCard(result),
-    comparisons.map(([name, comparison]) => verdictCard(result, name, comparison)),
+    comparisons.map(([name, comparison]) => [
+      verdictCard(result, name, comparison),
+      comparison.parity && drawParity(comparison.parity, [base, name]),
+    ]),
     result.calibration && calibrationCard(base, result.calibration),
     !comparisons.length &&
       !result.calibration &&

@@ -1,8 +1,9 @@
 // A sweep: for each candidate a grid of networks by CPU speeds, whose cells open their own reports.
 import { el, fill, guarded, named, section, set, table } from './dom.js';
 import { FCP, LCP, amount, capital, counted, interval, known, signed } from './format.js';
+import { parityCard, parityPages } from './parity.js';
 import { conditionsOf, run } from './run.js';
-import { card, invalidCard, judgedTone, notesOf, warningList } from './summary.js';
+import { card, invalidCard, judgedTone, notesOf, rendersDifferently, warningList } from './summary.js';
 import { baseOf, trial } from './trial.js';
 /** @import { Note } from './summary.js' */
 /** @import { Cell, Pictures, Result, Sweep } from './types.js' */
@@ -82,7 +83,7 @@ function sweepCard({ changes, cells: planned }, cells, name) {
       : 'Sweep';
   return card(
     ['bad', 'doubtful', 'good'].find((tone) => tones.includes(tone)) ?? 'even',
-    word,
+    rendersDifferently(cells[0].result.comparisons[name].concerns) ? 'It does not count: a page differs' : word,
     [el('strong', named(name), ' against ', named(base), ':'), ` ${new Intl.ListFormat('en').format(phrases)}.`],
     [...sweepFlags(cells, name), ...turns],
   );
@@ -112,7 +113,9 @@ export function sweepReport(result, sweep, pictures) {
   if (!cells.length) return invalidCard(result);
   const candidates = Object.keys(cells[0].result.comparisons);
   const names = candidates.length ? candidates : [baseOf(cells[0].result)];
-  const opened = el('div.opened', run({ result, pictures: {}, builds: [] }));
+  // It is checked once, and each cell has the same.
+  const parities = Object.entries(cells[0].result.comparisons).flatMap(([name, { base, parity }]) => (parity ? [{ parity, sides: [base, name] }] : []));
+  const opened = el('div.opened', parities.map(({ parity, sides }) => parityPages(parity, sides)), run({ result, pictures: {}, builds: [] }));
 
   /** @param {Played} cell @param {string} name */
   function opener(cell, name) {
@@ -148,6 +151,7 @@ export function sweepReport(result, sweep, pictures) {
       'div.summary',
       invalidCard(result),
       names.map((name) => sweepCard(sweep, cells, name)),
+      parities.map(({ parity, sides }) => parityCard(parity, sides)),
       warningList(result.warnings),
     ),
     section(

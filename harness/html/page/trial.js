@@ -4,6 +4,7 @@ import { choice, el, fill, guarded, named } from './dom.js';
 import { films } from './films.js';
 import { numbers } from './numbers.js';
 import { pairs } from './pairs.js';
+import { comparedPages, parityCard } from './parity.js';
 import { run } from './run.js';
 import { summary } from './summary.js';
 import { waterfalls } from './waterfall.js';
@@ -25,7 +26,7 @@ export function trial(result, given, first) {
   const [base, candidates] = [baseOf(result), Object.keys(result.comparisons)];
   /** @type {Section[]} */
   const sections = candidates.length
-    ? [pairs, why, films, waterfalls, calibration, numbers, run]
+    ? [comparedPages, pairs, why, films, waterfalls, calibration, numbers, run]
     : [calibration, pairs, why, films, waterfalls, numbers, run];
   const build = (/** @type {string} */ name) => {
     const find = (/** @type {any} */ list) =>
@@ -49,7 +50,7 @@ export function trial(result, given, first) {
   const start = Math.max(candidates.indexOf(first ?? ''), 0);
   show(start);
   return [
-    guarded(() => summary(result, base)),
+    guarded(() => summary(result, base, parityCard)),
     candidates.length > 1 && choice('Details of', candidates.map(named), start, show),
     holder,
   ];

@@ -46,6 +46,7 @@
  * @property {Change[]} [requests]
  * @property {{round: number, variant: string, request: string, ttfbMs: number, medianMs: number}[]} [outliers]
  * @property {{verdict: string} | null} [withoutOutliers]
+ * @property {Parity} [parity]
  *
  * @typedef {object} Calibration
  * @property {string} verdict
@@ -171,4 +172,31 @@ export {};
  * @property {Coverage | null} [coverage]
  * @property {Profile | null} [profile]
  * @property {Discovery | null} [chunkDiscovery]
+ * @property {Parity | null} [parity]
+ */
+
+/**
+ * Parity: see docs/parity.md.
+ *
+ * @typedef {'first' | 'full'} ShotName
+ * @typedef {{shot: ShotName, x: number, y: number, width: number, height: number, pixels: number, elements: string[], why: string | null}} Region
+ *
+ * @typedef {object} PageParity
+ * @property {string} page
+ * @property {{width: number, height: number}} viewport
+ * @property {string} state
+ * @property {string[]} reasons
+ * @property {string[]} [notes]
+ * @property {Region[]} [regions]
+ * @property {{reason: string} | null} [approval]
+ * @property {string | null} [folder]
+ * @property {Record<string, string>} [evidence]
+ *
+ * @typedef {{state: string, pages: PageParity[], identical?: boolean, notes?: string[]}} Parity
+ *
+ * @typedef {object} Shot
+ * @property {(number | null)[] | null} pngs the places in Evidence.pngs of before, after and their difference; null if they were left out
+ * @property {number | null} top where on the page they start, if they are only a band of it
+ *
+ * @typedef {{pngs: string[]} & Record<ShotName, Record<string, Shot>>} Evidence each page's shots, by its folder
  */
