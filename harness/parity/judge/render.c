@@ -1,0 +1,53 @@
+#include "harness/parity/judge/render.h"
+
+#include <string.h>
+
+size_t selector_tag_length(const char *selector)
+{
+    return strcspn(selector, ".#[: ");
+}
+
+bool selector_same_tag(const char *one, const char *other)
+{
+    size_t length = selector_tag_length(one);
+    return length == selector_tag_length(other) && strncmp(one, other, length) == 0;
+}
+
+ImageBox box_pixels(CaptureBox box)
+{
+    return (ImageBox){box.x, box.y, box.width, box.height};
+}
+
+CaptureBox box_grown(CaptureBox box, int margin)
+{
+    return (CaptureBox){box.x - margin, box.y - margin, box.width + 2 * margin, box.height + 2 * margin};
+}
+
+double box_area(CaptureBox box)
+{
+    return (double)box.width * box.height;
+}
+
+static double shared_length(double start, double length, double other_start, double other_length)
+{
+    double shared = MIN(start + length, other_start + other_length) - MAX(start, other_start);
+    return MAX(shared, 0);
+}
+
+double box_overlap(CaptureBox one, CaptureBox other)
+{
+    return shared_length(one.x, one.width, other.x, other.width) *
+           shared_length(one.y, one.height, other.y, other.height);
+}
+
+bool box_same_size(CaptureBox one, CaptureBox other)
+{
+    return ABS(one.width - other.width) <= 1 && ABS(one.height - other.height) <= 1;
+}
+
+bool box_same_spot(CaptureBox one, CaptureBox other)
+{
+    double shared = box_overlap(one, other);
+    return shared > 0 && 2 * shared >= MIN(box_area(one), box_area(other)) &&
+           5 * shared >= MAX(box_area(one), box_area(other));
+}

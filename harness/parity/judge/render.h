@@ -1,0 +1,40 @@
+/* What is judged: the renders of one page by two builds. The current build's Nth render had the clock and the random
+ * numbers of the original's Nth. Nothing here owns what it points to. */
+#pragma once
+
+#include "browser/capture/capture.h"
+#include "images/image.h"
+
+typedef enum { SHOT_FIRST, SHOT_FULL, SHOT_COUNT } Shot;
+
+enum { RENDERS_MAX = 4 };
+
+typedef struct {
+    const Capture *capture;
+    const Image *shots[SHOT_COUNT];
+} Render;
+
+typedef struct {
+    Render at[RENDERS_MAX];
+    guint count;
+} Renders;
+
+static inline const CaptureElement *element_at(const Capture *capture, guint index)
+{
+    return &g_array_index(capture->elements, CaptureElement, index);
+}
+
+/* The length of the tag with which a selector starts. */
+size_t selector_tag_length(const char *selector);
+bool selector_same_tag(const char *one, const char *other);
+
+ImageBox box_pixels(CaptureBox box);
+CaptureBox box_grown(CaptureBox box, int margin);
+double box_area(CaptureBox box);
+
+/* The area that both cover. */
+double box_overlap(CaptureBox one, CaptureBox other);
+bool box_same_size(CaptureBox one, CaptureBox other);
+
+/* Whether two things that may differ in size stand in one place. */
+bool box_same_spot(CaptureBox one, CaptureBox other);
