@@ -7,7 +7,7 @@
  * `verdict`, `coverage`, `profile` and `chunkDiscovery`.
  *
  * A result with `pages` is that of parity/run.h; a scan or a comparison holds one as `parity`. A page of it may have
- * `approval`: {reason}. Its pictures are read from its `folder`, so it must be one that this program has just made.
+ * `approved`: {reason}. Its pictures are read from its `folder`, so it must be one that this program has just made.
  *
  * All else may come from another person's file. The caller owns what each function returns. */
 #pragma once

@@ -18,7 +18,7 @@ const LAB_SIDES = ['original', 'current'];
 const PAGES_UNFOLDED = 3;
 
 /** @param {PageParity} page */
-const pageState = ({ state, approval }) => (approval && state === 'clear' ? 'approved' : PARITY_TONES.has(state) ? state : 'UNKNOWN');
+const pageState = ({ state, approved }) => (approved && state === 'clear' ? 'approved' : PARITY_TONES.has(state) ? state : 'UNKNOWN');
 
 /** @param {string} tag @param {string} tone @param {string[]} texts */
 const tagged = (tag, tone, texts = []) => texts.map((text) => ({ tag, tone, text: named(text) }));
@@ -32,9 +32,9 @@ function pageParity(page, names, unfolded) {
     'article.compared',
     el('h3', el(`b.tag.${tone}`, state), ' ', named(page.page), el('small', `${page.viewport.width}×${page.viewport.height}`)),
     noteList([
-      ...tagged('Approved', 'even', page.approval ? [page.approval.reason] : []),
+      ...tagged('Approved', 'even', page.approved ? [page.approved.reason] : []),
       ...tagged('Reason', tone, page.reasons),
-      ...tagged('Note', 'even', page.notes),
+      ...tagged('Note', 'even', page.notes?.filter((note) => !page.approved || !note.endsWith(`: ${page.approved.reason}`))),
     ]),
     Object.keys(page.evidence ?? {}).length > 0 && (unfolded ? pictures() : folded('Pictures', pictures)),
   );

@@ -188,7 +188,7 @@ export {};
  * @property {string[]} reasons
  * @property {string[]} [notes]
  * @property {Region[]} [regions]
- * @property {{reason: string} | null} [approval]
+ * @property {{reason: string} | null} [approved]
  * @property {string | null} [folder]
  * @property {Record<string, string>} [evidence]
  *
