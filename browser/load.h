@@ -76,6 +76,8 @@ typedef struct {
     char *lcp_element; /* such as "h1.title", never the page's text; NULL if unknown */
     char *lcp_url;     /* the image, or NULL */
     double lcp_size;
+    /* What of that paint was a placeholder: NULL, or "removed", "text", "image" or "background"; interned. */
+    const char *lcp_replaced;
     bool last_paint_ignored; /* Chrome's last LCP entry was in ignore_lcp, so it timed no smaller paint after that */
 
     GPtrArray *requests; /* LoadRequest *, by start */
