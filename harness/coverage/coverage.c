@@ -1,11 +1,10 @@
 #include "harness/coverage/coverage.h"
 
-#include "base/log.h"
 #include "harness/coverage/leads.h"
 
 #include <math.h>
 
-enum { SEED = 1, EVALUATED_UNITS = 1000, NAMED_FILES = 10 };
+enum { EVALUATED_UNITS = 1000, NAMED_FILES = 10 };
 
 static void add_scripts(json_t *result, const Rows *rows)
 {
@@ -74,7 +73,7 @@ static bool is_needed(const LoadRequest *request)
     return !request->blocked && g_strv_contains(types, request->type);
 }
 
-static json_t *list_warnings(const CoverageStudy *study, const Coverage *coverage, const Load *load)
+static json_t *list_warnings(const Study *study, const Coverage *coverage, const Load *load)
 {
     json_t *lines = json_array();
     const LoadRequest *first = NULL;
@@ -97,7 +96,7 @@ static json_t *list_warnings(const CoverageStudy *study, const Coverage *coverag
     return lines;
 }
 
-json_t *coverage_study(const CoverageStudy *study, GError **error)
+json_t *coverage_study(const Study *study, GError **error)
 {
     g_autoptr(Coverage) coverage = coverage_new(study->cut == CUT_GATE, study->is_served);
     LoadOptions options = study->options;
@@ -121,41 +120,12 @@ json_t *coverage_study(const CoverageStudy *study, GError **error)
     return result;
 }
 
-static Load *load_on_stage(void *stage, const LoadOptions *options, GError **error)
+static json_t *take(const Study *study, G_GNUC_UNUSED void *data, GError **error)
 {
-    for (int attempt = 1;; attempt++) {
-        g_autoptr(GError) cause = NULL;
-        Load *load = stage_load(stage, 0, options, NULL, &cause);
-        if (load)
-            return load;
-        if (attempt == LOAD_ATTEMPTS || !g_error_matches(cause, REPRISE_ERROR, ERROR_INVALID_LOAD)) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return NULL;
-        }
-        log_line("taking the coverage again, as %s", cause->message);
-    }
-}
-
-static char *mask(void *stage, const char *url)
-{
-    char *masked = g_strdup(url);
-    stage_mask(stage, &masked);
-    return masked;
+    return coverage_study(study, error);
 }
 
 json_t *coverage_run(const Target *target, Stage *stage, Cut cut, GError **error)
 {
-    g_autoptr(Catalog) catalog = catalog_open(target->dist, target->archive, error);
-    if (!catalog)
-        return NULL;
-    CoverageStudy study = {.options = stage_load_options(stage, SEED),
-                           .load = load_on_stage,
-                           .redact = mask,
-                           .data = stage,
-                           .catalog = catalog,
-                           .cut = cut};
-    log_progress("Taking the coverage");
-    json_t *result = coverage_study(&study, error);
-    log_progress_clear();
-    return result;
+    return study_target(target, stage, cut, "coverage", take, NULL, error);
 }

@@ -40,7 +40,7 @@ static void loaded_free(void *data)
     g_free(loaded);
 }
 
-static const Chunk *find_chunk(Rows *rows, const CoverageStudy *study, const CoverageFile *file, Match *match)
+static const Chunk *find_chunk(Rows *rows, const Study *study, const CoverageFile *file, Match *match)
 {
     ChunkKind kind = file->is_sheet ? CHUNK_STYLE : CHUNK_SCRIPT;
     if (!file->is_inline && !study->is_served)
@@ -56,23 +56,23 @@ static const Chunk *find_chunk(Rows *rows, const CoverageStudy *study, const Cov
     return chunk;
 }
 
-char *rows_name_for_reader(const CoverageStudy *study, const char *name)
+char *rows_name_for_reader(const Study *study, const char *name)
 {
     if (!g_str_has_prefix(name, "https://") && !g_str_has_prefix(name, "http://"))
         return g_strdup(name);
     g_autofree char *plain = url_for_message(name);
-    return study->redact ? study->redact(study->data, plain) : g_steal_pointer(&plain);
+    return study->redact(study->data, plain);
 }
 
 /* A real site's own scripts count even where no local build explains them. */
-static bool is_own(const CoverageStudy *study, const Load *load, const CoverageFile *file, Match match)
+static bool is_own(const Study *study, const Load *load, const CoverageFile *file, Match match)
 {
     g_autofree char *origin = url_origin(file->url), *page_origin = url_origin(load->final_url);
     return file->is_inline || (match != MATCH_NONE && match != MATCH_RECORDED) ||
            (study->is_served && g_strcmp0(origin, page_origin) == 0);
 }
 
-static void gather(Rows *rows, const CoverageStudy *study, const Coverage *coverage, const Load *load)
+static void gather(Rows *rows, const Study *study, const Coverage *coverage, const Load *load)
 {
     g_autoptr(GHashTable) by_chunk = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < coverage->files->len; i++) {
@@ -173,7 +173,7 @@ static void free_chunk(void *chunk)
     chunk_free(chunk);
 }
 
-Rows *rows_new(const CoverageStudy *study, const Coverage *coverage, const Load *load)
+Rows *rows_new(const Study *study, const Coverage *coverage, const Load *load)
 {
     Rows *rows = g_new(Rows, 1);
     *rows = (Rows){.moments_ms = {[AT_PAINT] = coverage_cut_ms(coverage, study->cut),

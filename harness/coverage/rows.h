@@ -52,7 +52,7 @@ typedef struct {
 Cut rows_lead_cut(Cut cut);
 
 /* The arguments must outlive it. */
-Rows *rows_new(const CoverageStudy *study, const Coverage *coverage, const Load *load);
+Rows *rows_new(const Study *study, const Coverage *coverage, const Load *load);
 void rows_free(Rows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
 
@@ -60,7 +60,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
 uint32_t rows_byte_at(const Chunk *chunk, const CoverageFile *file, uint32_t offset_units);
 
 /* A path of the build as it is, and a URL without what may be private. The caller frees it. */
-char *rows_name_for_reader(const CoverageStudy *study, const char *name);
+char *rows_name_for_reader(const Study *study, const char *name);
 
 /* Whether the paint shared the link with its download. */
 bool rows_came_before(const Rows *rows, const Loaded *loaded);

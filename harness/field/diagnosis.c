@@ -5,8 +5,6 @@
 #include "harness/lab/store.h"
 #include "harness/profile/profile.h"
 
-typedef json_t *Study(const Patient *patient, Catalog *catalog, GError **error);
-
 void diagnosis_clear(Diagnosis *diagnosis)
 {
     json_decref(diagnosis->coverage);
@@ -25,32 +23,6 @@ static char *redact(void *data, const char *url)
     return redactor_url(((const Patient *)data)->redactor, url);
 }
 
-static json_t *take_coverage(const Patient *patient, Catalog *catalog, GError **error)
-{
-    log_progress("Taking the coverage of %s", patient->name);
-    CoverageStudy study = {.options = patient->options,
-                           .load = load,
-                           .redact = redact,
-                           .data = (void *)patient,
-                           .catalog = catalog,
-                           .is_served = true,
-                           .cut = patient->cut};
-    return coverage_study(&study, error);
-}
-
-static json_t *take_profile(const Patient *patient, Catalog *catalog, GError **error)
-{
-    log_progress("Profiling %s", patient->name);
-    ProfileStudy study = {.options = patient->options,
-                          .load = load,
-                          .redact = redact,
-                          .data = (void *)patient,
-                          .catalog = catalog,
-                          .is_served = true,
-                          .cut = patient->cut};
-    return profile_study(&study, NULL, error);
-}
-
 /* A message may quote the gate, which is no whole URL. */
 static json_t *invalid(const Patient *patient, const char *message)
 {
@@ -63,12 +35,11 @@ static json_t *invalid(const Patient *patient, const char *message)
     return json_pack("{so}", "invalidReason", json_from_text(reason->str));
 }
 
-static json_t *take(Study *study, const Patient *patient, Catalog *catalog, GError **error)
+/* Takes `file`, which is NULL if there is a `cause`. */
+static json_t *conclude(json_t *file, const GError *cause, const Patient *patient, GError **error)
 {
-    g_autoptr(GError) cause = NULL;
-    json_t *file = study(patient, catalog, &cause);
     if (g_error_matches(cause, REPRISE_ERROR, ERROR_INTERRUPTED)) {
-        g_propagate_error(error, g_steal_pointer(&cause));
+        g_propagate_error(error, g_error_copy(cause));
         return NULL;
     }
     file = file ? file : invalid(patient, cause->message);
@@ -85,6 +56,17 @@ bool diagnosis_take(Diagnosis *diagnosis, const Patient *patient, GError **error
         diagnosis->build_problem = g_strdup(cause->message);
         catalog = catalog_open(NULL, NULL, error);
     }
-    return catalog && (diagnosis->coverage = take(take_coverage, patient, catalog, error)) &&
-           (diagnosis->profile = take(take_profile, patient, catalog, error));
+    if (!catalog)
+        return false;
+    Study study = {patient->options, load, redact, (void *)patient, catalog, true, patient->cut};
+    g_clear_error(&cause);
+    log_progress("Taking the coverage of %s", patient->name);
+    json_t *coverage = coverage_study(&study, &cause);
+    if (!(diagnosis->coverage = conclude(coverage, cause, patient, error)))
+        return false;
+    g_clear_error(&cause);
+    log_progress("Profiling %s", patient->name);
+    json_t *profile = profile_study(&study, NULL, &cause);
+    diagnosis->profile = conclude(profile, cause, patient, error);
+    return diagnosis->profile != NULL;
 }

@@ -2,9 +2,7 @@
  * result. */
 #pragma once
 
-#include "browser/cut.h"
-#include "harness/lab/catalog.h"
-#include "harness/lab/target.h"
+#include "harness/lab/study.h"
 #include "harness/report/text.h"
 
 #define PROFILE_FILE "profile.json"
@@ -16,20 +14,9 @@ enum { PROFILE_LEAD_MS = 15 };
  * is left to the caller. With CUT_AUTO the cut is the FCP, or the LCP if the app rendered after a shell had painted. */
 json_t *profile_run(const Target *target, Stage *stage, Cut cut, GError **error);
 
-/* It borrows all that it points to. */
-typedef struct {
-    LoadOptions options; /* `load` gets these, with an instrument added */
-    Load *(*load)(void *data, const LoadOptions *options, GError **error);
-    char *(*redact)(void *data, const char *url); /* a new string for each URL that is given out */
-    void *data;
-    Catalog *catalog; /* one of no build will do */
-    bool is_served;   /* by a real server, so scripts are matched to the build by their text, not by their URL */
-    Cut cut;
-} ProfileStudy;
-
 /* One load, with no second try. It fails with ERROR_INVALID_LOAD if that did not reach the cut. Unless `raw` is NULL,
  * the caller also gets Chrome's own profile, in which nothing is redacted. */
-json_t *profile_study(const ProfileStudy *study, json_t **raw, GError **error);
+json_t *profile_study(const Study *study, json_t **raw, GError **error);
 
 /* Each table has at most `top` rows. The checks are left to check_print. */
 void profile_print(Text *text, const json_t *profile, size_t top);

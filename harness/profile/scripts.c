@@ -6,13 +6,13 @@
 #include <string.h>
 
 struct Scripts {
-    const ProfileStudy *study;
+    const Study *study;
     char *origin;
     GHashTable *requests; /* by URL, the last of each */
     GPtrArray *names;
 };
 
-Scripts *scripts_new(const ProfileStudy *study, const Load *load)
+Scripts *scripts_new(const Study *study, const Load *load)
 {
     Scripts *scripts = g_new(Scripts, 1);
     *scripts = (Scripts){study, url_origin(load->final_url), g_hash_table_new(g_str_hash, g_str_equal),
@@ -78,7 +78,7 @@ static const LoadRequest *follow(const Scripts *scripts, const char *url)
 Script scripts_find(void *data, const char *url)
 {
     Scripts *scripts = data;
-    const ProfileStudy *study = scripts->study;
+    const Study *study = scripts->study;
     const LoadRequest *request = follow(scripts, url);
     g_autofree char *origin = url_origin(url);
     bool is_own = origin && g_strcmp0(origin, scripts->origin) == 0;

@@ -7,7 +7,7 @@
 typedef struct Scripts Scripts;
 
 /* It borrows both. */
-Scripts *scripts_new(const ProfileStudy *study, const Load *load);
+Scripts *scripts_new(const Study *study, const Load *load);
 void scripts_free(Scripts *scripts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scripts, scripts_free)
 

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    const ProfileStudy *study;
+    const Study *study;
     const Profiler *profiler;
     const Load *load;
     const CallTree *tree;
@@ -263,7 +263,7 @@ static CallTree *read_tree(const Reading *reading, GError **error)
     return NULL;
 }
 
-json_t *profile_study(const ProfileStudy *study, json_t **raw, GError **error)
+json_t *profile_study(const Study *study, json_t **raw, GError **error)
 {
     g_auto(Profiler) profiler = {0};
     Instrument instrument = profiler_instrument(&profiler);
