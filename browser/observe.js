@@ -11,7 +11,7 @@ function observe(ignored) {
    * @typedef {PerformanceEntry & {element: Element | null, url: string, size: number}} Paint
    * @typedef {PerformanceEntry & {value: number, hadRecentInput: boolean}} Shift
    * @typedef {PerformanceEntry & {renderBlockingStatus?: string}} Resource
-   * @typedef {{repriseReport: () => Promise<object>}} Bridge
+   * @typedef {{repriseReport: () => Promise<object>, repriseLcp: () => object | null, repriseOnPaint?: Function}} Bridge
    */
   if (window !== window.top) return;
 
@@ -24,6 +24,8 @@ function observe(ignored) {
 
   /** @type {{start: number, size: number, url: string | null, element: string | null} | null} */
   let lcp = null;
+  /** @type {{element: Element | null, url: string, text: string, size: number} | null} */
+  let painted = null;
   let lastPaintIgnored = false;
   let hidden = document.hidden;
   /** @type {PerformanceEntry | null} */
@@ -60,6 +62,39 @@ function observe(ignored) {
     if (lastPaintIgnored) return;
     const address = /^https?:/.test(url) ? url : null;
     lcp = { start: startTime, size, url: address, element: element && describe(element) };
+    painted = { element, url, text: url ? '' : (element?.textContent ?? ''), size };
+    if (element) bridge.repriseOnPaint?.(element);
+  }
+
+  /**
+   * What differs between `element` and what was painted. Chrome cuts the URL of a data: image short.
+   *
+   * @param {Element} element
+   * @param {{url: string, text: string}} then
+   */
+  function findChange(element, { url, text }) {
+    const words = (/** @type {string | null} */ all) => all?.replace(/\s+/g, ' ').trim();
+    if (!url) return words(element.textContent) === words(text) ? null : 'text';
+    const shown = element instanceof HTMLImageElement && element.currentSrc;
+    if (shown && shown.startsWith(url)) return null;
+    if (!shown && !(element instanceof HTMLElement && element.localName !== 'video')) return null;
+    const backgrounds = [null, '::before', '::after'].map((part) => getComputedStyle(element, part).backgroundImage);
+    if (backgrounds.join().replace(/\\(.)/g, '$1').includes(url)) return null;
+    return shown ? 'image' : 'background';
+  }
+
+  // A swap of the same size makes no new entry, so only the settled page shows that a placeholder was timed.
+  function settleLcp() {
+    observer.takeRecords().forEach(handle);
+    if (!painted) return null;
+    const then = painted;
+    const { element } = then;
+    if (element?.isConnected) return { ...then, settled: element, replaced: findChange(element, then) };
+    // Chrome names no element in a shadow tree. A framework may put an equal element in the place of the first.
+    const all = [...document.querySelectorAll(element?.localName ?? '*')];
+    if (!element) return { ...then, replaced: all.some((host) => host.shadowRoot) ? null : 'removed' };
+    const settled = all.find((twin) => !findChange(twin, then));
+    return { ...then, settled, replaced: settled ? null : 'removed' };
   }
 
   /** @param {PerformanceEntry} entry */
@@ -124,6 +159,7 @@ function observe(ignored) {
     return resources.filter((entry) => entry.renderBlockingStatus === status).map((entry) => entry.name.split('#')[0]);
   }
 
+  bridge.repriseLcp = settleLcp;
   bridge.repriseReport = async () => {
     // Work that is cut into short tasks makes no long one, but leaves no idle moment either.
     /** @type {IdleDeadline} */
@@ -142,6 +178,7 @@ function observe(ignored) {
       load: navigation?.loadEventStart || null,
       fcp: performance.getEntriesByName('first-contentful-paint', 'paint')[0]?.startTime,
       lcp,
+      lcpReplaced: settleLcp()?.replaced,
       lastPaintIgnored,
       cls,
       longTasks: longTasks.map(toSpan),

@@ -44,7 +44,7 @@ void observer_free(Observer *observer)
     g_free(observer);
 }
 
-static char *describe_console_call(const json_t *arguments)
+char *observer_describe_call(const json_t *arguments)
 {
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(arguments) && text->len < ERROR_BYTES_MAX; i++) {
@@ -66,7 +66,7 @@ void observer_note_event(Observer *observer, const DevtoolsEvent *event)
     else if (devtools_event_is(event, "Runtime.exceptionThrown"))
         problem = tab_describe_exception(json_object_get(params, "exceptionDetails"));
     else if (devtools_event_is(event, "Runtime.consoleAPICalled") && message_says(params, "type", "error"))
-        problem = describe_console_call(json_object_get(params, "args"));
+        problem = observer_describe_call(json_object_get(params, "args"));
     if (problem && observer->load->errors->len < ERRORS_MAX) {
         g_autofree char *start = g_strndup(problem, ERROR_BYTES_MAX);
         g_ptr_array_add(observer->load->errors, g_utf8_make_valid(start, -1));

@@ -19,6 +19,9 @@ void observer_free(Observer *observer);
 
 void observer_note_event(Observer *observer, const DevtoolsEvent *event);
 
+/* One line for the arguments of a console call. The caller frees it. */
+char *observer_describe_call(const json_t *arguments);
+
 /* Asks the page for its report, which waits for its main thread, and tells `settle` if that was busy. The report is
  * NULL afterwards if the document went away meanwhile. */
 bool observer_ask(Observer *observer, double timeout_ms, GError **error);

@@ -1,0 +1,224 @@
+/* exported takeClock */
+
+/**
+ * Takes over a document's timers, animation frames and idle callbacks, ahead of its own scripts. They run as usual, but
+ * those to come are known, can be run early with the clock put forward, and can be stopped.
+ *
+ * A callback that is set again as soon as it has run is a chain, and its age is the sum of its delays. Past HORIZON_MS
+ * a task is spent: nobody waits for it, and unless it is quick it never runs. So a carousel shows the same slide on a
+ * slow machine as on a fast one.
+ *
+ * The date moves only by the delays of the tasks that have run, and for a loop that keeps reading it. environment.js
+ * runs next, and builds Date on this Date.now.
+ *
+ * @param {number} startMs
+ */
+function takeClock(startMs) {
+  'use strict';
+  /**
+   * @typedef {object} Task
+   * @property {'timer' | 'frame' | 'idle'} kind
+   * @property {number} id
+   * @property {(value?: any) => void} callback
+   * @property {string} source
+   * @property {number} delay
+   * @property {boolean} repeats
+   * @property {number} age
+   * @property {number} due by performance.now
+   * @property {number} date at which it is due
+   * @property {() => void} disarm
+   */
+  const HORIZON_MS = 3000;
+  const QUICK_MS = 500;
+  const CHAIN_GAP_MS = 100;
+  const FRAME_MS = 16;
+  const IDLE_MS = 50;
+  const LOOP_READS = 2000;
+  const LOOP_GAP_MS = 50;
+
+  const realm = /** @type {any} */ (globalThis);
+  const { setTimeout, clearTimeout, requestAnimationFrame, cancelAnimationFrame } = window;
+  const { requestIdleCallback, cancelIdleCallback, Promise } = window;
+  const realNow = performance.now.bind(performance);
+  const { toString } = Function.prototype;
+
+  /** @type {Map<number, Task>} */
+  const tasks = new Map();
+  /** @type {Map<string, {age: number, at: number}>} */
+  const chains = new Map();
+  let lastId = 0;
+  let skipped = 0;
+  let date = 0;
+  let stopped = false;
+  let reads = { count: 0, at: 0 };
+
+  const now = () => realNow() + skipped;
+  const isSpent = (/** @type {Task} */ task) => task.age > HORIZON_MS;
+  const mayRun = (/** @type {Task} */ task) => !stopped && (!isSpent(task) || task.delay < QUICK_MS);
+
+  /** @param {Task} task */
+  function arm(task) {
+    task.disarm();
+    if (!mayRun(task)) return;
+    if (task.kind === 'frame') {
+      const handle = requestAnimationFrame((time) => run(task, time + skipped));
+      task.disarm = () => cancelAnimationFrame(handle);
+    } else if (task.kind === 'idle') {
+      const handle = requestIdleCallback((deadline) => run(task, deadline), { timeout: QUICK_MS });
+      task.disarm = () => cancelIdleCallback(handle);
+    } else {
+      const handle = setTimeout(() => run(task), task.due - now());
+      task.disarm = () => clearTimeout(handle);
+    }
+  }
+
+  /**
+   * @param {Task} task
+   * @param {number} age of its chain so far
+   */
+  function schedule(task, age) {
+    task.age = age + Math.max(task.delay, FRAME_MS);
+    task.due = now() + task.delay;
+    task.date = date + Math.max(task.delay, age ? 1 : 0);
+    tasks.set(task.id, task);
+    arm(task);
+  }
+
+  /**
+   * @param {Task} task
+   * @param {unknown} [value]
+   */
+  function run(task, value) {
+    task.disarm();
+    if (!tasks.delete(task.id)) return;
+    if (task.age > FRAME_MS || task.kind === 'timer') date = Math.max(date, task.date);
+    reads.count = 0;
+    if (task.repeats) schedule(task, task.age);
+    try {
+      chains.set(task.source, { age: task.age, at: now() });
+      task.callback(value);
+    } finally {
+      chains.set(task.source, { age: task.age, at: now() });
+    }
+  }
+
+  /**
+   * @param {Task['kind']} kind
+   * @param {Function} given
+   * @param {Task['callback']} callback
+   * @param {number} delay
+   */
+  function add(kind, given, callback, delay, repeats = false) {
+    // Bound functions and those that resolve a promise all read alike.
+    const text = toString.call(given);
+    const source = text.endsWith('[native code] }') ? `${kind} ${delay} ${given.name}` : text;
+    const chain = chains.get(source);
+    const task = { kind, id: ++lastId, callback, source, delay, repeats, age: 0, due: 0, date: 0, disarm() {} };
+    schedule(task, !repeats && chain && now() - chain.at < CHAIN_GAP_MS ? chain.age : 0);
+    return task.id;
+  }
+
+  /**
+   * A proxy still reads as native code, which polyfills check.
+   *
+   * @param {any} owner
+   * @param {string} name
+   * @param {(args: any[], real: Function) => unknown} replacement
+   */
+  function replace(owner, name, replacement) {
+    owner[name] = new Proxy(owner[name], { apply: (real, _self, args) => replacement(args, real) });
+  }
+
+  for (const name of ['setTimeout', 'setInterval']) {
+    replace(realm, name, ([handler, delay, ...rest]) => {
+      const given = typeof handler === 'function' ? handler : () => (0, eval)(`${handler}`);
+      return add('timer', given, () => given.apply(realm, rest), Math.max(delay | 0, 0), name === 'setInterval');
+    });
+  }
+  replace(realm, 'requestAnimationFrame', ([given], real) =>
+    typeof given === 'function' ? add('frame', given, (time) => given(time), FRAME_MS) : real(given));
+  replace(realm, 'requestIdleCallback', ([given], real) =>
+    typeof given === 'function' ? add('idle', given, (deadline) => given(deadline), IDLE_MS) : real(given));
+  for (const name of ['clearTimeout', 'clearInterval', 'cancelAnimationFrame', 'cancelIdleCallback']) {
+    replace(realm, name, ([id]) => {
+      tasks.get(Number(id))?.disarm();
+      tasks.delete(Number(id));
+    });
+  }
+  replace(Performance.prototype, 'now', now);
+  Date.now = () => {
+    const at = realNow();
+    if (at - reads.at > LOOP_GAP_MS) reads.count = 0;
+    if (++reads.count > LOOP_READS) date += at - reads.at;
+    reads = { count: reads.count, at };
+    return startMs + Math.floor(date);
+  };
+
+  const channel = new MessageChannel();
+  /**
+   * Runs `work` as a task of its own, after what the page has queued.
+   *
+   * @param {() => void} work
+   * @returns {Promise<void>}
+   */
+  const inTurn = (work) => new Promise((resolve) => {
+    channel.port1.onmessage = () => {
+      resolve();
+      work();
+    };
+    channel.port2.postMessage(null);
+  });
+
+  /** @param {Task} task */
+  function argumentOf(task) {
+    const end = realNow() + IDLE_MS;
+    if (task.kind === 'idle') return { didTimeout: false, timeRemaining: () => Math.max(end - realNow(), 0) };
+    return now();
+  }
+
+  /** @param {(task: Task) => boolean} test */
+  function first(test) {
+    let found;
+    for (const task of tasks.values()) if (test(task) && !(found && found.due <= task.due)) found = task;
+    return found;
+  }
+
+  return {
+    HORIZON_MS,
+    now,
+    realNow,
+    /** The next task that is worth waiting for. */
+    awaited: () => first((task) => !isSpent(task)),
+    /** Whether a quick chain runs on without end. */
+    spins: () => [...tasks.values()].some((task) => isSpent(task) && task.delay < QUICK_MS),
+    /** @returns {Promise<void>} once the next frame has been drawn */
+    frame: () => new Promise((resolve) => {
+      const late = setTimeout(resolve, QUICK_MS); // a document whose rendering is blocked has none
+      requestAnimationFrame(() => setTimeout(() => resolve(clearTimeout(late))));
+    }),
+    /** @param {() => void} work for the next frame, after the page's own */
+    inFrame: (work) => requestAnimationFrame(work),
+    /** @param {number} ms */
+    sleep: (ms) => new Promise((resolve) => setTimeout(resolve, ms)),
+
+    /** @param {number} end runs what is due until then, without waiting for it */
+    async skipTo(end) {
+      const began = realNow();
+      for (let task; (task = first((one) => mayRun(one) && one.due <= end)); ) {
+        const next = task;
+        skipped += Math.max(next.due - now(), 0);
+        await inTurn(() => run(next, argumentOf(next)));
+        await inTurn(() => {}); // for a framework to render, and to set its timer again
+        if (realNow() - began > CHAIN_GAP_MS) return;
+      }
+      skipped += Math.max(end - now(), 0);
+      for (const task of tasks.values()) if (task.kind === 'timer') arm(task);
+    },
+
+    /** @param {boolean} wanted */
+    stop(wanted) {
+      stopped = wanted;
+      tasks.forEach(arm);
+    },
+  };
+}

@@ -1,0 +1,216 @@
+#include "browser/capture/sitting.h"
+
+#include "base/log.h"
+#include "base/url.h"
+#include "browser/block.h"
+#include "browser/capture/facts.h"
+#include "browser/environment.h"
+#include "browser/navigation.h"
+
+#include <math.h>
+
+#define WORLD "reprise"
+
+enum {
+    STEP_MS = 5,
+    ANSWER_MS = 10000,  /* the least that the page gets for one answer */
+    RESTLESS_MS = 2000, /* for which timers and changes are awaited after the last new request */
+};
+
+extern const char browser_observe_js[], browser_capture_clock_js[], browser_capture_motion_js[],
+    browser_capture_rest_js[], browser_capture_view_js[], browser_capture_facts_js[];
+
+static json_t *motion_script(void)
+{
+    g_autofree char *motion = tab_call_text(browser_capture_motion_js, NULL);
+    g_autofree char *source = g_strconcat(motion, ".add(document)", NULL);
+    return json_pack("{ss ss sb}", "source", source, "worldName", WORLD, "runImmediately", true);
+}
+
+static void on_event(void *data, const DevtoolsEvent *event)
+{
+    Sitting *sitting = data;
+    Tab *tab = sitting->tab;
+    bool is_own = g_str_equal(event->session, tab->session);
+    if (!tab_owns(tab, event) || (!is_own && g_str_has_prefix(event->method, "Page.")))
+        return;
+    block_note_event(tab, event);
+    traffic_note_event(sitting->traffic, event, devtools_now_ms());
+    requests_note_event(sitting->requests, event);
+    facts_note_event(sitting->capture, event);
+    const json_t *frame = json_object_get(event->params, "frame"), *world = json_object_get(event->params, "context");
+    if (devtools_event_is(event, "Page.frameNavigated") && message_says(frame, "id", tab->id)) {
+        sitting->documents++;
+        g_free(sitting->unreachable);
+        sitting->unreachable = g_strdup(json_text_at(frame, "unreachableUrl"));
+    } else if (devtools_event_is(event, "Runtime.executionContextCreated") && message_says(world, "name", WORLD) &&
+               message_says(json_object_get(world, "auxData"), "frameId", tab->id)) {
+        sitting->world = json_integer_value(json_object_get(world, "id"));
+    } else if (devtools_event_is(event, "Target.attachedToTarget") &&
+               message_says(json_object_get(event->params, "targetInfo"), "type", "iframe")) {
+        devtools_post(tab->devtools, message_text(event->params, "sessionId"), "Page.addScriptToEvaluateOnNewDocument",
+                      motion_script());
+    }
+}
+
+bool sitting_resize(Sitting *sitting, int height, GError **error)
+{
+    return tab_run(sitting->tab, "Emulation.setDeviceMetricsOverride",
+                   json_pack("{si si si sb}", "width", sitting->tab->options->width, "height", height,
+                             "deviceScaleFactor", 1, "mobile", sitting->options->phone),
+                   error);
+}
+
+static bool emulate(Sitting *sitting, GError **error)
+{
+    Tab *tab = sitting->tab;
+    if (sitting->options->phone &&
+        (!sitting_resize(sitting, tab->options->height, error) ||
+         !tab_run(tab, "Emulation.setTouchEmulationEnabled", json_pack("{sb}", "enabled", true), error)))
+        return false;
+    return tab_run(tab, "Emulation.setScrollbarsHidden", json_pack("{sb}", "hidden", true), error) &&
+           tab_run(tab, "Emulation.setFocusEmulationEnabled", json_pack("{sb}", "enabled", true), error) &&
+           tab_run(tab, "Emulation.setEmulatedMedia",
+                   json_pack("{s[{ss ss}]}", "features", "name", "prefers-reduced-motion", "value", "reduce"), error);
+}
+
+/* The clock comes first, so that the environment shifts its pinned date. */
+static bool install_rest(Tab *tab, GError **error)
+{
+    double start_ms = round((double)g_get_real_time() / 1000);
+    tab->context->clock_shift_ms = tab->options->clock_ms - start_ms;
+    g_autofree char *source =
+        g_strdup_printf("if (!(Symbol.for('reprise.rest') in Math)) (%s)((%s)(%.0f), (%s)())", browser_capture_rest_js,
+                        browser_capture_clock_js, start_ms, browser_capture_motion_js);
+    return tab_run(tab, "Page.addScriptToEvaluateOnNewDocument", json_pack("{ss}", "source", source), error) &&
+           environment_install(tab, error);
+}
+
+static bool install_world(Sitting *sitting, GError **error)
+{
+    g_autoptr(json_t) ignored = json_from_text(sitting->tab->options->ignore_lcp);
+    g_autoptr(json_t) setting = json_pack("{s[] si}", "masks", "screens", CAPTURE_SCREENS_MAX);
+    for (const char *const *mask = sitting->options->masks; mask && *mask; mask++)
+        json_array_append_new(json_object_get(setting, "masks"), json_from_text(*mask));
+    g_autofree char *observe = tab_call_text(browser_observe_js, ignored);
+    g_autofree char *view = tab_call_text(browser_capture_view_js, setting);
+    g_autofree char *source =
+        g_strdup_printf("%s; var view = %s, facts = (%s)(view, {elements: %d, lines: %d, list: %d})", observe, view,
+                        browser_capture_facts_js, CAPTURE_ELEMENTS_MAX, CAPTURE_LINES_MAX, CAPTURE_LIST_MAX);
+    return tab_run(sitting->tab, "Page.addScriptToEvaluateOnNewDocument",
+                   json_pack("{ss ss}", "source", source, "worldName", WORLD), error);
+}
+
+Sitting *sitting_open(Tab *tab, const CaptureOptions *options, Capture *capture, GError **error)
+{
+    const LoadOptions *load = tab->options;
+    g_autoptr(Sitting) sitting = g_new(Sitting, 1);
+    *sitting = (Sitting){
+        .tab = tab, .options = options, .capture = capture, .load = load_new(), .traffic = traffic_new(tab->id)};
+    sitting->requests = requests_new(sitting->load, tab->id, false);
+    devtools_listen(tab->devtools, on_event, sitting);
+    if (!tab_watch_network(tab, error) || !emulate(sitting, error) || !install_rest(tab, error) ||
+        !install_world(sitting, error) || !tab_run(tab, "Runtime.enable", NULL, error))
+        return NULL;
+    if (load->before_navigation)
+        load->before_navigation(load->data, true);
+    sitting->deadline_ms = devtools_now_ms() + tab_timeout_ms(tab);
+    return tab_navigate(tab, load->url, error) ? g_steal_pointer(&sitting) : NULL;
+}
+
+void sitting_close(Sitting *sitting)
+{
+    devtools_unlisten(sitting->tab->devtools, sitting);
+    requests_free(sitting->requests);
+    traffic_free(sitting->traffic);
+    load_free(sitting->load);
+    g_free(sitting->unreachable);
+    g_free(sitting);
+}
+
+json_t *sitting_call(Sitting *sitting, const char *method, json_t *params, GError **error)
+{
+    g_autofree char *refusal = NULL;
+    double start_ms = devtools_now_ms();
+    double timeout_ms = fmax(sitting->deadline_ms - start_ms, fmin(ANSWER_MS, tab_timeout_ms(sitting->tab)));
+    DevtoolsCommand command = {sitting->tab->session, method, params, timeout_ms, &refusal};
+    json_t *result = devtools_try(sitting->tab->devtools, command, error);
+    if (refusal && !(error && *error) && devtools_now_ms() >= start_ms + timeout_ms - 1)
+        g_set_error(error, REPRISE_ERROR, ERROR_INVALID_LOAD,
+                    "the page hangs: it did not answer for %.0f s; look for an endless loop", timeout_ms / 1000);
+    return result;
+}
+
+static json_t *evaluate(Sitting *sitting, const char *expression, json_t *world, GError **error)
+{
+    guint documents = sitting->documents;
+    g_autoptr(json_t) result = sitting_call(sitting, "Runtime.evaluate",
+                                            json_pack("{ss so* sb sb}", "expression", expression, "contextId", world,
+                                                      "awaitPromise", true, "returnByValue", true),
+                                            error);
+    const json_t *details = json_object_get(result, "exceptionDetails");
+    if (!result || documents != sitting->documents)
+        return NULL;
+    if (details) {
+        g_autofree char *exception = tab_describe_exception(details);
+        g_set_error(error, REPRISE_ERROR, ERROR_INVALID_LOAD, "the page could not be read: %s", exception);
+        return NULL;
+    }
+    json_t *value = json_object_get(json_object_get(result, "result"), "value");
+    return value ? json_incref(value) : json_null();
+}
+
+json_t *sitting_ask(Sitting *sitting, const char *call, GError **error)
+{
+    return evaluate(sitting, call, json_integer(sitting->world), error);
+}
+
+json_t *sitting_tell(Sitting *sitting, const char *call, GError **error)
+{
+    g_autofree char *expression = g_strconcat("Math[Symbol.for('reprise.rest')].", call, NULL);
+    return evaluate(sitting, expression, NULL, error);
+}
+
+static bool check_reachable(const Sitting *sitting, GError **error)
+{
+    const LoadRequest *page = requests_last_hop(sitting->requests->page);
+    return !sitting->unreachable ||
+           navigation_fail(sitting->unreachable, page && page->failure ? page->failure : "it failed", error);
+}
+
+/* What the page is still doing: "" for nothing, NULL on failure. The caller frees it. */
+static char *step(Sitting *sitting, bool brief, double start_ms, GError **error)
+{
+    double now_ms = devtools_now_ms(), active_ms = traffic_active_ms(sitting->traffic);
+    const char *holder = traffic_holder(sitting->traffic, now_ms);
+    if (holder || !sitting->documents) {
+        g_autofree char *url = url_for_message(holder ? holder : sitting->tab->options->url);
+        g_autofree char *printable = log_printable(url);
+        return devtools_wait(sitting->tab->devtools, STEP_MS, error)
+                   ? g_strdup_printf("%.200s is still loading", printable)
+                   : NULL;
+    }
+    bool impatient = now_ms > fmax(start_ms, traffic_news_ms(sitting->traffic)) + RESTLESS_MS;
+    g_autofree char *call =
+        g_strdup_printf("step({networkQuietMs: %.0f, brief: %d, impatient: %d})", now_ms - active_ms, brief, impatient);
+    g_autoptr(json_t) doing = sitting_tell(sitting, call, error);
+    if (!json_is_string(doing))
+        return NULL;
+    bool has_asked = traffic_active_ms(sitting->traffic) > active_ms;
+    return g_strdup(has_asked ? "it keeps making requests" : json_string_value(doing));
+}
+
+bool sitting_rest(Sitting *sitting, bool brief, GError **error)
+{
+    double start_ms = devtools_now_ms();
+    while (!sitting->capture->unsettled) {
+        g_autofree char *doing = step(sitting, brief, start_ms, error);
+        if (!doing || !check_reachable(sitting, error))
+            return false;
+        if (!*doing)
+            break;
+        if (devtools_now_ms() >= sitting->deadline_ms)
+            sitting->capture->unsettled = g_steal_pointer(&doing);
+    }
+    return true;
+}
