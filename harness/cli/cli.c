@@ -14,8 +14,8 @@ const Command *const commands[] = {
     /* Archives */
     &inspect_command, &edit_command, &pack_command, &import_command, &export_command,
     /* The lab */
-    &scan_command, &measure_command, &baseline_command, &verdict_command, &target_command, &status_command,
-    &coverage_command, &profile_command, &graph_command, &what_if_command, &cut_command, &why_command,
+    &scan_command, &measure_command, &baseline_command, &parity_command, &verdict_command, &target_command,
+    &status_command, &coverage_command, &profile_command, &graph_command, &what_if_command, &cut_command, &why_command,
     &graph_diff_command,
     /* Its demo app */
     &gen_command, &build_command, &defer_command, &undefer_command, NULL};

@@ -27,6 +27,8 @@ static void show_keep(Text *text, const Measurement *measurement)
     g_autofree char *fault = keep_fault(result);
     if (json_is_true(keep))
         text_add(text, TONE_GOOD, "This change is a keeper");
+    else if (json_is_object(json_object_get(result, "overruled")))
+        text_add(text, TONE_BAD, "NOT a keeper");
     else if (is_probe)
         text_add(text, TONE_DOUBTFUL, "Only a probe");
     else if (measurement->beside == BESIDE_PAIRED)
@@ -109,8 +111,9 @@ void lab_checklist_text(Text *text, const json_t *list, bool is_brief)
     if (json_is_true(json_object_get(list, "done")))
         text_line(text, TONE_GOOD, "Done: every check is clear. What they cannot see:");
     else
-        text_line(text, TONE_STRONG, "Not finished: %g OPEN, %g UNKNOWN, %g clear.", json_number_at(list, "open", 0),
-                  json_number_at(list, "unknown", 0), json_number_at(list, "clear", 0));
+        text_line(text, TONE_STRONG, "Not finished: %g OPEN, %g UNKNOWN, %g PENDING, %g clear.",
+                  json_number_at(list, "open", 0), json_number_at(list, "unknown", 0),
+                  json_number_at(list, "pending", 0), json_number_at(list, "clear", 0));
     for (size_t i = 0; i < json_array_size(spots); i++)
         text_line(text, TONE_PLAIN, "  %s", json_string_value(json_array_get(spots, i)));
     if (json_text_at(list, "instruction"))
