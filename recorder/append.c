@@ -77,7 +77,7 @@ static const char *landing_of(const Archive *archive)
 static Load *load_html(Browser *browser, const LoadOptions *options, const void *origin, GError **error)
 {
     g_autoptr(Load) load = observed_load_page(browser, options, NULL, error);
-    if (!load || has_type(capture_page(load), "html"))
+    if (!load || has_type(capture_document(load), "html"))
         return g_steal_pointer(&load);
     fail_call(options->url, origin, error);
     return NULL;
@@ -130,7 +130,7 @@ static Additions *append(const RecordOptions *options, Archive *archive, Build *
 
     log_progress("Writing the archive");
     Assembly assembly = {&options->load, &observed->capture,
-                         writer,         capture_page(observed->capture.bodies) ? build : NULL,
+                         writer,         capture_document(observed->capture.bodies) ? build : NULL,
                          NULL,           archive};
     if (!assemble_archive(extra, &assembly, error) || !check_landing(archive, extra, error))
         return NULL;

@@ -76,7 +76,7 @@ static bool add_build(Archive *archive, Build *build, const Load *load, Secrets 
             spare_bytes(secrets, request->body);
         }
     }
-    g_autoptr(GBytes) document = capture_page(load) ? build_read_document(build, archive, load) : NULL;
+    g_autoptr(GBytes) document = capture_document(load) ? build_read_document(build, archive, load) : NULL;
     if (!document)
         return true;
     spare_bytes(secrets, document);

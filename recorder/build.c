@@ -298,7 +298,7 @@ static const char *document_under(const Build *build, const char *mount, const c
 GBytes *build_read_document(const Build *build, const Archive *archive, const Load *load)
 {
     /* The URL that the server saw; the page may have changed its address since. */
-    const LoadRequest *page = capture_page(load);
+    const LoadRequest *page = capture_document(load);
     const char *file = build_path_of(build, page);
     for (guint i = 0; !file && i < archive->mounts->len; i++)
         file = document_under(build, archive->mounts->pdata[i], page->url);

@@ -57,7 +57,7 @@ bool capture_is_event_stream(const LoadRequest *request)
     return type && g_ascii_strncasecmp(type, wanted, sizeof wanted - 1) == 0;
 }
 
-const LoadRequest *capture_page(const Load *load)
+const LoadRequest *capture_document(const Load *load)
 {
     for (guint i = 0; i < load->requests->len; i++) {
         const LoadRequest *request = load->requests->pdata[i];

@@ -38,7 +38,7 @@ const char *capture_header(const LoadRequest *request, const char *name);
 bool capture_is_event_stream(const LoadRequest *request);
 
 /* The request with is_page; NULL if there is none. */
-const LoadRequest *capture_page(const Load *load);
+const LoadRequest *capture_document(const Load *load);
 
 /* The origin of the page and a '/'. The caller frees it. */
 char *capture_root(const Load *load);

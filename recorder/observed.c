@@ -23,7 +23,7 @@ bool observed_check_status(const LoadRequest *request, GError **error)
 
 static bool check_page(const Load *load, GError **error)
 {
-    const LoadRequest *page = capture_page(load);
+    const LoadRequest *page = capture_document(load);
     g_autofree char *host = load->final_url ? url_host(load->final_url) : NULL;
     if (!page || !host)
         return error_set(error, "the page did not end on an http or https document; check the URL");
@@ -50,7 +50,7 @@ static bool must_repeat(Observed *observed, const Load *load, bool is_last_attem
 
 static void log_run(const Load *load, int run, int runs)
 {
-    if (capture_page(load))
+    if (capture_document(load))
         log_line("Timing run %d of %d: LCP %.0f ms, %u requests", run, runs, load->lcp_ms, load->requests->len);
 }
 

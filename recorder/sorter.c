@@ -286,7 +286,7 @@ static void learn_places(Places *places, const SiteState *earlier)
 
 void sorter_run(const Sorted *sorted, const Capture *capture, const LoadOptions *given, const SiteState *earlier)
 {
-    g_autoptr(Traffic) traffic = traffic_new(capture);
+    g_autoptr(Traffic) traffic = traffic_of_capture(capture);
     g_autoptr(Places) places = places_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Sorter sorter = {sorted, traffic, places, seen, .key = ""};

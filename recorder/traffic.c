@@ -95,7 +95,7 @@ static GHashTable *set_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-Traffic *traffic_new(const Capture *capture)
+Traffic *traffic_of_capture(const Capture *capture)
 {
     const Load *bodies = capture->bodies;
     Traffic *traffic = g_new(Traffic, 1);
@@ -114,7 +114,7 @@ Traffic *traffic_new(const Capture *capture)
     return traffic;
 }
 
-void traffic_free(Traffic *traffic)
+void traffic_release(Traffic *traffic)
 {
     g_string_free(traffic->origins, TRUE);
     g_free(traffic->page);

@@ -5,9 +5,9 @@
 
 typedef struct Traffic Traffic;
 
-Traffic *traffic_new(const Capture *capture);
-void traffic_free(Traffic *traffic);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Traffic, traffic_free)
+Traffic *traffic_of_capture(const Capture *capture);
+void traffic_release(Traffic *traffic);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Traffic, traffic_release)
 
 /* Whether `value` is part of an origin that the page asked, or a URL or path that it asked, or a folder of one. */
 bool traffic_has_address(const Traffic *traffic, const char *value);

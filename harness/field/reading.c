@@ -83,7 +83,7 @@ Sample *reading_sample(Redactor *redactor, const char *gate, const Load *load, G
     redactor_add_items(redactor, load->state_before);
     redactor_add_items(redactor, load->state_after);
     const LoadRequest *named = gate_find(redactor, gate, load);
-    if (!check_status(redactor, capture_page(load), error) || !check_status(redactor, named, error))
+    if (!check_status(redactor, capture_document(load), error) || !check_status(redactor, named, error))
         return NULL;
     g_autoptr(Archive) how = archive_new();
     how->gate = g_strdup(named ? named->url : gate);
