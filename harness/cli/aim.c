@@ -350,3 +350,15 @@ bool aim_cut(const Arguments *arguments, const Target *target, Cut *cut, GError 
            error_set(error,
                      "--cut gate needs a gate; give an --archive that was recorded with --gate, or another --cut");
 }
+
+Scope aim_scope(const Arguments *arguments)
+{
+    return (Scope){arguments_texts(arguments, FLAG_PAGES), arguments_texts(arguments, FLAG_MASK),
+                   arguments_texts(arguments, FLAG_VIEWPORT)};
+}
+
+Status aim_judge_parity(const json_t *result)
+{
+    ParityState state = parity_state(result);
+    return state == PARITY_CLEAR ? STATUS_DONE : state == PARITY_DIFFERS ? STATUS_FAILED : STATUS_ERROR;
+}

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "browser/cut.h"
-#include "harness/cli/arguments.h"
+#include "harness/cli/command.h"
 #include "harness/lab/target.h"
+#include "harness/parity/run.h"
 
 /* Which target: every lab command takes these. */
 #define AIM_FLAGS FLAG_APP, FLAG_LAB_DIST, FLAG_ARCHIVE, FLAG_NO_ARCHIVE, FLAG_PAGE, FLAG_ENTRY
@@ -28,3 +29,9 @@ Target *aim_target_at(const Arguments *arguments, const char *app, const char *d
 
 /* Reads --cut, and refuses one that this target's loads do not have. */
 bool aim_cut(const Arguments *arguments, const Target *target, Cut *cut, GError **error);
+
+/* --pages, --mask and --viewport, borrowed from `arguments`. */
+Scope aim_scope(const Arguments *arguments);
+
+/* What --exit-code makes of a result of parity_run. */
+Status aim_judge_parity(const json_t *result);

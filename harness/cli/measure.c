@@ -10,6 +10,8 @@
 #include "harness/lab/check.h"
 #include "harness/lab/checklist.h"
 #include "harness/lab/guard.h"
+#include "harness/lab/original.h"
+#include "harness/parity/state_text.h"
 #include "harness/profile/profile.h"
 #include "harness/report/lab.h"
 #include "harness/report/next.h"
@@ -44,7 +46,30 @@ static bool read_options(const Arguments *arguments, MeasurementOptions *options
 static Status judge(const Measurement *measurement)
 {
     Status status = command_judge(measurement->replay);
-    return guard_failure(json_object_get(measurement->result, "guard")) ? MAX(status, STATUS_FAILED) : status;
+    const json_t *result = measurement->result, *report = json_object_get(result, "parity");
+    if (json_is_object(report))
+        status = MAX(status, aim_judge_parity(report));
+    return guard_failure(json_object_get(result, "guard")) || keep_differs(result) ? MAX(status, STATUS_FAILED)
+                                                                                   : status;
+}
+
+/* The numbers outlast a check that fails. */
+static bool take(Measurement *measurement, const Arguments *arguments, bool is_scan, GError **error)
+{
+    g_autoptr(ParityStanding) standing = standing_read(measurement->target, error);
+    Inspection inspection = {
+        .scope = aim_scope(arguments), .label = measurement->options.label, .against = measurement->options.against};
+    if (!standing)
+        return false;
+    bool compares = arguments_has(arguments, FLAG_PARITY) ||
+                    (is_scan && standing->is_recovering && standing->logbook.checks_each_tweak && !inspection.against);
+    if (!inspection_check(standing, &inspection, compares, error) || !measurement_take(measurement, error))
+        return false;
+    if (original_relate(measurement, standing, inspection, compares, error))
+        return measurement_keep(measurement, error);
+    measurement->options.pin = PIN_NEVER;
+    measurement_keep(measurement, NULL);
+    return false;
 }
 
 static Status run(const Arguments *arguments, PinWish pin, Sequel *sequel, GError **error)
@@ -63,11 +88,12 @@ static Status run(const Arguments *arguments, PinWish pin, Sequel *sequel, GErro
     if (measurement->beside == BESIDE_PAIRED)
         g_ptr_array_add(provenance->dist_digests, g_strdup(measurement->base_digest));
     g_ptr_array_add(provenance->dist_digests, g_strdup(target->digest));
-    if (!measurement_take(measurement, error) || !measurement_keep(measurement, error))
+    if (!take(measurement, arguments, pin == PIN_IF_FIRST, error))
         return STATUS_ERROR;
 
     g_autoptr(Text) text = output_new_text();
     lab_measurement_text(text, measurement);
+    original_print(text, measurement->result);
     const char *step = NULL;
     if (!sequel(measurement, text, &step, error))
         return STATUS_ERROR;
@@ -126,6 +152,7 @@ static bool analyse(const Measurement *measurement, Text *text, const char **ste
     json_object_set_new(measurement->result, "verdict", list);
     text_break(text);
     lab_checklist_text(text, list, true);
+    notices_text(text, list);
     *step = json_text_at(json_object_get(list, "next"), "step");
     return true;
 }
@@ -163,9 +190,10 @@ const Command scan_command = {
             "One step of the loop: timed loads, coverage, a CPU profile and the verdict. The first full scan",
             "pins a copy of the build as the baseline, and later ones load the two in pairs. The target, its",
             "archive and its conditions are remembered. Without an archive the link is 1.6 Mbit/s with a round",
-            "trip of 150 ms, and the CPU is slowed 4x.", NULL},
+            "trip of 150 ms, and the CPU is slowed 4x. End with --parity, which compares every page with the",
+            "original build's.", NULL},
     .examples = (const char *const[]){"reprise scan --app .", "reprise scan --label 'lazy charts'",
                                       "reprise scan --dist ./dist --against ./old --archive /tmp/example", NULL},
-    .flags = (const FlagId[]){MEASURE_FLAGS, FLAG_HELP, FLAG_NONE},
+    .flags = (const FlagId[]){MEASURE_FLAGS, FLAG_PARITY, FLAG_PAGES, FLAG_MASK, FLAG_VIEWPORT, FLAG_HELP, FLAG_NONE},
     .run = run_scan,
 };

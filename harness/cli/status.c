@@ -6,6 +6,7 @@
 #include "harness/cli/output.h"
 #include "harness/demo/demo.h"
 #include "harness/lab/checklist.h"
+#include "harness/parity/state_text.h"
 #include "harness/report/lab.h"
 #include "harness/report/next.h"
 
@@ -38,6 +39,7 @@ static Status show_status(const Arguments *arguments, const Target *target, GErr
     g_autoptr(Text) text = output_new_text();
     lab_target_text(text, target);
     lab_status_text(text, status);
+    standing_text(text, json_object_get(status, "original"));
     json_object_set_new(status, "demoModes", demo_modes(target->app));
     demo_modes_text(text, json_object_get(status, "demoModes"));
     return print(arguments, status, text, error);
@@ -89,7 +91,8 @@ static char *doubt_of(const json_t *last)
     if (json_is_true(json_object_get(last, "probe")))
         return g_strdup("it was measured only once");
     bool was_paired = json_number_at(json_object_get(last, "paintComparison"), "pairs", 0) > 0;
-    return was_paired && !json_is_true(json_object_get(last, "keep"))
+    return (was_paired || json_is_object(json_object_get(last, "overruled"))) &&
+                   !json_is_true(json_object_get(last, "keep"))
                ? g_strconcat("it is not a keeper: ", reason, NULL)
                : NULL;
 }
@@ -100,6 +103,13 @@ static Status run_baseline(const Arguments *arguments, GError **error)
     g_auto(Saved) last = {0};
     if (!target || !target_read(target, MEASUREMENT_FILE, &last, error))
         return STATUS_ERROR;
+    g_autoptr(ParityStanding) standing = standing_read(target, error);
+    if (!standing ||
+        (standing->state == CHECK_OPEN &&
+         !error_set(error, "%s; mend that, or if it is meant, see: reprise parity recover", standing->summary)))
+        return STATUS_ERROR;
+    g_autoptr(json_t) original = standing_to_json(standing);
+    keep_review(last.json, original);
     g_autofree char *fault = arguments_has(arguments, FLAG_PIN_ANYWAY) ? NULL : keep_fault(last.json);
     if (!check_pinnable(&last, fault, error) || !baseline_pin(target, last.json, error))
         return STATUS_ERROR;
@@ -124,6 +134,7 @@ static Status run_verdict(const Arguments *arguments, GError **error)
         return STATUS_ERROR;
     g_autoptr(Text) text = output_new_text();
     lab_checklist_text(text, list, false);
+    notices_text(text, list);
     return print(arguments, list, text, error);
 }
 
@@ -160,7 +171,8 @@ const Command baseline_command = {
     .about =
         (const char *const[]){
             "Keeps a copy of the build, with which each later scan is compared. It refuses a build that has",
-            "changed since it was measured, a --quick probe, and without --force a build that seems broken.", NULL},
+            "changed since it was measured, a --quick probe, one that is known to render differently from the",
+            "original, and without --force a build that seems broken.", NULL},
     .examples = (const char *const[]){"reprise baseline", NULL},
     .flags = (const FlagId[]){AIM_FLAGS, FLAG_PIN_ANYWAY, FLAG_JSON, FLAG_HELP, FLAG_NONE},
     .run = run_baseline,
@@ -168,13 +180,14 @@ const Command baseline_command = {
 
 const Command verdict_command = {
     .name = "verdict",
-    .summary = "list the leads that are open, clear or unknown",
+    .summary = "list the leads that are open, clear, unknown or pending",
     .usage = "[FLAG...]",
     .about =
         (const char *const[]){
             "Gathers the checks of the last timing, coverage and profile, and those of the module graph. A",
             "result for another build, or for other conditions, is stale. It says done only if every check is",
-            "clear. It loads nothing.", NULL},
+            "clear, and parity is PENDING until this build has been compared with the original. It loads nothing.",
+            NULL},
     .examples = (const char *const[]){"reprise verdict", "reprise verdict --json", NULL},
     .flags = (const FlagId[]){AIM_FLAGS, FLAG_JSON, FLAG_HELP, FLAG_NONE},
     .run = run_verdict,

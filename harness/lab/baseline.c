@@ -9,7 +9,6 @@
 #include <stdio.h>
 
 #define COPY_NAME "^baseline-[0-9a-f]{8}\\z"
-#define BUILD "build"
 
 void baseline_clear(Baseline *baseline)
 {
@@ -33,7 +32,7 @@ bool baseline_read(const Target *target, Baseline *baseline, GError **error)
     if (!copy || !g_regex_match_simple(COPY_NAME, copy, 0, 0) || !baseline->digest || !json_is_object(conditions))
         return store_damaged(path, "it does not say what was pinned", error);
     baseline->folder = target_path(target, copy);
-    baseline->build = g_build_filename(baseline->folder, BUILD, NULL);
+    baseline->build = g_build_filename(baseline->folder, BASELINE_BUILD, NULL);
     baseline->incomparable = target_other_conditions(target, conditions);
     return true;
 }
@@ -48,13 +47,19 @@ bool baseline_check_copy(const Baseline *baseline, GError **error)
                      baseline->build);
 }
 
-static bool copy_build(const Target *target, const char *folder, const char *measured_digest, GError **error)
+Staging *baseline_copy(const Target *target, const char *digest, const char *cure, GError **error)
 {
-    g_autofree char *build = g_build_filename(folder, BUILD, NULL);
+    g_autoptr(Staging) staging = staging_new(target->folder);
+    if (!staging) {
+        error_set(error, "cannot copy the build to %s: %s; make room", target->folder, g_strerror(errno));
+        return NULL;
+    }
+    g_autofree char *build = g_build_filename(staging->path, BASELINE_BUILD, NULL);
     g_autoptr(BuildFiles) files = provenance_files(target->dist, error);
-    g_autofree char *digest = files && build_files_copy(files, build, error) ? provenance_digest(build, error) : NULL;
-    return digest && (g_strcmp0(digest, measured_digest) == 0 ||
-                      error_set(error, "the build has changed since it was measured; run: reprise scan --pin"));
+    g_autofree char *copied = files && build_files_copy(files, build, error) ? provenance_digest(build, error) : NULL;
+    bool is_same = copied && (g_strcmp0(copied, digest) == 0 ||
+                              error_set(error, "the build has changed since it was measured; %s", cure));
+    return is_same ? g_steal_pointer(&staging) : NULL;
 }
 
 static void remove_other_copies(const Target *target, const char *pinned)
@@ -89,12 +94,9 @@ bool baseline_pin(const Target *target, const json_t *measured, GError **error)
     static const char *const kept[] = {"label", "runs", "metrics", "samples", "machine"};
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
         json_object_set(json, kept[i], json_object_get(measured, kept[i]));
-    g_autoptr(Staging) staging = staging_new(target->folder);
-    if (!staging)
-        return error_set(error, "cannot copy the build to %s: %s; make room", target->folder, g_strerror(errno));
-    if (!target_remember(target, error) ||
-        !copy_build(target, staging->path, json_text_at(measured, "digest"), error) ||
-        !graph_copy(target, staging->path, error))
+    g_autoptr(Staging) staging =
+        baseline_copy(target, json_text_at(measured, "digest"), "run: reprise scan --pin", error);
+    if (!staging || !target_remember(target, error) || !graph_copy(target, staging->path, error))
         return false;
     if (rename(staging->path, folder) != 0)
         return error_set(error, "cannot make %s: %s; make room", folder, g_strerror(errno));

@@ -5,9 +5,11 @@
  */
 #pragma once
 
+#include "archives/staging.h"
 #include "harness/lab/target.h"
 
 #define BASELINE_FILE "baseline.json"
+#define BASELINE_BUILD "build"
 
 /* It owns all that it points to. Without a baseline, all is NULL. */
 typedef struct {
@@ -25,6 +27,10 @@ bool baseline_read(const Target *target, Baseline *baseline, GError **error);
 
 /* That the copy is still the build that was pinned. */
 bool baseline_check_copy(const Baseline *baseline, GError **error);
+
+/* A folder in the target's own, to be renamed into place, whose BASELINE_BUILD is a copy of the dist. It fails, with
+ * `cure`, if that copy is not the build with `digest`. */
+Staging *baseline_copy(const Target *target, const char *digest, const char *cure, GError **error);
 
 /* Pins the build of `measured`, a runtime-metrics.json of this target, or fails and leaves the old baseline as it was.
  * It fails if the dist is no longer that build. The caller holds the target's lock. */

@@ -2,7 +2,7 @@
 
 const char *check_state_name(CheckState state)
 {
-    static const char *const names[CHECK_STATE_COUNT] = {"OPEN", "clear", "UNKNOWN"};
+    static const char *const names[CHECK_STATE_COUNT] = {"OPEN", "clear", "UNKNOWN", "PENDING"};
     return names[state];
 }
 
@@ -29,7 +29,7 @@ CheckState check_state(const json_t *check)
 
 void check_print(Text *text, const json_t *result)
 {
-    static const Tone tones[CHECK_STATE_COUNT] = {TONE_BAD, TONE_GOOD, TONE_DOUBTFUL};
+    static const Tone tones[CHECK_STATE_COUNT] = {TONE_BAD, TONE_GOOD, TONE_DOUBTFUL, TONE_DOUBTFUL};
     size_t i;
     const json_t *check;
     json_array_foreach(json_object_get(result, "checks"), i, check)

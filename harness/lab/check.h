@@ -4,10 +4,11 @@
 #include "base/json.h"
 #include "harness/report/text.h"
 
-/* UNKNOWN is for a question that could not be answered. It is never a guess at one of the others. */
-typedef enum { CHECK_OPEN, CHECK_CLEAR, CHECK_UNKNOWN, CHECK_STATE_COUNT } CheckState;
+/* UNKNOWN is for a question that could not be answered. It is never a guess at one of the others. PENDING is
+ * for one that is asked once, at the end. */
+typedef enum { CHECK_OPEN, CHECK_CLEAR, CHECK_UNKNOWN, CHECK_PENDING, CHECK_STATE_COUNT } CheckState;
 
-/* "OPEN", "clear" or "UNKNOWN". */
+/* "OPEN", "clear", "UNKNOWN" or "PENDING". */
 const char *check_state_name(CheckState state);
 
 /* Appends to the `checks` of `result`, which it makes if need be. `id` is like "cold-bytes". `next` is what to run or

@@ -3,6 +3,7 @@
 #include "harness/graph/lead.h"
 #include "harness/lab/check.h"
 #include "harness/lab/measurement.h"
+#include "harness/parity/standing.h"
 
 static const char instruction[] =
     "Copy this checklist into your summary. If you stop here, say for each OPEN lead what you tried, or why it must "
@@ -12,7 +13,7 @@ static const char *const blind_spots[] = {
     "one cold load of one page, at one viewport, with no interaction",
     "code that runs before the paint counts as needed, though the first screen may not need it",
     "the size and format of images and fonts, the server's time, and caching are not judged",
-    "the guard does not compare what is rendered, and tries no feature",
+    "parity sees its pages only as they load: no feature is tried",
 };
 
 static void add_unknown(json_t *list, const char *signal, const char *cure, const char *what, const char *why)
@@ -39,18 +40,20 @@ void checklist_add(json_t *list, const char *signal, const json_t *result, const
 }
 
 /* No lead is worth following until the timing is sound, and of the real page. The timing's own leads only point to the
- * other signals, so they come after those. */
+ * other signals, so they come after those. Parity is for the end, unless it has found a difference. */
 static int urgency(const json_t *check)
 {
     static const char *const grounds[] = {"timing", "guard", "regression", "answers", NULL};
     const char *id = json_text_at(check, "id");
     if (check_state(check) == CHECK_CLEAR || !json_text_at(check, "next"))
         return 0;
+    if (json_is_true(json_object_get(check, "recovering")))
+        return 6;
     if (id && g_strv_contains(grounds, id))
-        return 4;
-    if (check_state(check) == CHECK_UNKNOWN)
-        return 1;
-    return g_strcmp0(json_text_at(check, "signal"), "timing") == 0 ? 2 : 3;
+        return 5;
+    if (check_state(check) != CHECK_OPEN)
+        return check_state(check) == CHECK_PENDING ? 1 : 2;
+    return g_strcmp0(json_text_at(check, "signal"), "timing") == 0 ? 3 : 4;
 }
 
 static const char *next_step(const json_t *checks)
@@ -69,14 +72,19 @@ void checklist_conclude(json_t *list)
     for (size_t i = 0; i < json_array_size(checks); i++)
         counts[check_state(json_array_get(checks, i))]++;
     bool is_done = counts[CHECK_CLEAR] > 0 && (size_t)counts[CHECK_CLEAR] == json_array_size(checks);
-    const char *state = is_done ? "done" : counts[CHECK_OPEN] ? "open" : "unknown", *step = next_step(checks);
+    const char *state = is_done                                           ? "done"
+                        : counts[CHECK_OPEN]                              ? "open"
+                        : counts[CHECK_UNKNOWN] || !counts[CHECK_PENDING] ? "unknown"
+                                                                          : "pending";
+    const char *step = next_step(checks);
     json_t *spots = json_array();
     for (size_t i = 0; is_done && i < G_N_ELEMENTS(blind_spots); i++)
         json_array_append_new(spots, json_string(blind_spots[i]));
-    json_object_update_new(
-        list, json_pack("{ss sb si si si ss? so s{ss*}}", "state", state, "done", is_done, "open", counts[CHECK_OPEN],
-                        "clear", counts[CHECK_CLEAR], "unknown", counts[CHECK_UNKNOWN], "instruction",
-                        counts[CHECK_OPEN] ? instruction : NULL, "blindSpots", spots, "next", "step", step));
+    json_object_update_new(list, json_pack("{ss sb si si si si ss? so s{ss*}}", "state", state, "done", is_done, "open",
+                                           counts[CHECK_OPEN], "clear", counts[CHECK_CLEAR], "unknown",
+                                           counts[CHECK_UNKNOWN], "pending", counts[CHECK_PENDING], "instruction",
+                                           counts[CHECK_OPEN] ? instruction : NULL, "blindSpots", spots, "next", "step",
+                                           step));
 }
 
 static bool add_timing(json_t *list, const Target *target, GError **error)
@@ -113,6 +121,21 @@ static bool add_saved(json_t *list, const Target *target, const char *signal, co
     return true;
 }
 
+static bool add_parity(json_t *list, const Target *target, GError **error)
+{
+    g_autoptr(ParityStanding) standing = standing_read(target, error);
+    if (!standing)
+        return false;
+    g_autoptr(json_t) own = json_object(), json = standing_to_json(standing);
+    check_add(own, "parity", standing->state, standing_next(standing), "%s%s",
+              standing->is_recovering ? "recover mode: " : "", standing->summary);
+    json_object_set(json_array_get(json_object_get(own, "checks"), 0), "recovering",
+                    json_object_get(json, "recovering"));
+    checklist_add(list, "parity", own, NULL, NULL);
+    json_object_set(list, "notices", json_object_get(json, "notices"));
+    return true;
+}
+
 json_t *checklist_gather(const Target *target, const json_t *failures, GError **error)
 {
     g_autoptr(json_t) list = json_pack("{so}", "dist", json_from_text(target->dist));
@@ -121,6 +144,8 @@ json_t *checklist_gather(const Target *target, const json_t *failures, GError **
         return NULL;
     g_autoptr(json_t) graph = graph_lead(target);
     checklist_add(list, "graph", graph, NULL, "reprise graph");
+    if (!add_parity(list, target, error))
+        return NULL;
     checklist_conclude(list);
     return g_steal_pointer(&list);
 }

@@ -3,10 +3,10 @@
 
 #include "harness/lab/target.h"
 
-/* `state` ("done", "open" or "unknown"), `done`, the counts, `checks`, each with its `signal`, `next`, and either
- * `instruction` or `blindSpots`. The caller owns it. It fails only on a file that is damaged, or of a later version. A
- * scan gives `failures`, from the name of each signal that it could not take to the cause, and then such a file of
- * coverage or a profile is only one more of these. Others give NULL. */
+/* `state` ("done", "open", "unknown" or "pending"), `done`, the counts, `checks`, each with its `signal`, `notices`,
+ * `next`, and either `instruction` or `blindSpots`. The caller owns it. It fails only on a file that is damaged, or of
+ * a later version. A scan gives `failures`, from the name of each signal that it could not take to the cause, and then
+ * such a file of coverage or a profile is only one more of these. Others give NULL. */
 json_t *checklist_gather(const Target *target, const json_t *failures, GError **error);
 
 /* Below are its parts. This adds to the checks of `list` those of one signal's `result`, or a single UNKNOWN if that is

@@ -1,6 +1,8 @@
 #include "harness/lab/keep.h"
 
 #include "harness/lab/guard.h"
+#include "harness/parity/run.h"
+#include "harness/parity/standing.h"
 #include "harness/report/trial.h"
 
 #include <math.h>
@@ -103,6 +105,29 @@ void keep_add(json_t *result, const Trial *trial, Beside beside)
     json_object_set_new(result, "probe", json_boolean(is_probe));
     json_object_set_new(result, "keep", is_compared ? json_boolean(is_keeper) : json_null());
     json_object_set_new(result, "keepReason", json_from_text(fault ? fault : reason_of(variant, beside, is_probe)));
+}
+
+bool keep_differs(const json_t *result)
+{
+    const json_t *report = json_object_get(result, "parity");
+    return parity_state(json_object_get(result, "original")) == PARITY_DIFFERS ||
+           (json_text_at(report, "against") && parity_state(report) == PARITY_DIFFERS);
+}
+
+void keep_review(json_t *result, json_t *original)
+{
+    if (!result)
+        return;
+    g_autoptr(json_t) by_times = json_incref(json_object_get(result, "overruled"));
+    json_object_update(result, by_times);
+    json_object_set_new(result, "overruled", json_null());
+    json_object_set(result, "original", original);
+    g_autofree char *objection = standing_objection(original);
+    if (objection || keep_differs(result))
+        json_object_update_new(
+            result, json_pack("{s{sO? sO?} sb ss}", "overruled", "keep", json_object_get(result, "keep"), "keepReason",
+                              json_object_get(result, "keepReason"), "keep", false, "keepReason",
+                              objection ? objection : "it renders differently from the build of --against"));
 }
 
 bool keep_regressed(const json_t *result)

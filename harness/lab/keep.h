@@ -17,5 +17,12 @@ json_t *keep_delta(const json_t *previous_metrics, const json_t *metrics);
 /* Why the build of that result is not fit to be a baseline; NULL if it is. The caller frees it. */
 char *keep_fault(const json_t *result);
 
+/* Gives `result`, which may be NULL, its `original`, from standing_to_json. While that or its `parity` speaks against
+ * the build, `keep` is false, and `overruled` holds what the times alone said; once neither does, they count again. */
+void keep_review(json_t *result, json_t *original);
+
+/* Whether these two show that it renders differently. */
+bool keep_differs(const json_t *result);
+
 /* Whether its pairs showed a paint to be later. */
 bool keep_regressed(const json_t *result);

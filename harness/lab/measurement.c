@@ -242,7 +242,7 @@ static bool should_pin(const Measurement *measurement, char **note)
     if (!is_asked &&
         (measurement->options.pin == PIN_NEVER || measurement->baseline.json || measurement->options.against))
         return false;
-    g_autofree char *fault = keep_fault(result);
+    g_autofree char *fault = keep_differs(result) ? g_strdup("it renders differently") : keep_fault(result);
     if (fault)
         *note = g_strdup_printf("Not pinned, as %s", fault);
     else if (is_probe)
@@ -282,6 +282,10 @@ char *measurement_next(const Measurement *measurement)
     }
     if (json_is_true(json_object_get(result, "pinned")))
         return NULL;
+    if (keep_differs(result))
+        return g_strdup_printf("Mend or revert the change, build, and run: %s --parity", again->str);
+    if (json_is_true(json_object_get(json_object_get(result, "original"), "recovering")))
+        return g_strdup("reprise parity");
     if (guard_failure(json_object_get(result, "guard")))
         return g_strdup("Mend the page or revert the change; if it is meant so, run: reprise baseline --force");
     if (!trial_is_valid(trial))

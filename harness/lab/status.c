@@ -1,6 +1,7 @@
 #include "harness/lab/status.h"
 
 #include "harness/lab/measurement.h"
+#include "harness/parity/standing.h"
 
 json_t *status_of_target(const Target *target)
 {
@@ -46,7 +47,12 @@ json_t *status_gather(const Target *target, GError **error)
     g_auto(Baseline) baseline = {0};
     if (!target_read(target, MEASUREMENT_FILE, &last, error) || !baseline_read(target, &baseline, error))
         return NULL;
-    json_t *json = status_of_target(target);
+    g_autoptr(ParityStanding) standing = standing_read(target, error);
+    if (!standing)
+        return NULL;
+    json_t *json = status_of_target(target), *original = standing_to_json(standing);
+    json_object_set_new(json, "original", original);
+    keep_review(last.stale ? NULL : last.json, original);
     json_object_set_new(json, "last",
                         summarise(last.json, json_pack("{so sO? sO?}", "stale", json_from_text(last.stale), "keep",
                                                        json_object_get(last.json, "keep"), "keepReason",
@@ -56,6 +62,9 @@ json_t *status_gather(const Target *target, GError **error)
         summarise(baseline.json, json_pack("{so so sb}", "build", json_from_text(baseline.build), "incomparable",
                                            json_from_text(baseline.incomparable), "identical",
                                            g_strcmp0(baseline.digest, target->digest) == 0)));
-    json_object_set_new(json, "next", json_pack("{ss}", "step", next_step(target, &last, &baseline)));
+    json_object_set_new(
+        json, "next",
+        json_pack("{ss}", "step",
+                  standing->is_recovering ? standing_next(standing) : next_step(target, &last, &baseline)));
     return json;
 }

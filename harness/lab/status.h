@@ -7,5 +7,6 @@
  * owns it. */
 json_t *status_of_target(const Target *target);
 
-/* The same, with `last`, `baseline` and `next`. It fails only on a file that is damaged, or of a later version. */
+/* The same, with `last`, `baseline`, `original` and `next`. It fails only on a file that is damaged, or of a later
+ * version. */
 json_t *status_gather(const Target *target, GError **error);

@@ -27,6 +27,13 @@ bool store_damaged(const char *path, const char *cause, GError **error)
     return error_set(error, "%s is damaged (%s); move it away, and run the command again", path, cause);
 }
 
+json_t *store_now(void)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *text = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
+    return json_string(text);
+}
+
 static bool parse(const char *path, json_t **json, GError **error)
 {
     struct stat status;

@@ -20,6 +20,9 @@ bool store_check_writable(const char *folder, GError **error);
 /* Adds `schemaVersion` to `json`. Makes the folders, and refuses to replace a file of a later version. */
 bool store_write(const char *path, json_t *json, GError **error);
 
+/* The time, as it is stored. The caller owns it. */
+json_t *store_now(void);
+
 /* Sets the error for a file that is not what it should be. It is false. */
 bool store_damaged(const char *path, const char *cause, GError **error);
 

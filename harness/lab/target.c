@@ -147,9 +147,8 @@ char *target_other_conditions(const Target *target, const json_t *then)
 
 bool target_save(const Target *target, const char *name, json_t *result, GError **error)
 {
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-    g_autofree char *at = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ"), *path = target_path(target, name);
-    json_object_set_new(result, "at", json_string(at));
+    g_autofree char *path = target_path(target, name);
+    json_object_set_new(result, "at", store_now());
     json_object_set_new(result, "dist", json_from_text(target->dist));
     json_object_set_new(result, "digest", json_from_text(target->digest));
     json_t *conditions = target_conditions(target);

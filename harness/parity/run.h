@@ -21,10 +21,11 @@ typedef struct {
 typedef struct {
     const ReplayOptions *options; /* whatever they say, the link is not throttled and the CPU is not slowed */
     const char *original, *current;
-    Scope scope;            /* beside the archive's page, the original's entry pages and the archive's viewport */
-    bool is_exact;          /* `scope.pages` are names of pages.h, and the only pages */
-    const char *folder;     /* each page gets a folder in it */
-    const json_t *timed[2]; /* parity_timed of the original and of the current build; or NULL */
+    Scope scope;   /* beside the archive's page, the original's entry pages and the archive's viewport */
+    bool is_exact; /* `scope.pages` are names of pages.h, and the only pages */
+    const char *const *kept_masks; /* more masks, or NULL; one that is no selector is only noted */
+    const char *folder;            /* each page gets a folder in it */
+    const json_t *timed[2];        /* parity_timed of the original and of the current build; or NULL */
 } ParityJob;
 
 /* Refuses a scope that parity_run would, and starts nothing. */
@@ -40,6 +41,12 @@ typedef enum { PARITY_CLEAR, PARITY_DIFFERS, PARITY_UNKNOWN } ParityState;
 
 /* The `state` of a result or of a page. */
 ParityState parity_state(const json_t *json);
+
+/* Sets the `state` of a result from its pages. */
+void parity_conclude(json_t *result);
+
+/* Such as "/about at 1280x900". The caller frees it. */
+char *parity_page_name(const json_t *page);
 
 /* The pages with their reasons and evidence, and a last line that sums them up. */
 void parity_print(Text *text, const json_t *result);

@@ -21,6 +21,7 @@ struct Stage {
     Site *site;
     uint64_t seed;
     char *problem;
+    ServerLog served; /* only its counts, since stage_end_serving */
 };
 
 static char **to_strv(const GPtrArray *texts)
@@ -36,6 +37,9 @@ static ServerLog *stop_server(Stage *stage)
     ServerLog *log = server_stop(stage->server);
     if (log && log->problem && !stage->problem)
         stage->problem = g_strdup(log->problem);
+    for (Source source = 0; log && source < SOURCE_COUNT; source++)
+        stage->served.answers[source] += log->answers[source];
+    stage->served.dist_code += log ? log->dist_code : 0;
     return log;
 }
 
@@ -161,6 +165,21 @@ void stage_serve(Stage *stage, guint dist)
 {
     stage->site = stage->sites->pdata[dist];
     restart_server(stage, false);
+}
+
+char *stage_end_serving(Stage *stage, bool is_own_page)
+{
+    g_autoptr(ServerLog) log = stop_server(stage);
+    g_autoptr(Load) no_load = load_new();
+    ServerLog served = stage->served;
+    stage->served = (ServerLog){0};
+    if (stage->problem)
+        return g_steal_pointer(&stage->problem);
+    if (is_own_page)
+        return usage_fault(stage->usages->pdata[0], stage->options.document, no_load, &served);
+    return served.answers[SOURCE_DIST] || served.answers[SOURCE_DOCUMENT]
+               ? NULL
+               : g_strdup("no file was served from it, as the recording has all of this page");
 }
 
 static bool add_site(Stage *stage, const char *dist, GError **error)

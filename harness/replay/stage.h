@@ -28,6 +28,10 @@ Load *stage_load(Stage *stage, guint dist, const LoadOptions *how, ServerLog **l
 /* For a client that drives a tab of its own: serves that dist from a cold network, until the next load. */
 void stage_serve(Stage *stage, guint dist);
 
+/* Ends that, and says why the loads since the last call show nothing of the dists: a body could not be read, or none of
+ * their files was used. NULL if they do. `is_own_page`: they were of the archive's page. The caller frees it. */
+char *stage_end_serving(Stage *stage, bool is_own_page);
+
 /* Takes the real credentials out of `*text`, which may be NULL. */
 void stage_mask(const Stage *stage, char **text);
 
