@@ -242,11 +242,11 @@ static void a_part_of_a_picture_survives_a_file(void **state G_GNUC_UNUSED)
         g_autoptr(Image) read = file ? image_decode(file, NULL) : NULL;
         int count = 0;
         EACH_PIXEL(image)
-        if (inside(box, x, y)) {
-            assert_non_null(read);
-            assert_memory_equal(image_pixel(read, x - MAX(box.x, 0), y - MAX(box.y, 0)), image_pixel(image, x, y),
-                                IMAGE_CHANNELS);
-            count++;
+        {
+            count += inside(box, x, y);
+            if (read && inside(box, x, y))
+                assert_memory_equal(image_pixel(read, x - MAX(box.x, 0), y - MAX(box.y, 0)), image_pixel(image, x, y),
+                                    IMAGE_CHANNELS);
         }
         assert_int_equal(read ? read->width * read->height : 0, count);
     }

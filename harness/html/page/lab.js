@@ -3,7 +3,7 @@ import { chunkSizes, coldBytes, ranking, rowName, scriptMap, styleUse } from './
 import { el, guarded, named, section } from './dom.js';
 import { KB, MS, amount, capital, counted, cutName, percentOf } from './format.js';
 import { parityCard, parityPages } from './parity.js';
-import { card, warningList } from './summary.js';
+import { card, noteList, warningList } from './summary.js';
 import { trial } from './trial.js';
 /** @import { Check, Coverage, Discovery, Lab, Pictures, Profile, Result } from './types.js' */
 
@@ -16,8 +16,8 @@ const CHECK_TONES = new Map([
 
 const FINE_MS = { ...MS, decimals: 1 };
 
-/** @param {Check[]} checks */
-function checklist(checks) {
+/** @param {Check[]} checks @param {string[]} notices */
+function checklist(checks, notices = []) {
   const stateOf = (/** @type {Check} */ { state }) => (CHECK_TONES.has(state) ? state : 'UNKNOWN');
   const line = (/** @type {Check} */ check) =>
     el(
@@ -26,7 +26,7 @@ function checklist(checks) {
       el('span', el('b', named(check.id)), ' ', named(check.summary), check.state !== 'clear' && check.next && el('small', named(check.next))),
     );
   const ordered = [...CHECK_TONES.keys()].flatMap((state) => checks.filter((check) => stateOf(check) === state));
-  return section('Checklist', null, el('ul.notes.checks', ordered.map(line)));
+  return section('Checklist', null, el('ul.notes.checks', ordered.map(line)), noteList(notices.map((text) => ({ tag: 'Notice', tone: 'doubtful', text: named(text) }))));
 }
 
 /** @param {Check[]} checks @param {Coverage | null | undefined} coverage */
@@ -45,10 +45,10 @@ function leadCard(checks, coverage) {
 }
 
 /** @param {Lab} lab */
-const keepCard = ({ keep, keepReason = '' }) =>
+const keepCard = ({ keep, keepReason = '', overruled }) =>
   keep != null &&
-  card(keep ? 'good' : 'doubtful', 'Against the baseline', [
-    el('strong', keep ? 'Keep this change.' : 'No gain was shown.'),
+  card(keep ? 'good' : overruled ? 'bad' : 'doubtful', 'Against the baseline', [
+    el('strong', keep ? 'Keep this change.' : overruled ? 'Not a keeper.' : 'No gain was shown.'),
     ' ',
     named(`${capital(keepReason)}.`),
   ]);
@@ -88,6 +88,20 @@ function lateChunks({ lcp }) {
   );
 }
 
+/**
+ * A gain on a page that differs does not look like one.
+ *
+ * @param {Lab & Result} lab
+ */
+function withParityConcern(lab) {
+  if (lab.parity?.state !== 'differs' && lab.original?.state !== 'differs') return lab;
+  const comparisons = Object.entries(lab.comparisons).map(([variant, comparison]) => {
+    const concern = { kind: 'parity', variant, message: 'It renders differently from the original, so its times do not count.' };
+    return [variant, { ...comparison, concerns: [...comparison.concerns, concern] }];
+  });
+  return { ...lab, comparisons: Object.fromEntries(comparisons) };
+}
+
 /** @param {Lab | Coverage} result @param {Pictures | null} pictures */
 export function labReport(result, pictures) {
   /** @type {Lab} */
@@ -96,12 +110,12 @@ export function labReport(result, pictures) {
   const { checks } = lab.verdict ?? lab;
   return [
     () => keepCard(lab),
-    () => parity && parityCard(parity),
+    () => parity && parityCard({ ...parity, original: lab.original }),
     () => leadCard(checks, coverage),
     () => el('div.summary', warningList([...new Set([coverage, profile].flatMap((part) => part?.warnings ?? []))])),
-    () => checklist(checks),
+    () => checklist(checks, parity ? [] : lab.original?.notices),
     () => parity && parityPages(parity),
-    () => lab.variants && trial(/** @type {Lab & Result} */ (lab), pictures),
+    () => lab.variants && trial(withParityConcern(/** @type {Lab & Result} */ (lab)), pictures),
     ...[scriptMap, coldBytes, chunkSizes, styleUse].map((draw) => () => coverage && draw(coverage)),
     () => profile && bootCpu(profile),
     () => chunkDiscovery && lateChunks(chunkDiscovery),

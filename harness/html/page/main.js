@@ -28,7 +28,7 @@ function themeButton() {
 function masthead(result) {
   const first = result.sweep?.cells.find((cell) => cell.result)?.result ?? result;
   const page = result.dist ?? first.variants?.[baseOf(first)].finalUrl;
-  const kind = result.pages ? 'Rendered beside the original' : result.sweep ? 'A sweep' : `${result.conditions ? 'Replayed' : 'Measured'} on ${conditionsOf(result)}`;
+  const kind = result.pages ? 'Its pages, compared' : result.sweep ? 'A sweep' : `${result.conditions ? 'Replayed' : 'Measured'} on ${conditionsOf(result)}`;
   return el(
     'header',
     el('h1', 'Reprise'),

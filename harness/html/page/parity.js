@@ -12,8 +12,6 @@ const PARITY_TONES = new Map([
   ['clear', 'good'],
 ]);
 
-const LAB_SIDES = ['original', 'current'];
-
 /** More pages than these have their pictures folded. */
 const PAGES_UNFOLDED = 3;
 
@@ -41,24 +39,37 @@ function pageParity(page, names, unfolded) {
 }
 
 /** @param {Parity} parity @param {string[]} names of the two builds */
-export function parityPages({ pages }, names = LAB_SIDES) {
+export function parityPages({ pages }, names = ['original', 'current']) {
   const ordered = [...PARITY_TONES.keys()].flatMap((state) => pages.filter((page) => pageState(page) === state));
   const draw = (/** @type {PageParity} */ page, /** @type {number} */ index) =>
     guarded(() => pageParity(page, names, index < (page.state === 'clear' ? 0 : PAGES_UNFOLDED)));
   return pages.length ? section('Pages', null, ordered.map(draw)) : null;
 }
 
-/** @param {Parity} parity @param {string[]} names of the two builds */
-export function parityCard({ state, pages, identical, notes }, [before, after] = LAB_SIDES) {
-  const whole = PARITY_TONES.has(state) ? state : 'UNKNOWN';
+/** @param {Parity} parity */
+function tallyOfPages({ pages, identical }) {
+  if (identical) return ' They have the same files, so nothing was loaded.';
   const tally = Object.entries({ differs: 'different', UNKNOWN: 'not judged', approved: 'different but approved', clear: 'the same' })
-    .map(([key, words]) => ({ words, count: pages.filter((page) => pageState(page) === key).length }))
+    .map(([state, words]) => ({ words, count: pages.filter((page) => pageState(page) === state).length }))
     .filter(({ count }) => count)
     .map(({ words, count }) => `${count} ${words}`);
-  const relation = { clear: 'renders the same as', differs: 'renders differently from' }[whole] ?? 'is not known to render the same as';
-  const approved = pages.some((page) => pageState(page) === 'approved') && whole === 'clear' ? ', but for what was approved' : '';
-  const detail = identical ? ' They have the same files, so nothing was loaded.' : pages.length > 0 && ` Of ${counted(pages.length, 'view')}: ${tally.join(', ')}.`;
-  return card(String(PARITY_TONES.get(whole)), `Parity: ${whole}`, [el('strong', named(after), ` ${relation} `, named(before), approved, '.'), detail], tagged('Note', 'even', notes));
+  return pages.length > 0 && ` Of ${counted(pages.length, 'view')}: ${tally.join(', ')}.`;
+}
+
+/** @param {Parity} parity @param {string[]} names of the two builds */
+export function parityCard(parity, [before, after] = [parity.against ?? 'the original', 'This build']) {
+  const state = PARITY_TONES.has(parity.state) ? parity.state : 'UNKNOWN';
+  const notes = [
+    ...tagged('Partial', 'doubtful', parity.partial ? ['Only some of the pages were compared.'] : []),
+    ...tagged('Notice', 'doubtful', parity.original?.notices),
+    ...tagged('Note', 'even', parity.notes),
+  ];
+  if (parity.frozen && state === 'clear')
+    return card('even', 'Parity', [el('strong', 'This build is frozen as the original.'), ' Later ones must render like it.'], notes);
+  const relation = { clear: 'renders the same as', differs: 'renders differently from' }[state] ?? 'is not known to render the same as';
+  const but = state === 'clear' && parity.pages.some((page) => page.approved) && ', but for what was approved';
+  const sentence = [el('strong', named(after), ` ${relation} `, named(before), but, '.'), tallyOfPages(parity)];
+  return card(String(PARITY_TONES.get(state)), `Parity: ${state}`, sentence, notes);
 }
 
 /** @type {Section} */

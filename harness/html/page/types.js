@@ -173,6 +173,8 @@ export {};
  * @property {Profile | null} [profile]
  * @property {Discovery | null} [chunkDiscovery]
  * @property {Parity | null} [parity]
+ * @property {Standing | null} [original]
+ * @property {object | null} [overruled] what the times alone said of `keep`
  */
 
 /**
@@ -192,7 +194,8 @@ export {};
  * @property {string | null} [folder]
  * @property {Record<string, string>} [evidence]
  *
- * @typedef {{state: string, pages: PageParity[], identical?: boolean, notes?: string[]}} Parity
+ * @typedef {{state: string, pages: PageParity[], identical?: boolean, notes?: string[], frozen?: boolean, partial?: boolean, against?: string | null, original?: Standing | null}} Parity
+ * @typedef {{state: string, notices: string[]}} Standing
  *
  * @typedef {object} Shot
  * @property {(number | null)[] | null} pngs the places in Evidence.pngs of before, after and their difference; null if they were left out
