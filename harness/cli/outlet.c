@@ -1,6 +1,7 @@
 #include "harness/cli/outlet.h"
 
 #include "base/log.h"
+#include "harness/cli/likeness.h"
 #include "harness/cli/output.h"
 #include "harness/html/html.h"
 #include "harness/ledger/history.h"
@@ -112,6 +113,11 @@ Status outlet_send_sweep(const Outlet *outlet, const Provenance *provenance, con
         Status own = cell->failure ? (least = STATUS_ERROR) : command_judge(cell->replay);
         judged = MAX(judged, own);
     }
+    bool has_error;
+    Status parity = likeness_judge(sweep->cells[0].replay, &has_error);
+    judged = MAX(judged, parity);
+    if (has_error)
+        least = STATUS_ERROR;
     Status status = outlet_send(outlet, provenance, result, text, pictures, judged, error);
     return MAX(status, least);
 }

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "harness/cli/amend.h"
 #include "harness/cli/judging.h"
+#include "harness/cli/likeness.h"
 #include "harness/cli/outlet.h"
 #include "harness/cli/output.h"
 #include "harness/cli/scaling.h"
@@ -101,11 +102,13 @@ static Status play(const Outlet *outlet, const ReplayOptions *options, const GAr
         if (!provenance_add_dist(provenance, dist->folder, share.count ? error : NULL) && share.count)
             return STATUS_ERROR;
     }
-    if (!sweep_measure(sweep, replay_measure, error))
+    if (!likeness_check(arguments, sweep, error) || !sweep_measure(sweep, replay_measure, error))
         return STATUS_ERROR;
     g_autofree char *again = repeat(arguments, options);
     if (!share.count) {
         sweep_conclude(sweep);
+        if (!likeness_add(arguments, sweep, error))
+            return STATUS_ERROR;
         name_packs(sweep, dists);
         return outlet_send_sweep(outlet, provenance, sweep, again, error);
     }
@@ -174,18 +177,19 @@ const Command replay_command = {
             "Loads each build in turn in place of the deployed files, on the recorded network, and compares",
             "FCP and LCP. The verdict is faster, slower, mixed, same or inconclusive. Calibrate first: the",
             "recorded build must reproduce the field. If the archive carries that build, --calibrate needs no",
-            "--dist, and a DIST may be a pack, for the build in it.", NULL},
+            "--dist, and a DIST may be a pack, for the build in it. With --parity, a build whose pages differ",
+            "from the first one's does not count.", NULL},
     .examples =
         (const char *const[]){
             "reprise replay --archive /tmp/example --dist recorded=./old --calibrate",
             "reprise replay --archive /tmp/example --dist base=./old --dist candidate=./dist",
             "reprise replay --archive /tmp/example --dist ./old --dist ./dist --sweep --report report.html", NULL},
-    .flags = (const FlagId[]){FLAG_ARCHIVE,      FLAG_DISTS,     FLAG_PAIRS,      FLAG_MAX_TIME,      FLAG_THRESHOLD,
-                              FLAG_BUDGET,       FLAG_CALIBRATE, FLAG_TOLERANCE,  FLAG_SWEEP,         FLAG_SHARD,
-                              FLAG_EXIT_CODE,    FLAG_STORAGE,   FLAG_COOKIE,     FLAG_STORAGE_STATE, FLAG_MOUNT,
-                              FLAG_IGNORE_PARAM, FLAG_STUB,      FLAG_DOCUMENT,   FLAG_CPU,           FLAG_SEED,
-                              FLAG_SETTLE,       FLAG_TIMEOUT,   FLAG_ALLOW_BUSY, LINK_FLAGS,         FLAG_NO_THROTTLE,
-                              FLAG_ECT,          FLAG_CHROME,    FLAG_CHROME_ARG, OUTLET_FLAGS,       FLAG_HELP,
-                              FLAG_NONE},
+    .flags = (const FlagId[]){FLAG_ARCHIVE,     FLAG_DISTS,        FLAG_PAIRS,     FLAG_MAX_TIME,   FLAG_THRESHOLD,
+                              FLAG_BUDGET,      FLAG_CALIBRATE,    FLAG_TOLERANCE, FLAG_SWEEP,      FLAG_SHARD,
+                              LIKENESS_FLAGS,   FLAG_EXIT_CODE,    FLAG_STORAGE,   FLAG_COOKIE,     FLAG_STORAGE_STATE,
+                              FLAG_MOUNT,       FLAG_IGNORE_PARAM, FLAG_STUB,      FLAG_DOCUMENT,   FLAG_CPU,
+                              FLAG_SEED,        FLAG_SETTLE,       FLAG_TIMEOUT,   FLAG_ALLOW_BUSY, LINK_FLAGS,
+                              FLAG_NO_THROTTLE, FLAG_ECT,          FLAG_CHROME,    FLAG_CHROME_ARG, OUTLET_FLAGS,
+                              FLAG_HELP,        FLAG_NONE},
     .run = run_replay,
 };

@@ -84,6 +84,9 @@ json_t *report_replay_json(const Replay *replay, json_t *next)
     json_object_set_new(json, "seed", json_integer(replay->options.seed));
     add_to_machine(json_object_get(json, "machine"), replay);
     add_late_chunks(json_object_get(json, "variants"), replay);
+    for (void *each = json_object_iter(replay->parities); each; each = json_object_iter_next(replay->parities, each))
+        json_object_set(json_object_get(json_object_get(json, "comparisons"), json_object_iter_key(each)), "parity",
+                        json_object_iter_value(each));
     json_object_set(json, "next", next);
     return json;
 }

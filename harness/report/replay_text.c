@@ -1,5 +1,6 @@
 #include "harness/discovery/discovery.h"
 #include "harness/report/next.h"
+#include "harness/report/parity.h"
 #include "harness/report/parts.h"
 #include "harness/report/report.h"
 #include "harness/report/trial.h"
@@ -109,6 +110,8 @@ void report_replay_text(Text *text, const Replay *replay, json_t *next)
         verdict_to_text(text, replay->trial, replay->trial->variants->pdata[i]);
         why_to_text(text, replay->trial, replay->trial->variants->pdata[i]);
     }
+    for (guint i = 1; i < count; i++)
+        parity_beside_verdict(text, replay, replay->trial->variants->pdata[i]);
     trial_warnings_to_text(text, replay->trial, has_verdict);
     next_to_text(text, next);
 }

@@ -3,6 +3,7 @@
 #include "harness/pairing/budget.h"
 #include "harness/report/evidence.h"
 #include "harness/report/next.h"
+#include "harness/report/parity.h"
 #include "harness/report/parts.h"
 #include "harness/report/sweep.h"
 #include "harness/report/tone.h"
@@ -171,6 +172,8 @@ void report_sweep_text(Text *text, const Sweep *sweep, json_t *next)
             show_checks(text, &sweep->cells[i]);
     for (guint i = 0; i < count; i++)
         show_late_chunks(text, sweep, sweep_variants(sweep)->pdata[i]);
+    for (guint i = 1; i < count; i++)
+        parity_beside_verdict(text, sweep->cells[0].replay, sweep_variants(sweep)->pdata[i]);
     g_autoptr(GPtrArray) reasons = sweep_invalid_reasons(sweep), warnings = sweep_warnings(sweep);
     text_list(text, TONE_BAD, "not valid", reasons);
     text_list(text, TONE_DOUBTFUL, "warning", warnings);

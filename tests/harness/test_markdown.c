@@ -61,6 +61,23 @@ static void the_worst_of_several_builds_comes_first(G_GNUC_UNUSED void **state)
     assert_contains(markdown, "#### ⚪ `C` is as fast as `A`");
 }
 
+static void a_gain_on_a_page_that_differs_does_not_count(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(json_t) result = result_of(2, script_quiet);
+    json_t *comparison = json_object_get(json_object_get(result, "comparisons"), "B");
+    json_t *parity = json_pack("{ss s[{ss ss s{si si} s[s]}]}", "state", "differs", "pages", "state", "differs", "page",
+                               "/cart", "viewport", "width", 390, "height", 844, "reasons", "The text @me is gone");
+    json_object_update_new(comparison, json_pack("{ss so}", "verdict", "faster", "parity", parity));
+    g_autofree char *differing = report_markdown(result);
+    assert_opens(differing, "### 🔴 It does not count: `B` is faster, but renders differently from `A`");
+    assert_in_view(differing, "- `/cart` at 390×844 differs\n  - The text `@me` is gone\n");
+
+    json_object_update_new(parity, json_pack("{ss s[{ss}]}", "state", "clear", "pages", "state", "clear"));
+    g_autofree char *clear = report_markdown(result);
+    assert_opens(clear, "### 🟢 `B` is faster than `A`");
+    assert_in_view(clear, "**Parity:** `B` renders the same as `A` (views compared: 1).");
+}
+
 static void an_invalid_result_says_so(G_GNUC_UNUSED void **state)
 {
     g_autoptr(json_t) result = result_of(2, script_busy);
@@ -174,6 +191,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_verdict_comes_first_and_nothing_grave_is_folded),
         cmocka_unit_test(the_worst_of_several_builds_comes_first),
+        cmocka_unit_test(a_gain_on_a_page_that_differs_does_not_count),
         cmocka_unit_test(an_invalid_result_says_so),
         cmocka_unit_test(a_build_alone_and_a_calibration),
         cmocka_unit_test(a_sweep_is_a_grid),

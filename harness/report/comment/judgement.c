@@ -1,19 +1,23 @@
 #include "harness/report/comment/judgement.h"
 
 const VerdictWords comment_verdicts[COMMENT_VERDICTS] = {
-    {"slower", "🔴 slower", "🔴 ", " is slower than "},
-    {"mixed", "🔴 mixed", "🔴 ", " is faster on one paint and slower on the other, against "},
-    {"inconclusive", "🟡 inconclusive", "🟡 Inconclusive: ", " against "},
-    {"faster", "🟢 faster", "🟢 ", " is faster than "},
-    {"same", "⚪ same", "⚪ ", " is as fast as "},
+    {"slower", "🔴 slower", "🔴 ", " is slower than ", false},
+    {"mixed", "🔴 mixed", "🔴 ", " is faster on one paint and slower on the other, against ", false},
+    {"faster", "🔴 faster, but a page differs", "🔴 It does not count: ", " is faster, but renders differently from ",
+     true},
+    {"same", "🔴 same, but a page differs", "🔴 It does not count: ", " is as fast, but renders differently from ", true},
+    {"inconclusive", "🟡 inconclusive", "🟡 Inconclusive: ", " against ", false},
+    {"faster", "🟢 faster", "🟢 ", " is faster than ", false},
+    {"same", "⚪ same", "⚪ ", " is as fast as ", false},
 };
 
-enum { INCONCLUSIVE = 2 };
+enum { INCONCLUSIVE = 4 };
 
 size_t comment_verdict_of(const json_t *comparison)
 {
+    bool differs = says(at(comparison, "parity"), "state", "differs");
     for (size_t i = 0; i < COMMENT_VERDICTS; i++)
-        if (says(comparison, "verdict", comment_verdicts[i].name))
+        if (says(comparison, "verdict", comment_verdicts[i].name) && (differs || !comment_verdicts[i].if_differs))
             return i;
     return INCONCLUSIVE;
 }

@@ -3,10 +3,11 @@
 
 #include "harness/report/comment/writer.h"
 
-enum { COMMENT_VERDICTS = 5 };
+enum { COMMENT_VERDICTS = 7 };
 
 typedef struct {
     const char *name, *shown, *before, *after;
+    bool if_differs; /* only for a build whose parity differs */
 } VerdictWords;
 
 /* Worst first. */

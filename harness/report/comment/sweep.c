@@ -104,7 +104,10 @@ void comment_sweep(Comment *comment, const json_t *result, const json_t *sweep)
     const char *name;
     json_t *build;
     json_object_foreach((json_t *)builds, name, build) if (shown++ < comment->most)
+    {
         put_grid(comment, sweep, name, json_text_at(build, "base"));
+        comment_parity(comment, name, build);
+    }
     if (shown > comment->most)
         comment_rest(comment, shown, comment->most, "builds");
     put_turns(comment, at(sweep, "changes"));

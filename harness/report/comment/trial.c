@@ -160,6 +160,7 @@ static void put_comparison(Comment *comment, const json_t *result, const char *n
         if (json_text_at(json_array_get(concerns, i), "message"))
             g_hash_table_remove(comment->said, json_text_at(json_array_get(concerns, i), "message"));
     comment_new_texts(comment, "⚠️ But", concerns, "message");
+    comment_parity(comment, name, comparison);
     if (alone)
         comment_standing(comment, result);
     put_why(comment, comparison);
