@@ -3,6 +3,7 @@
 #include "archives/request.h"
 #include "base/log.h"
 #include "base/shell.h"
+#include "base/url.h"
 #include "harness/cli/amend.h"
 #include "harness/cli/settings.h"
 #include "harness/demo/demo.h"
@@ -16,6 +17,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define REMEMBERS " (the target remembers flags; 'reprise target --reset' forgets them)"
 
 enum { BLANK_CPU_SLOWDOWN = 4 };
 
@@ -158,7 +161,7 @@ static Arguments *parse_settings(Target *target, const char *command, GError **e
     return arguments_parse(command, remembered, (const char *const *)words->pdata, error);
 }
 
-static bool open_archive(Target *target, const Arguments *settings, GError **error)
+static bool open_archive(Target *target, const Arguments *settings, bool is_page_typed, GError **error)
 {
     const char *page = arguments_text(settings, FLAG_PAGE);
     target->is_recorded = arguments_has(settings, FLAG_ARCHIVE);
@@ -173,10 +176,12 @@ static bool open_archive(Target *target, const Arguments *settings, GError **err
     g_autoptr(GError) cause = NULL;
     if ((target->archive = blank_archive(target->dist, page, &cause)))
         return true;
-    /* The graph of a build needs no page. */
+    /* The graph of a build needs no page, and to parity a lost one is an answer. */
     target->archive = archive_new();
-    target->no_page = g_strdup(cause->message);
-    return !page || error_set(error, "%s", cause->message);
+    target->archive->is_blank = true;
+    target->archive->url = page ? url_resolve(BLANK_ORIGIN "/", page) : NULL;
+    target->no_page = g_strconcat(cause->message, page ? REMEMBERS : NULL, NULL);
+    return !is_page_typed || error_set(error, "%s", cause->message);
 }
 
 /* A link that is given only in part is the slow one in the rest, with an uplink that grows with the downlink. */
@@ -271,7 +276,8 @@ static bool read_entry(Target *target, const char *given, bool is_typed, GError 
 static bool apply_settings(Target *target, const Arguments *arguments, GError **error)
 {
     g_autoptr(Arguments) settings = parse_settings(target, arguments_command(arguments), error);
-    if (!settings || !open_archive(target, settings, error) || !read_options(target, settings, arguments, error) ||
+    if (!settings || !open_archive(target, settings, arguments_has(arguments, FLAG_PAGE), error) ||
+        !read_options(target, settings, arguments, error) ||
         !read_entry(target, arguments_text(settings, FLAG_ENTRY), arguments_has(arguments, FLAG_ENTRY), error))
         return false;
     target->features = split_features(arguments_text(settings, FLAG_FEATURES));
@@ -305,10 +311,7 @@ Target *aim_target_at(const Arguments *arguments, const char *app, const char *d
     merge(target->settings, arguments, features);
     g_autoptr(GError) cause = NULL;
     if (!apply_settings(target, arguments, &cause)) {
-        error_set(error, "%s%s", cause->message,
-                  has_recalled(target, arguments)
-                      ? " (the target remembers flags; 'reprise target --reset' forgets them)"
-                      : "");
+        error_set(error, "%s%s", cause->message, has_recalled(target, arguments) ? REMEMBERS : "");
         return NULL;
     }
     target->is_changed |= !json_equal(flags_read, target->settings);

@@ -212,8 +212,11 @@ static Status check(const Arguments *arguments, GError **error)
     if (!is_frozen || parity_state(result) != PARITY_CLEAR)
         parity_print(text, result);
     json_object_set_new(result, "original", against ? json_null() : standing_to_json(standing));
-    if (!against)
-        standing_text(text, json_object_get(result, "original"));
+    const json_t *original = json_object_get(result, "original");
+    if (!against && parity_state(result) == PARITY_CLEAR && standing->state != CHECK_CLEAR)
+        standing_text(text, original);
+    else
+        notices_text(text, original);
     bool is_printed = print(arguments, result, text, step, error);
     if (!outlet_write_report(outlet, result, NULL) || !is_printed)
         return STATUS_ERROR;

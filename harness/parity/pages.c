@@ -99,8 +99,11 @@ static bool make_blank(Pages *pages, const char *original, GError **error)
     for (guint i = 0; i < mounts->len; i++)
         if (!g_str_has_prefix(mounts->pdata[i], BLANK_ORIGIN "/"))
             names_add(pages->blank->mounts, mounts->pdata[i]);
+    /* Of a build that has lost its page no base path is known, so the name may still have it. */
+    const char *base = pages->blank->mounts->pdata[0];
+    g_autofree char *name = mounts->len ? g_strdup(pages->own) : name_of(base, pages->own);
     g_free(pages->blank->url);
-    pages->blank->url = g_strconcat(pages->blank->mounts->pdata[0], pages->own + 1, NULL);
+    pages->blank->url = g_strconcat(base, name + 1, NULL);
     pages->archive = pages->blank;
     return true;
 }
@@ -109,7 +112,7 @@ Pages *pages_open(const Archive *archive, const char *original, const char *curr
 {
     g_autoptr(Pages) pages = g_new(Pages, 1);
     *pages = (Pages){.archive = archive, .own = pages_own(archive)};
-    if ((archive->is_blank || !archive->url) && !make_blank(pages, original, error))
+    if (archive->is_blank && !make_blank(pages, original, error))
         return NULL;
     pages->base = find_base(pages->archive);
     pages->original = dist_open(original, pages->archive, error);

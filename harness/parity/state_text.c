@@ -107,15 +107,15 @@ void standing_text(Text *text, const json_t *json)
 {
     text_line(text, TONE_PLAIN, "Parity is %s: %s.",
               parity_state(json) == PARITY_DIFFERS ? "OPEN" : text_of(json, "state"), text_of(json, "summary"));
-    if (json_is_true(json_object_get(json, "recovering")))
-        text_line(text, TONE_DOUBTFUL,
-                  "Recover mode: no build is a keeper until a check of every page finds no difference.");
     notices_text(text, json);
 }
 
 void notices_text(Text *text, const json_t *json)
 {
     const json_t *notices = json_object_get(json, "notices");
+    if (json_is_true(json_object_get(json, "recovering")))
+        text_line(text, TONE_DOUBTFUL,
+                  "Recover mode: no build is a keeper until a check of every page finds no difference.");
     for (size_t i = 0; i < json_array_size(notices); i++)
         text_line(text, TONE_DOUBTFUL, "note: %s", json_string_value(json_array_get(notices, i)));
 }

@@ -32,7 +32,7 @@ it('pins a first scan, and holds the next build to a copy of it', async () => {
   assert.deepEqual([resource('/shop/all.css').renderBlocking, resource('print.css').renderBlocking], [true, false]);
   assert.equal(resource('all.css').requestPriority.initial, 'VeryHigh');
   assert.deepEqual(resource('/api/items').initiator, { type: 'script', url: resource('main.js').url, line: 2, column: 3 });
-  assert.deepEqual([...new Set(first.verdict.checks.map(({ signal }) => signal))], ['timing', 'discovery', 'coverage', 'profile', 'graph']);
+  assert.deepEqual([...new Set(first.verdict.checks.map(({ signal }) => signal))], ['timing', 'discovery', 'coverage', 'profile', 'graph', 'parity']);
   assert.deepEqual((await runJson(['verdict'])).checks, first.verdict.checks);
 
   writeFileSync(join(app, 'build/main.js'), `/* longer */ ${main("new Set(['menu'])")}`);

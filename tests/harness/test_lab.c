@@ -1,124 +1,14 @@
 /* The lab's state and decisions, on made-up loads. */
-#include "base/scratch.h"
 #include "browser/requests.h"
-#include "fixtures.h"
-#include "harness/cli/aim.h"
-#include "harness/cli/command.h"
-#include "harness/lab/check.h"
-#include "harness/lab/checklist.h"
-#include "harness/lab/measurement.h"
 #include "harness/lab/project.h"
 #include "harness/lab/resources.h"
-#include "harness/lab/status.h"
 #include "harness/ledger/provenance.h"
+#include "lab.h"
 
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define SCRIPT(name)                                                                                      \
-    static void name(G_GNUC_UNUSED Load *load, G_GNUC_UNUSED ServerLog *log, G_GNUC_UNUSED guint variant, \
-                     G_GNUC_UNUSED guint count)
-
-/* A command line, with the target that it names. */
-typedef struct {
-    char **words;
-    Arguments *arguments;
-    Target *target;
-    GError *error;
-} Aim;
-
-static void aim_clear(Aim *aim)
-{
-    target_free(aim->target);
-    arguments_free(aim->arguments);
-    g_strfreev(aim->words);
-    g_clear_error(&aim->error);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Aim, aim_clear)
-
-static Aim parse(const Command *command, const char *line)
-{
-    Aim aim = {0};
-    g_autofree char *full = g_strconcat("x ", line, NULL);
-    assert_true(g_shell_parse_argv(full, NULL, &aim.words, NULL));
-    aim.arguments = arguments_parse(command->name, command->flags, (const char *const *)aim.words + 1, NULL);
-    assert_non_null(aim.arguments);
-    return aim;
-}
-
-static Aim aim_at(const char *line)
-{
-    Aim aim = parse(&scan_command, line);
-    aim.target = aim_target(aim.arguments, &aim.error);
-    return aim;
-}
-
-/* `refusal` is part of its error, or NULL if it is to succeed. */
-static void run(const Command *command, const char *line, const char *refusal)
-{
-    g_auto(Aim) aim = parse(command, line);
-    assert_int_equal(command->run(aim.arguments, &aim.error), refusal ? STATUS_ERROR : STATUS_DONE);
-    if (refusal)
-        assert_error_says(aim.error, refusal);
-}
-
-static void build(const char *text)
-{
-    scratch_write("dist/index.html", text);
-}
-
-static json_t *measure_with(const char *line, MeasurementOptions options, Script script)
-{
-    g_auto(Aim) aim = aim_at(line);
-    assert_non_null(aim.target);
-    guint rounds = options.rule.rounds;
-    options.rule = rule_default();
-    options.rule.rounds = rounds;
-    g_autoptr(Measurement) measurement = measurement_new(aim.target, &options, NULL);
-    assert_non_null(measurement);
-    measurement->replay->trial->cores = 4;
-    g_autoptr(GString) order = g_string_new(NULL);
-    g_autoptr(GArray) seeds = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    Play play = {.archive = aim.target->archive, .replay = measurement->replay, .order = order, .seeds = seeds};
-    assert_true(play_run(&play, script));
-    measurement_describe(measurement);
-    assert_true(measurement_keep(measurement, NULL));
-    g_autofree char *step = measurement_next(measurement);
-    json_object_set_new(measurement->result, "step", json_string(step ? step : ""));
-    return json_incref(measurement->result);
-}
-
-static json_t *scan(const char *line, Script script)
-{
-    return measure_with(line, (MeasurementOptions){.pin = PIN_IF_FIRST}, script);
-}
-
-static bool says(const json_t *json, const char *key)
-{
-    return json_is_true(json_object_get(json, key));
-}
-
-static const char *inner_text(const json_t *json, const char *key, const char *inner)
-{
-    return json_text_at(json_object_get(json, key), inner);
-}
-
-static const json_t *check_named(const json_t *result, const char *id)
-{
-    const json_t *checks = json_object_get(result, "checks");
-    for (size_t i = 0; i < json_array_size(checks); i++)
-        if (g_strcmp0(json_text_at(json_array_get(checks, i), "id"), id) == 0)
-            return json_array_get(checks, i);
-    return NULL;
-}
-
-static void assert_check(const json_t *result, const char *id, CheckState state, const char *part)
-{
-    assert_contains(json_text_at(check_named(result, id), "summary"), part);
-    assert_int_equal(check_state(check_named(result, id)), state);
-}
 
 static void assert_pinned(const char *text)
 {
@@ -324,7 +214,7 @@ static guint count_copies(const Target *target)
     guint count = 0;
     for (const char *name; (name = g_dir_read_name(dir));) {
         g_autofree char *path = target_path(target, name);
-        count += g_file_test(path, G_FILE_TEST_IS_DIR) != FALSE;
+        count += g_file_test(path, G_FILE_TEST_IS_DIR) && !g_str_equal(name, "parity");
     }
     return count;
 }
@@ -516,9 +406,11 @@ static void the_state_of_version_1_opens(void **state)
     assert_string_equal(inner_text(status, "baseline", "label"), "first");
     g_autoptr(json_t) list = checklist_gather(aim.target, NULL, NULL);
     assert_check(list, "timing", CHECK_CLEAR, "medians of 2 runs");
+    assert_check(list, "parity", CHECK_PENDING, "no original");
     build("new");
     g_autoptr(json_t) result = scan("", faster);
     assert_true(says(result, "keep"));
+    assert_true(says(json_object_get(result, "original"), "frozen"));
 }
 
 static void add_signal(const Target *target, const char *name, CheckState state)
@@ -562,7 +454,7 @@ static void the_verdict_knows_what_is_missing_or_stale(G_GNUC_UNUSED void **stat
 
 static void only_clear_checks_are_done(G_GNUC_UNUSED void **state)
 {
-    static const char *const states[] = {"open", "done", "unknown"};
+    static const char *const states[] = {"open", "done", "unknown", "pending"};
     for (CheckState last = 0; last < CHECK_STATE_COUNT; last++) {
         g_autoptr(json_t) signal = json_object();
         g_autoptr(json_t) list = json_object();

@@ -1,0 +1,58 @@
+// Parity's loop in a real Chrome. Its state is tested without one, in tests/harness/test_parity_state.c.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { existsSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { it } from 'node:test';
+import { folder, run, runJson } from './program.mjs';
+
+const app = folder({
+  '.gitignore': 'dist',
+  'src/index.html': '<!doctype html><link rel="stylesheet" href="/shop/all.css"><h1>Shop</h1><p>Free delivery</p>',
+  'src/all.css': 'h1 { color: teal }',
+});
+// The state is where a user has it: in the work tree.
+process.chdir(app);
+delete process.env.REPRISE_STATE;
+process.env.PATH = `${dirname(process.env.REPRISE)}:${process.env.PATH}`;
+
+const BUILD = 'rm -rf dist && cp -r src dist';
+const shell = (line) => execFileSync('sh', ['-c', line], { encoding: 'utf8', stdio: 'pipe' }).trim();
+const commit = (message) => shell(`git add -A && git -c user.name=A -c user.email=a@example.com -c commit.gpgsign=false commit -qm ${message} && ${BUILD}`);
+const parityCheck = ({ checks }) => checks.find(({ id }) => id === 'parity');
+
+it('finds a break, bisects to its commit, and lets a person approve it', async () => {
+  shell('git init -q');
+  commit('original');
+  const first = await runJson(['parity', '--dist', 'dist', '--exit-code']);
+  assert.deepEqual([first.frozen, first.loads, first.original.anchor.commit], [true, 0, shell('git rev-parse HEAD')]);
+
+  writeFileSync('src/all.css', 'h1{color:teal}');
+  commit('harmless');
+  writeFileSync('src/all.css', 'h1{color:teal}p{display:none}');
+  commit('culprit');
+  writeFileSync('notes.txt', 'no part of the build');
+  commit('later');
+  assert.equal(parityCheck(await runJson(['verdict'])).state, 'PENDING');
+
+  const scan = await run(['scan', '--parity', '--quick', '--no-throttle', '--settle', '200', '--allow-busy', '--exit-code']);
+  assert.equal(scan.code, 1, scan.stderr);
+  assert.match(scan.stdout, /NOT a keeper[^]*differs +\/ at 1280x900[^]*Free delivery/);
+  assert.match((await runJson(['baseline'], 2)).error, /renders differently/);
+
+  const { bisect } = await runJson(['parity', 'recover']);
+  shell(`git bisect start HEAD ${first.original.anchor.commit}`);
+  assert.match(shell(bisect.replace('npm run build', BUILD)), /is the first '?bad'? commit[^]*culprit/);
+  shell(`git bisect reset && ${BUILD}`);
+  const { checks } = await runJson(['parity', 'history']);
+  assert.deepEqual(checks.map(({ state }) => state).sort(), ['clear', 'clear', 'differs', 'differs']);
+  assert.ok(existsSync(join(checks[1].snapshot, 'index/diff.png')));
+  const signatures = checks.filter(({ state }) => state === 'differs').map(({ pages }) => pages[0].signature);
+  assert.equal(signatures[0], signatures[1]);
+
+  assert.equal(parityCheck(await runJson(['verdict'])).state, 'OPEN');
+  await runJson(['parity', 'approve', '/shop/', '--reason', 'the offer is over']);
+  const verdict = await runJson(['verdict']);
+  assert.equal(parityCheck(verdict).state, 'clear');
+  assert.match(verdict.notices.join(), /the offer is over/);
+});
