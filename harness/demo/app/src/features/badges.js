@@ -2,7 +2,7 @@
 import { add, ready } from '../page.js';
 
 export function start() {
-  add('more', 'p', `Checked by ${countPilots(1) % 50 + 2} pilots`);
+  add('badge', 'p', `Checked by ${countPilots(1) % 50 + 2} pilots`);
   ready('badges');
 }
 

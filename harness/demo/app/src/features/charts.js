@@ -3,7 +3,7 @@ import { add, ready } from '../page.js';
 
 export function start() {
   const bars = Array.from({ length: 12 }, (_, hour) => '#'.repeat(waterLevel(hour) % 40 + 1));
-  add('more', 'pre', bars.join('\n'));
+  add('chart', 'pre', bars.join('\n'));
   ready('charts');
 }
 

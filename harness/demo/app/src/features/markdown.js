@@ -2,8 +2,8 @@
 import { add, ready } from '../page.js';
 
 export function start() {
-  add('more', 'button', 'Show the notes').addEventListener('click', () => {
-    add('more', 'p', `Note ${render(1) % 100}: never cross the flats on a rising tide.`);
+  add('notes', 'button', 'Show the notes').addEventListener('click', () => {
+    add('notes', 'p', `Note ${render(1) % 100}: never cross the flats on a rising tide.`);
   });
   ready('markdown');
 }
