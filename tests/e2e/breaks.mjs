@@ -1,0 +1,215 @@
+// Small breaks, and harmless changes, of one page. Each case is a page of the same two builds. `both` replaces parts of
+// the plain page in both, `before` in the original and `after` in the current build. The reasons for a break must match
+// each of `says`. The `core` cases run with the tests, and all of them in bench/parity.mjs.
+import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { noisePng } from '../../bench/testbed/sites/png.mjs';
+
+const FONTS = '/usr/share/fonts';
+const fonts = readdirSync(FONTS, { recursive: true }).filter((path) => /\.[ot]tf$/.test(path)).sort();
+const font = readFileSync(join(FONTS, fonts.find((path) => /mono/i.test(path)) ?? fonts[0]));
+
+const SHARED = {
+  'index.html': '<!doctype html><link rel="icon" href="data:,"><h1>Sign in</h1>',
+  'shared/hero.png': noisePng('hero', 600, 240, 1),
+  'shared/hero-renamed.png': noisePng('hero', 600, 240, 1),
+  'shared/blur.png': noisePng('blur', 600, 240, 1),
+  'shared/small.png': noisePng('small', 120, 80, 1),
+  'shared/bell.svg': '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path d="M12 3 21 19H3z"/></svg>',
+  'shared/brand.ttf': font,
+};
+
+const ICON = '<img class="icon" src="/shared/bell.svg" width="24" height="24" alt="">';
+const hero = (file, more = '') => `<img class="hero" src="/shared/${file}" width="600" height="240" alt="A harbour" ${more}>`;
+const CSS = `body { margin: 0 20px; font: 16px/24px serif; color: #222 }
+header { display: flex; gap: 12px; align-items: center; height: 48px }
+h1 { margin: 8px 0; font-size: 32px; line-height: 40px }
+.hero { display: block; max-width: 100% }
+.card { margin: 12px 0; padding: 8px; width: 300px; background: #eef }
+.buy { color: #fff; background: #0a58ca; border: 0; padding: 8px 16px }
+.gap { height: 1000px }`;
+
+const PLAIN = {
+  css: CSS,
+  head: '<link rel="stylesheet" href="app.css">',
+  icon: ICON,
+  aside: '',
+  title: '<h1>Harbour tours</h1>',
+  hero: hero('hero.png'),
+  card: '<p class="card">Boats leave every hour.</p>',
+  button: '<button class="buy" aria-label="Buy a ticket">Buy</button>',
+  foot: '',
+  js: '',
+  scripts: '<script src="app.js"></script>',
+  files: {},
+};
+
+const html = (name, part) => `<!doctype html><html lang="en"><meta charset="utf-8"><title>${name}</title>
+<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">${part.head}
+<body><header><b>Seaside</b>${part.aside}${part.icon}</header>
+<main>${part.title}${part.hero}${part.card}${part.button}</main>${part.foot}${part.scripts}`;
+
+const css = (more) => ({ css: `${CSS}\n${more}` });
+const face = (file) => css(`@font-face { font-family: Brand; src: url(${file}) } h1 { font-family: Brand, serif }`);
+const below = (content) => ({ foot: `<div class="gap"></div><footer>${content}</footer>` });
+const $ = (selector) => `document.querySelector('${selector}')`;
+const CLOCK = {
+  aside: '<span id="clock"></span>',
+  js: `const tick = () => { ${$('#clock')}.textContent = new Date().toLocaleString('en-GB'); }; tick(); setInterval(tick, 1000);`,
+};
+const afterLcp = (code) => `new PerformanceObserver((_, observer) => { observer.disconnect(); setTimeout(() => { ${code} }, 50); })
+  .observe({ type: 'largest-contentful-paint', buffered: true });`;
+const onScroll = (code) => `new IntersectionObserver(([entry]) => { if (entry.isIntersecting) { ${code} } }).observe(${$('footer')});`;
+const QUOTES = "['Calm seas.', 'A fair wind is worth a week of rowing.', 'Mind the gulls, please.']";
+const quote = (draw) => `${$('#quote')}.textContent = ${QUOTES}[${draw}];`;
+const RANDOM_QUOTE = { foot: '<p><q id="quote"></q></p>', js: quote('Math.floor(Math.random() * 3)') };
+const REVIEWS = `${$('footer')}.textContent = 'Reviews from our guests';`;
+const TEXT_ONLY = { hero: '', ...css('h1 { font-size: 64px; line-height: 80px }') };
+
+export const BREAKS = [
+  { name: 'icon', core: true, after: { icon: '' }, says: [/img\.icon.*bell\.svg.*24x24.* is missing/] },
+  { name: 'font', core: true, before: face('/shared/brand.ttf'), after: face('/shared/gone.ttf'), says: [/font Brand did not load, so h1 "Harbour tours"/] },
+  { name: 'hidden-hero', core: true, after: css('.hero { display: none }'), says: [/img\.hero.* hidden by display: none/, /LCP element is h1/] },
+  { name: 'lost-rule', core: true, after: { css: CSS.replace('; background: #eef', '') }, says: [/p\.card.*background-color: rgba\(0, 0, 0, 0\) \(was rgb\(238, 238, 255\)\)/] },
+  { name: 'name', core: true, after: { button: PLAIN.button.replace('Buy a ticket', 'btn_1') }, says: [/button named "Buy a ticket" is now named "btn_1"/] },
+  { name: 'console-error', core: true, after: { js: "console.error('The cart has no store')" }, says: [/new console error: The cart has no store/] },
+  {
+    name: 'blurred-image',
+    core: true,
+    after: { hero: hero('blur.png'), js: afterLcp(`${$('.hero')}.src = '/shared/hero.png';`) },
+    says: [/LCP is a placeholder: img\.hero \(blur\.png\).*swapped for hero\.png/],
+  },
+  { name: 'below-fold', core: true, before: below('Open all year'), after: below(''), says: [/"Open all year"/, /below the first screen/] },
+  {
+    name: 'skeleton-text',
+    both: TEXT_ONLY,
+    after: { title: '<h1>Loading, one moment</h1>', js: afterLcp(`${$('h1')}.textContent = 'Harbour tours';`) },
+    says: [/LCP is a placeholder: h1 "Loading, one moment".*became "Harbour tours"/],
+  },
+  {
+    name: 'skeleton-node',
+    both: TEXT_ONLY,
+    after: { foot: '<p class="splash" style="position: fixed; top: 0; font-size: 120px">Please wait</p>', js: afterLcp(`${$('.splash')}.remove();`) },
+    says: [/LCP is a placeholder: p\.splash "Please wait".*was removed/],
+  },
+  { name: 'small-hero', after: css('.hero { width: 300px; height: 120px }'), says: [/img\.hero.* is 300x120 \(was 600x240\)/, /much smaller/] },
+  { name: 'other-picture', after: { hero: hero('blur.png') }, says: [/img\.hero shows another picture: blur\.png/] },
+  { name: 'broken-image', after: { icon: ICON.replace('bell', 'gone') }, says: [/gone\.svg \(HTTP 404\)/] },
+  { name: 'exception', after: { js: 'window.cart.open();' }, says: [/new uncaught exception.*reading 'open'/] },
+  { name: 'lost-chunk', after: { js: "import('./chunk.js').catch(() => {});" }, says: [/chunk\.js \(HTTP 404\)/] },
+  { name: 'redirect', after: { js: "location.replace('/index.html');" }, says: [/ends at \S+\/index\.html, and the original at \S+\/redirect\//] },
+  { name: 'blank', after: css('body { display: none }'), says: [/page is blank/] },
+  { name: 'slight-colour', after: css('.buy { background: #0a58da }'), says: [/button\.buy.*background-color: rgb\(10, 88, 218\) \(was rgb\(10, 88, 202\)\)/] },
+  { name: 'word', after: { card: PLAIN.card.replace('hour', 'day') }, says: [/"Boats leave every hour\." in p\.card is now "Boats leave every day\."/] },
+  { name: 'shift', both: below('Open all year'), after: css('h1 { margin-top: 14px }'), says: [/^h1 "Harbour tours" has margin[a-z-]*: 14px/, /px high/], most: 2 },
+  { name: 'phone', phone: true, after: css('@media (max-width: 500px) { .buy { visibility: hidden } }'), says: [/button\.buy.* hidden by visibility/] },
+  { name: 'lazy-section', both: below('&nbsp;'), before: { js: onScroll(REVIEWS) }, says: [/"Reviews from our guests"/] },
+  { name: 'beside-clock', both: { ...CLOCK, ...css('#clock { width: 160px }') }, after: { icon: '' }, says: [/img\.icon.* is missing/] },
+  { name: 'beside-quote', both: RANDOM_QUOTE, after: css('.buy { color: #ff0 }'), says: [/button\.buy.* color: rgb\(255, 255, 0\)/] },
+  { name: 'lost-clock', both: { aside: CLOCK.aside, icon: '' }, before: CLOCK, says: [/span#clock, or any other in its place, is gone/] },
+  { name: 'hang', after: { js: 'for (;;);' }, says: [/current build fails twice/], slow: true },
+];
+
+const SPINNER = '@keyframes spin { to { rotate: 1turn } } .icon { animation: spin 1s linear infinite }';
+const BALL = `const ball = ${$('#ball')};
+const step = (ms) => { ball.style.marginLeft = \`\${Math.round(ms / 5) % 300}px\`; requestAnimationFrame(step); }; step(0);`;
+const FILL = `${$('.card')}.textContent = 'Boats leave every hour.';`;
+const failing = (file, padding, variable) => ({
+  scripts: `<script src="${file}"></script>`,
+  files: { [file]: `${padding}console.error('No map in ' + document.currentScript.src); fetch('/api/ping?t=${padding.length}'); const ${variable} = {}; ${variable}.start();` },
+});
+const DRAW_FIRST = 'Math.random();';
+
+export const HARMLESS = [
+  {
+    name: 'deferred-module',
+    core: true,
+    both: { card: '<p class="card"></p>' },
+    before: { js: FILL },
+    after: { js: "requestAnimationFrame(() => setTimeout(() => import('./card.js')));", files: { 'card.js': FILL } },
+  },
+  {
+    name: 'renamed-files',
+    core: true,
+    after: {
+      head: '<link rel="stylesheet" href="main-Bx81kQ2a.css?v=2">',
+      hero: hero('hero-renamed.png').replace('"hero"', '"_hero_1x9f3"'),
+      files: { 'main-Bx81kQ2a.css': CSS.replace('.hero', '._hero_1x9f3') },
+    },
+  },
+  { name: 'wrapper', core: true, after: { hero: `<div class="frame">${PLAIN.hero}</div>`, title: '<div><h1><span>Harbour tours</span></h1></div>' } },
+  { name: 'clock', core: true, both: CLOCK, after: { scripts: '<script defer src="app.js"></script>' } },
+  { name: 'random-quote', core: true, both: RANDOM_QUOTE, after: { js: DRAW_FIRST + RANDOM_QUOTE.js } },
+  { name: 'css-animation', core: true, both: css(SPINNER), after: { js: DRAW_FIRST } },
+  {
+    name: 'frame-loop',
+    both: { foot: '<div id="ball" style="width: 30px; height: 30px; background: teal"></div>', js: BALL },
+    after: { js: `setTimeout(() => { ${BALL} }, 40);` },
+  },
+  { name: 'inlined-css', after: { head: `<style>${CSS}</style>` } },
+  {
+    name: 'lazy-images',
+    before: below('<img src="/shared/small.png" width="120" height="80" alt="A boat">'),
+    after: below('<div class="lazy"><img src="/shared/small.png" width="120" height="80" alt="A boat" loading="lazy"></div>'),
+  },
+  { name: 'lazy-text', both: below('&nbsp;'), before: { js: REVIEWS }, after: { js: onScroll(REVIEWS) } },
+  {
+    name: 'preload',
+    both: face('/shared/brand.ttf'),
+    after: { head: `<link rel="preload" as="font" href="/shared/brand.ttf" crossorigin>${PLAIN.head}`, hero: hero('hero.png', 'fetchpriority="high"') },
+  },
+  {
+    name: 'reordered-scripts',
+    both: { aside: '<span id="guests"></span>', ...RANDOM_QUOTE, files: { 'guests.js': `${$('#guests')}.textContent = Math.ceil(Math.random() * 5000) + ' guests';` } },
+    before: { scripts: '<script src="guests.js"></script><script src="app.js"></script>' },
+    after: { scripts: '<script src="app.js"></script><script src="guests.js"></script>' },
+  },
+  { name: 'same-errors', before: failing('app-C4fe81Ab.js', '', 'e'), after: failing('app-Dk29xPq7.js', '\n\n\n', 't') },
+  {
+    name: 'same-placeholder',
+    both: { hero: hero('blur.png'), js: afterLcp(`${$('.hero')}.src = '/shared/hero.png';`) },
+    after: { head: `<style>${CSS}</style>` },
+  },
+  {
+    name: 'hydration',
+    both: TEXT_ONLY,
+    after: { js: afterLcp(`${$('h1')}.replaceWith(${$('h1')}.cloneNode(true));`) },
+  },
+  {
+    name: 'random-height',
+    both: below(''),
+    before: { js: `${$('footer')}.innerHTML = '<p>A guest wrote in</p>'.repeat(1 + Math.random() * 5);` },
+    after: { js: `${DRAW_FIRST}${$('footer')}.innerHTML = '<p>A guest wrote in</p>'.repeat(1 + Math.random() * 5);` },
+  },
+  {
+    name: 'random-id',
+    both: { foot: '<p>Visit <code id="visit"></code></p>', js: `${$('#visit')}.textContent = crypto.randomUUID(); history.replaceState(0, '', '?visit=' + crypto.randomUUID());` },
+    after: { scripts: '<script>crypto.randomUUID();</script><script src="app.js"></script>' },
+  },
+];
+
+export const pageOf = ({ name }) => `/${name}/page.html`;
+
+/** Makes `folder` the build of `cases` that `side` names: 'before' or 'after'. */
+export function writeBuild(folder, cases, side) {
+  const files = { ...SHARED };
+  for (const one of cases) {
+    const part = { ...PLAIN, ...one.both, ...one[side] };
+    const own = { 'page.html': html(one.name, part), 'app.css': part.css, 'app.js': part.js, ...part.files };
+    for (const [path, content] of Object.entries(own)) files[`${one.name}/${path}`] = content;
+  }
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+}
+
+/** What is wrong with `page`, the result for a case; null if nothing is. */
+export function faultOf({ says, most = 5 }, page) {
+  const told = `${page.state}: ${page.reasons.join(' | ')}`;
+  if (!says) return page.state === 'clear' ? null : told;
+  if (page.state !== 'differs') return `${told} (${page.notes.join(' | ')})`;
+  const unsaid = says.find((words) => !page.reasons.some((reason) => words.test(reason)));
+  if (unsaid) return `no ${unsaid} in ${told}`;
+  return page.reasons.length > most ? `more than ${most} reasons in ${told}` : null;
+}
