@@ -12,8 +12,7 @@ static Traits *traits_of(const Capture *capture)
     Traits *traits = g_new(Traits, capture->elements->len + 1);
     for (guint i = 0; i < capture->elements->len; i++) {
         const CaptureElement *element = element_at(capture, i);
-        g_autofree char *tag = g_strndup(element->selector, selector_tag_length(element->selector));
-        traits[i] = (Traits){g_str_hash(tag), g_str_hash(element->selector),
+        traits[i] = (Traits){selector_tag(element->selector), g_str_hash(element->selector),
                              *element->text ? g_str_hash(element->text) : 0, element->box};
     }
     return traits;

@@ -2,15 +2,18 @@
 
 #include <string.h>
 
-size_t selector_tag_length(const char *selector)
+guint selector_tag(const char *selector)
 {
-    return strcspn(selector, ".#[: ");
+    const char *last = g_strrstr(selector, " > ");
+    guint hash = 0;
+    for (const char *at = last ? last + strlen(" > ") : selector; *at && *at != '.' && *at != '#'; at++)
+        hash = hash * 131 + (guchar)*at;
+    return hash;
 }
 
 bool selector_same_tag(const char *one, const char *other)
 {
-    size_t length = selector_tag_length(one);
-    return length == selector_tag_length(other) && strncmp(one, other, length) == 0;
+    return selector_tag(one) == selector_tag(other);
 }
 
 ImageBox box_pixels(CaptureBox box)

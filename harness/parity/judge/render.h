@@ -24,8 +24,8 @@ static inline const CaptureElement *element_at(const Capture *capture, guint ind
     return &g_array_index(capture->elements, CaptureElement, index);
 }
 
-/* The length of the tag with which a selector starts. */
-size_t selector_tag_length(const char *selector);
+/* A hash of the tag in a selector such as "h1.title" or "main > h1". */
+guint selector_tag(const char *selector);
 bool selector_same_tag(const char *one, const char *other);
 
 ImageBox box_pixels(CaptureBox box);
