@@ -1,7 +1,8 @@
 // Does parity catch each small break, and pass each harmless change, and what does a page cost? Run it on a quiet machine.
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { cpSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { exitOnSignals, fail, median, scratchFolder, startTable } from './support.mjs';
 
 /** @typedef {{name: string, says?: RegExp[], phone?: boolean, slow?: boolean}} Case */
@@ -16,8 +17,9 @@ const { BREAKS, HARMLESS, faultOf, pageOf, writeBuild } = await import(new URL('
 const [program, ...names] = process.argv.slice(2);
 /** @type {Case[]} */
 const all = [...BREAKS, ...HARMLESS];
-if (!program || names.some((name) => !all.some((one) => one.name === name))) {
-  fail(`usage: node bench/parity.mjs PATH/TO/reprise [CASE...]\nThe cases: ${all.map(({ name }) => name).join(', ')}`);
+const known = [...all.map(({ name }) => name), 'shop'];
+if (!program || names.some((name) => !known.includes(name))) {
+  fail(`usage: node bench/parity.mjs PATH/TO/reprise [CASE...]\nThe cases: ${known.join(', ')} (as root)`);
 }
 
 exitOnSignals();
@@ -53,7 +55,41 @@ function check(one) {
   return [...new Set(faults)].map((fault) => `${one.name}: ${fault}`);
 }
 
+/**
+ * The test bed's shop gets its items from an API, so only a recording shows that a build has lost them.
+ * @returns {string[]} what is wrong
+ */
+function checkShop() {
+  const testbed = fileURLToPath(new URL('testbed', import.meta.url));
+  const cache = execFileSync(join(testbed, 'setup'), { stdio: ['ignore', 'pipe', 'inherit'], encoding: 'utf8' }).trim();
+  const [eager, lazy] = ['shop-eager', 'shop-lazy'].map((build) => join(cache, 'dists', build));
+  const [archive, dropped] = ['archive', 'dropped'].map((name) => join(work, name));
+  const { cable } = JSON.parse(readFileSync(join(testbed, 'networks.json'), 'utf8'));
+  execFileSync(join(testbed, 'testbed'), ['--network', cable, '--server', 'h2o', '--deploy', join(cache, 'deploys', 'shop-eager'), '--',
+    resolve(program), 'record', '--url', 'https://www.site.test/', '--build', eager, '--out', archive, '--runs', '1', '--no-probe', '--allow-busy'], { stdio: 'pipe' });
+  cpSync(lazy, dropped, { recursive: true });
+  for (const name of readdirSync(join(dropped, 'assets')).filter((file) => /^index-.*\.js$/.test(file))) {
+    const script = join(dropped, 'assets', name);
+    writeFileSync(script, readFileSync(script, 'utf8').replace('.slice(0,20)', '.slice(0,0)'));
+  }
+  return [
+    { name: 'shop-lazy', build: lazy, flags: ['--archive', archive], state: 'clear' },
+    { name: 'no items', build: dropped, flags: ['--archive', archive], state: 'differs' },
+    { name: 'no items, no API', build: dropped, flags: [], state: 'clear' },
+  ].flatMap(({ name, build, flags, state }, index) => {
+    const dist = join(work, `shop-${index}`);
+    cpSync(eager, dist, { recursive: true });
+    parity('--dist', dist, ...flags);
+    rmSync(dist, { recursive: true });
+    cpSync(build, dist, { recursive: true });
+    const [page] = parity('--dist', dist, ...flags);
+    printRow(name, page.state, `${Number(page.state === state)} of 1`, page.loads, (page.ms / 1000).toFixed(1), page.reasons[0] ?? '');
+    return page.state === state ? [] : [`${name}: ${page.state}, not ${state}`];
+  });
+}
+
 const printRow = startTable({ Case: 18, State: 7, Right: 6, Loads: 0, Seconds: 0, 'First reason': 0 });
-const faults = all.filter(({ name }) => !names.length || names.includes(name)).flatMap(check);
+const asked = names.length ? names : known;
+const faults = [...all.filter(({ name }) => asked.includes(name)).flatMap(check), ...asked.includes('shop') ? checkShop() : []];
 for (const fault of faults) console.error(fault);
 process.exitCode = faults.length ? 1 : 0;

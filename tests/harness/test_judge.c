@@ -211,7 +211,7 @@ static void a_shift_is_put_down_to_its_first_cause(G_GNUC_UNUSED void **state)
 typedef struct {
     const char *values[4]; /* by render */
     const char *reason;
-} Row;
+} Case;
 
 #define BOTH(before, after)          \
     {                                \
@@ -220,7 +220,7 @@ typedef struct {
 
 static void errors_are_known_whatever_the_build_names_things(G_GNUC_UNUSED void **state)
 {
-    static const Row rows[] = {
+    static const Case rows[] = {
         {BOTH("Oops at https://app.test/a-B5RzwT8H.js:1:20", "Oops at https://app.test/main.js?v=2:7:3"), NULL},
         {BOTH("TypeError: e.go is not a function", "TypeError: Xt.go is not a function"), NULL},
         {BOTH("Cannot access 'a' before initialization", "Cannot access 'Qe' before initialization"), NULL},
@@ -252,7 +252,7 @@ static void errors_are_known_whatever_the_build_names_things(G_GNUC_UNUSED void 
 
 static void an_ending_is_known_without_its_ids(G_GNUC_UNUSED void **state)
 {
-    static const Row rows[] = {
+    static const Case rows[] = {
         {BOTH("?v=1", "?v=2"), NULL},
         {BOTH("", "#/"), NULL},
         {{"chat/a1", "chat/b2", "chat/c3", "chat/c3"}, NULL},
@@ -272,7 +272,7 @@ static void an_ending_is_known_without_its_ids(G_GNUC_UNUSED void **state)
 
 static void text_and_names_count_in_any_order(G_GNUC_UNUSED void **state)
 {
-    static const Row rows[] = {
+    static const Case rows[] = {
         {BOTH("a|b", "b|a"), NULL},
         {BOTH("a|b", "a b"), NULL},
         {BOTH("a|a", "a"), "the text \"a\" in p is gone"},
