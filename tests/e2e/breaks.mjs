@@ -67,9 +67,9 @@ const REVIEWS = `${$('footer')}.textContent = 'Reviews from our guests';`;
 const TEXT_ONLY = { hero: '', ...css('h1 { font-size: 64px; line-height: 80px }') };
 
 export const BREAKS = [
-  { name: 'icon', core: true, after: { icon: '' }, says: [/img\.icon.*bell\.svg.*24x24.* is missing/] },
-  { name: 'font', core: true, before: face('/shared/brand.ttf'), after: face('/shared/gone.ttf'), says: [/font Brand did not load, so h1 "Harbour tours"/] },
-  { name: 'hidden-hero', core: true, after: css('.hero { display: none }'), says: [/img\.hero.* hidden by display: none/, /LCP element is h1/] },
+  { name: 'icon', core: true, after: { icon: '' }, says: [/img\.icon.*bell\.svg.* is missing/] },
+  { name: 'font', core: true, before: face('/shared/brand.ttf'), after: face('/shared/gone.ttf'), says: [/font Brand did not load, so main > h1 "Harbour tours"/] },
+  { name: 'hidden-hero', core: true, after: css('.hero { display: none }'), says: [/img\.hero.* hidden by display: none/, /LCP element is main > h1/] },
   { name: 'lost-rule', core: true, after: { css: CSS.replace('; background: #eef', '') }, says: [/p\.card.*background-color: rgba\(0, 0, 0, 0\) \(was rgb\(238, 238, 255\)\)/] },
   { name: 'name', core: true, after: { button: PLAIN.button.replace('Buy a ticket', 'btn_1') }, says: [/button named "Buy a ticket" is now named "btn_1"/] },
   { name: 'console-error', core: true, after: { js: "console.error('The cart has no store')" }, says: [/new console error: The cart has no store/] },
@@ -84,13 +84,13 @@ export const BREAKS = [
     name: 'skeleton-text',
     both: TEXT_ONLY,
     after: { title: '<h1>Loading, one moment</h1>', js: afterLcp(`${$('h1')}.textContent = 'Harbour tours';`) },
-    says: [/LCP is a placeholder: h1 "Loading, one moment".*became "Harbour tours"/],
+    says: [/LCP is a placeholder: main > h1 "Loading, one moment".*becomes "Harbour tours"/],
   },
   {
     name: 'skeleton-node',
     both: TEXT_ONLY,
     after: { foot: '<p class="splash" style="position: fixed; top: 0; font-size: 120px">Please wait</p>', js: afterLcp(`${$('.splash')}.remove();`) },
-    says: [/LCP is a placeholder: p\.splash "Please wait".*was removed/],
+    says: [/LCP is a placeholder: p\.splash "Please wait".*is removed/],
   },
   { name: 'small-hero', after: css('.hero { width: 300px; height: 120px }'), says: [/img\.hero.* is 300x120 \(was 600x240\)/, /much smaller/] },
   { name: 'other-picture', after: { hero: hero('blur.png') }, says: [/img\.hero shows another picture: blur\.png/] },
@@ -101,10 +101,26 @@ export const BREAKS = [
   { name: 'blank', after: css('body { display: none }'), says: [/page is blank/] },
   { name: 'slight-colour', after: css('.buy { background: #0a58da }'), says: [/button\.buy.*background-color: rgb\(10, 88, 218\) \(was rgb\(10, 88, 202\)\)/] },
   { name: 'word', after: { card: PLAIN.card.replace('hour', 'day') }, says: [/"Boats leave every hour\." in p\.card is now "Boats leave every day\."/] },
-  { name: 'shift', both: below('Open all year'), after: css('h1 { margin-top: 14px }'), says: [/^h1 "Harbour tours" has margin[a-z-]*: 14px/, /px high/], most: 2 },
+  { name: 'shift', both: below('Open all year'), after: css('h1 { margin-top: 14px }'), says: [/^main > h1 "Harbour tours" has margin[a-z-]*: 14px/, /px high/], most: 2 },
   { name: 'phone', phone: true, after: css('@media (max-width: 500px) { .buy { visibility: hidden } }'), says: [/button\.buy.* hidden by visibility/] },
   { name: 'lazy-section', both: below('&nbsp;'), before: { js: onScroll(REVIEWS) }, says: [/"Reviews from our guests"/] },
   { name: 'beside-clock', both: { ...CLOCK, ...css('#clock { width: 160px }') }, after: { icon: '' }, says: [/img\.icon.* is missing/] },
+  {
+    name: 'pushed-by-clock',
+    both: { aside: CLOCK.aside, js: `${$('#clock')}.textContent = 'Tide '.repeat(1 + (Math.floor(Date.now() / 864e5) % 2) * 2);` },
+    after: { icon: '' },
+    says: [/img\.icon.* is missing/],
+  },
+  {
+    name: 'in-clock-line',
+    both: { js: CLOCK.js },
+    before: { foot: '<p>At <span id="clock"></span> the fare is <b>12 euros</b></p>' },
+    after: { foot: '<p>At <span id="clock"></span> the fare is <b>NaN euros</b></p>' },
+    says: [/"12 euros"/],
+  },
+  { name: 'pseudo-icon', before: css('.card::before { content: ""; float: right; width: 24px; height: 24px; background: teal }'), says: [/p\.card.* looks different/] },
+  { name: 'lost-sheet', after: { head: '' }, says: [/^body.* has .*font-size|^body.* has .*margin/] },
+  { name: 'endless-spinner', after: { card: '<p class="card"></p>', js: `let dots = 0; setInterval(() => { ${$('.card')}.textContent = 'Loading' + '.'.repeat(dots++ % 4); }, 100);` }, says: [/"Boats leave every hour\." in p\.card/] },
   { name: 'beside-quote', both: RANDOM_QUOTE, after: css('.buy { color: #ff0 }'), says: [/button\.buy.* color: rgb\(255, 255, 0\)/] },
   { name: 'lost-clock', both: { aside: CLOCK.aside, icon: '' }, before: CLOCK, says: [/span#clock, or any other in its place, is gone/] },
   { name: 'hang', after: { js: 'for (;;);' }, says: [/current build fails twice/], slow: true },
@@ -180,6 +196,20 @@ export const HARMLESS = [
     both: below(''),
     before: { js: `${$('footer')}.innerHTML = '<p>A guest wrote in</p>'.repeat(1 + Math.random() * 5);` },
     after: { js: `${DRAW_FIRST}${$('footer')}.innerHTML = '<p>A guest wrote in</p>'.repeat(1 + Math.random() * 5);` },
+  },
+  ...Object.entries({
+    'random-cards': `${$('footer')}.innerHTML = [...'ABCDEFGH'].map((key) => [Math.random(), key]).sort().slice(0, 3)
+      .map(([, key]) => '<p class="card"><a href="#">Tour ' + key + '</a></p>').join('');`,
+    'rare-offer': `${$('footer')}.textContent = Math.random() < 0.3 ? 'Half price today' : '';`,
+    'random-canvas': `const pen = ${$('footer')}.appendChild(document.createElement('canvas')).getContext('2d');
+      for (let i = 0; i < 5; i++) pen.fillRect(Math.random() * 280, Math.random() * 130, 12, 12);`,
+    'random-colour': `${$('.card')}.style.background = 'hsl(' + Math.random() * 360 + ' 80% 80%)';`,
+    carousel: `let slide = 0; const turn = () => { ${$('footer')}.textContent = ${QUOTES}[slide++ % 3]; }; turn(); setInterval(turn, 300);`,
+  }).map(([name, js]) => ({ name, both: { foot: '<footer></footer>' }, before: { js }, after: { js: DRAW_FIRST + js } })),
+  {
+    name: 'equal-candidates',
+    both: { hero: `${hero('hero.png', 'style="display: inline"')}${hero('blur.png', 'style="display: inline"')}` },
+    after: { hero: `${hero('hero.png', 'style="display: inline" loading="lazy"')}${hero('blur.png', 'style="display: inline" fetchpriority="high"')}` },
   },
   {
     name: 'random-id',

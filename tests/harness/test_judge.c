@@ -156,6 +156,31 @@ static void a_third_value_is_noise_and_a_break_beside_it_is_not(G_GNUC_UNUSED vo
     assert_true(scene.may_be_noise);
 }
 
+static void what_a_clock_pushes_about_is_judged_where_it_stands(G_GNUC_UNUSED void **state)
+{
+    const char *times[] = {"9:00", "Tuesday, 10:01", "Monday, 9:59"};
+    const struct {
+        int first, second, icon; /* the current build's times, and the icon's shade */
+        const char *reason;
+    } rows[] = {{0, 1, 100, NULL},
+                {2, 2, 100, NULL},
+                {0, 1, 0, "img.icon, 16x16 at 32,50, is missing"},
+                {0, 1, 50, "img.icon"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        start();
+        const char *shown[] = {times[0], times[1], times[rows[i].first], times[rows[i].second]};
+        for (int render = 0; render < 4; render++) {
+            CaptureBox icon = {8 * (int)strlen(shown[render]), 50, 16, 16};
+            draw(sheet_at(render), "span", shown[render], (CaptureBox){0, 50, icon.x, 20});
+            if (render < 2 || rows[i].icon)
+                draw(sheet_at(render), "img.icon", "", icon);
+            if (render >= 2)
+                fill(sheet_at(render), icon, rows[i].icon);
+        }
+        assert_reason(rows[i].reason);
+    }
+}
+
 static void another_render_of_the_original_shows_chance(G_GNUC_UNUSED void **state)
 {
     start();
@@ -330,8 +355,8 @@ static void the_lcp_is_known_by_what_it_shows(G_GNUC_UNUSED void **state)
         {title, skeleton, skeleton, NULL},
         {title, title, other, "the LCP element is p \"Boats\", and was h1.a \"Harbour\""},
         {title, title, {"h1.a", "Harbour", 0, 1000, NULL}, "much smaller"},
-        {title, title, skeleton, "a placeholder: h1.a \"Wait\", which later became \"Harbour\""},
-        {title, title, {"div", "Wait", 0, 9000, "removed"}, "which later was removed"},
+        {title, title, skeleton, "a placeholder: h1.a \"Wait\", which then becomes \"Harbour\""},
+        {title, title, {"div", "Wait", 0, 9000, "removed"}, "which then is removed"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         start();
@@ -402,6 +427,7 @@ int main(void)
         scene_test(twenty_pixels_must_move_by_more_than_ten),
         scene_test(only_what_both_captures_show_is_reported),
         scene_test(a_third_value_is_noise_and_a_break_beside_it_is_not),
+        scene_test(what_a_clock_pushes_about_is_judged_where_it_stands),
         scene_test(another_render_of_the_original_shows_chance),
         scene_test(a_restless_original_is_unknown_unless_the_rest_differs),
         scene_test(a_blank_page_differs_and_two_are_unknown),

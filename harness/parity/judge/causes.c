@@ -33,11 +33,6 @@ static bool is_shown(const Capture *capture, int index)
     return index >= 0 && element_at(capture, (guint)index)->visible;
 }
 
-static bool has_child(const Capture *capture, guint index)
-{
-    return index + 1 < capture->elements->len && element_at(capture, index + 1)->parent == (int)index;
-}
-
 /* By its own text, or the first that is in it. */
 static const char *name_of(const Causes *causes, const Capture *capture, guint index)
 {
@@ -115,7 +110,16 @@ static bool has_value(const Capture *capture, int index, const char *property, c
     return index >= 0 && g_strcmp0(json_text_at(element_at(capture, (guint)index)->styles, property), value) == 0;
 }
 
-/* Such as "color is red, and was blue"; NULL if no property has changed but those that its parent handed down. */
+/* Borders and outlines take the text's colour. */
+static bool follows_colour(const CaptureElement *before, const CaptureElement *after, const char *then, const char *now)
+{
+    const char *old_colour = json_text_at(before->styles, "color"), *new_colour = json_text_at(after->styles, "color");
+    g_autoptr(GString) recoloured = g_string_new(then);
+    return old_colour && new_colour && g_string_replace(recoloured, old_colour, new_colour, 0) &&
+           g_str_equal(recoloured->str, now);
+}
+
+/* Such as "color: red (was blue)"; NULL if no property has changed but those that its parent handed down. */
 static const char *style_changes(Causes *causes, const CaptureElement *before, const CaptureElement *after)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -127,9 +131,7 @@ static const char *style_changes(Causes *causes, const CaptureElement *before, c
             (has_value(causes->before, before->parent, property, then) &&
              has_value(causes->after, after->parent, property, now)))
             continue;
-        /* Borders and outlines take the text's colour. */
-        if (!g_str_equal(property, "color") && g_strcmp0(json_text_at(before->styles, "color"), then) == 0 &&
-            g_strcmp0(json_text_at(after->styles, "color"), now) == 0)
+        if (!g_str_equal(property, "color") && follows_colour(before, after, then, now))
             continue;
         then = plain_value(causes->findings, then);
         now = plain_value(causes->findings, now);
@@ -200,7 +202,7 @@ static Cause change_of(Causes *causes, Pair pair)
         cause.sentence = first_sentence(causes, styles, findings_format(findings, "%s has %s", name, styles));
     } else if (!g_str_equal(before->text, after->text)) {
         cause.rank = RANK_TEXT;
-        cause.sentence = findings_format(findings, "%s has another text", name);
+        cause.sentence = findings_format(findings, "%s has %s text", name, *after->text ? "another" : "lost its");
     } else if (cause.pushes) {
         cause.rank = RANK_RESIZED;
         cause.sentence = findings_format(findings, "%s is %dx%d (was %dx%d)", name, after->box.width, after->box.height,
@@ -347,7 +349,7 @@ json_t *causes_elements(Causes *causes, const Mask *changed, CaptureBox region)
         for (guint i = 0; i < captures[c]->elements->len; i++) {
             const CaptureElement *element = element_at(captures[c], i);
             double pixels = element->visible ? (double)changed_in(changed, region, element->box) : 0;
-            double weight = has_child(captures[c], i) && !*element->text ? 0.5 : 1;
+            double weight = element_draws(captures[c], i) ? 1 : 0.5;
             if (pixels > 0)
                 g_array_append_vals(under, &(Under){captures[c], i, weight * pixels * pixels / box_area(element->box)},
                                     1);

@@ -2,8 +2,6 @@
 
 #include "images/diff.h"
 
-#include <string.h>
-
 enum {
     EDGE = 2,        /* glyphs and smoothed edges reach past a box */
     STRAY_REACH = 8, /* round a pixel that no element answers for */
@@ -17,15 +15,6 @@ typedef struct {
     bool is_steady;
 } Drawn;
 
-static bool is_picture(const CaptureElement *element)
-{
-    static const char *const tags[] = {"img", "canvas", "video", "svg", "iframe", "object", "embed"};
-    for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
-        if (selector_same_tag(element->selector, tags[i]))
-            return true;
-    return false;
-}
-
 static int by_area(const void *one, const void *other)
 {
     double first = box_area(((const Drawn *)one)->element->box),
@@ -33,18 +22,15 @@ static int by_area(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
-/* The smallest first. In document order, an element's first child follows it. */
+/* The smallest first. */
 static GArray *drawn_elements(const Renders *renders)
 {
     GArray *drawn = g_array_new(FALSE, FALSE, sizeof(Drawn));
     for (guint r = 0; r < renders->count; r++) {
         const Capture *capture = renders->at[r].capture;
-        for (guint i = 0; i < capture->elements->len; i++) {
-            const CaptureElement *element = element_at(capture, i);
-            bool is_leaf = i + 1 == capture->elements->len || element_at(capture, i + 1)->parent != (int)i;
-            if (element->visible && box_area(element->box) > 0 && (is_leaf || *element->text || is_picture(element)))
-                g_array_append_vals(drawn, &(Drawn){element, false}, 1);
-        }
+        for (guint i = 0; i < capture->elements->len; i++)
+            if (element_draws(capture, i))
+                g_array_append_vals(drawn, &(Drawn){element_at(capture, i), false}, 1);
     }
     g_array_sort(drawn, by_area);
     return drawn;
@@ -94,7 +80,7 @@ static void add_elements(Mask *noise, const Mask *changed, const Renders *render
         one->is_steady = mask_count_in(changed, box_pixels(element->box)) == 0;
         if (one->is_steady || !mask_count_in(stray, box_pixels(element->box)))
             continue;
-        if (box_area(element->box) <= large || is_picture(element)) {
+        if (box_area(element->box) <= large || element_is_picture(element)) {
             mask_add_box(noise, box_pixels(box_grown(element->box, EDGE)));
             g_ptr_array_add(unsteady, (void *)element);
         } else if (*element->text) {

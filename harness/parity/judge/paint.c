@@ -56,14 +56,14 @@ static const char *name_of(Findings *findings, const CaptureLcp *lcp)
 
 static const char *placeholder_reason(Findings *findings, const CaptureLcp *lcp)
 {
-    const char *fate = "was removed";
+    const char *fate = "is removed";
     if (g_str_equal(lcp->replaced, "text"))
-        fate = findings_format(findings, "became %s", findings_quote(findings, lcp->settled.text));
+        fate = findings_format(findings, "becomes %s", findings_quote(findings, lcp->settled.text));
     else if (g_str_equal(lcp->replaced, "image"))
-        fate = findings_format(findings, "was swapped for %s", findings_file(findings, lcp->settled.image));
+        fate = findings_format(findings, "is swapped for %s", findings_file(findings, lcp->settled.image));
     else if (g_str_equal(lcp->replaced, "background"))
-        fate = "got another background image";
-    return findings_format(findings, "the LCP is a placeholder: %s, which later %s", name_of(findings, lcp), fate);
+        fate = "gets another background image";
+    return findings_format(findings, "the LCP is a placeholder: %s, which then %s", name_of(findings, lcp), fate);
 }
 
 /* A clock or a ticker rewrites itself, and a capture may or may not see that. */
@@ -132,7 +132,7 @@ static void judge_captures(Findings *findings, const Renders *originals, const R
     } else {
         findings_add(findings, FINDING_LCP, "the LCP element is %s, and was %s", name_of(findings, after), then);
     }
-    findings->may_be_noise |= change == PAINT_OTHER && !findings->reasons[FINDING_PIXELS]->len;
+    findings->may_be_noise |= !findings->reasons[FINDING_PIXELS]->len;
     findings_sign(findings, "lcp", findings_format(findings, "%d %s", change, after ? after->tag : ""));
 }
 

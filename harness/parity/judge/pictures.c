@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "harness/parity/judge/causes.h"
 #include "harness/parity/judge/noise.h"
+#include "harness/parity/judge/pushed.h"
 #include "images/diff.h"
 
 enum { REGIONS_MAX = 8, CAUSES_SHOWN = 3 };
@@ -120,6 +121,8 @@ void pictures_judge(Findings *findings, const Renders *originals, const Renders 
         pictures->noise[shot] = noise_mask(originals, currents, shot);
         pictures->changed[shot] = confirmed_changes(originals, currents, shot);
         mask_remove(pictures->changed[shot], pictures->noise[shot]);
+        if (mask_count(pictures->noise[shot]))
+            pushed_judge(findings, originals, currents, shot, pictures->noise[shot], pictures->changed[shot]);
         differs[shot] = mask_count(pictures->changed[shot]) >= PICTURES_LEAST_PIXELS;
     }
     judge_noise(findings, originals, pictures);

@@ -16,6 +16,22 @@ bool selector_same_tag(const char *one, const char *other)
     return selector_tag(one) == selector_tag(other);
 }
 
+bool element_is_picture(const CaptureElement *element)
+{
+    static const char *const tags[] = {"img", "canvas", "video", "svg", "iframe", "object", "embed"};
+    for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
+        if (selector_same_tag(element->selector, tags[i]))
+            return true;
+    return false;
+}
+
+bool element_draws(const Capture *capture, guint index)
+{
+    const CaptureElement *element = element_at(capture, index);
+    bool is_leaf = index + 1 == capture->elements->len || element_at(capture, index + 1)->parent != (int)index;
+    return element->visible && box_area(element->box) > 0 && (is_leaf || *element->text || element_is_picture(element));
+}
+
 ImageBox box_pixels(CaptureBox box)
 {
     return (ImageBox){box.x, box.y, box.width, box.height};

@@ -24,6 +24,11 @@ static inline const CaptureElement *element_at(const Capture *capture, guint ind
     return &g_array_index(capture->elements, CaptureElement, index);
 }
 
+bool element_is_picture(const CaptureElement *element);
+
+/* Whether it shows something of its own, and is not only a holder of others. */
+bool element_draws(const Capture *capture, guint index);
+
 /* A hash of the tag in a selector such as "h1.title" or "main > h1". */
 guint selector_tag(const char *selector);
 bool selector_same_tag(const char *one, const char *other);
