@@ -119,11 +119,11 @@ export const BREAKS = [
     says: [/"12 euros"/],
   },
   { name: 'pseudo-icon', before: css('.card::before { content: ""; float: right; width: 24px; height: 24px; background: teal }'), says: [/p\.card.* looks different/] },
-  { name: 'lost-sheet', after: { head: '' }, says: [/^body.* has .*font-size|^body.* has .*margin/] },
+  { name: 'lost-sheet', after: { head: '' }, says: [/^body has .*line-height: normal/] },
   { name: 'endless-spinner', after: { card: '<p class="card"></p>', js: `let dots = 0; setInterval(() => { ${$('.card')}.textContent = 'Loading' + '.'.repeat(dots++ % 4); }, 100);` }, says: [/"Boats leave every hour\." in p\.card/] },
   { name: 'beside-quote', both: RANDOM_QUOTE, after: css('.buy { color: #ff0 }'), says: [/button\.buy.* color: rgb\(255, 255, 0\)/] },
   { name: 'lost-clock', both: { aside: CLOCK.aside, icon: '' }, before: CLOCK, says: [/span#clock, or any other in its place, is gone/] },
-  { name: 'hang', after: { js: 'for (;;);' }, says: [/current build fails twice/], slow: true },
+  { name: 'hang', after: { js: 'for (;;);' }, says: [/current build fails twice.*hangs/], slow: true },
 ];
 
 const SPINNER = '@keyframes spin { to { rotate: 1turn } } .icon { animation: spin 1s linear infinite }';

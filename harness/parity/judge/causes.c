@@ -37,6 +37,8 @@ static bool is_shown(const Capture *capture, int index)
 static const char *name_of(const Causes *causes, const Capture *capture, guint index)
 {
     const char *text = element_at(capture, index)->text;
+    if (selector_same_tag(element_at(capture, index)->selector, "body") || element_at(capture, index)->parent < 0)
+        return findings_element(causes->findings, element_at(capture, index)->selector, text);
     for (guint i = index + 1; !*text && i < capture->elements->len && element_at(capture, i)->parent >= (int)index; i++)
         text = element_at(capture, i)->text;
     return findings_element(causes->findings, element_at(capture, index)->selector, text);
@@ -139,7 +141,7 @@ static const char *style_changes(Causes *causes, const CaptureElement *before, c
             g_string_append_printf(text, "%s%s: %.100s (was %.100s)", count > 1 ? ", " : "", property, now, then);
     }
     if (count > PROPERTIES_SHOWN)
-        g_string_append_printf(text, " and %u more changed styles", count - PROPERTIES_SHOWN);
+        g_string_append_printf(text, " and %u more", count - PROPERTIES_SHOWN);
     return count ? findings_format(causes->findings, "%s", text->str) : NULL;
 }
 
