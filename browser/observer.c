@@ -206,6 +206,7 @@ bool observer_finish(Observer *observer, GError **error)
     load->lcp_size = json_number_at(lcp, "size", NAN);
     load->lcp_element = json_text_at(lcp, "element") ? log_printable(json_text_at(lcp, "element")) : NULL;
     load->lcp_url = g_strdup(json_text_at(lcp, "url"));
+    load->lcp_replaced = g_intern_string(json_text_at(report, "lcpReplaced"));
     load->last_paint_ignored = message_flag(report, "lastPaintIgnored");
     load->cls = json_number_at(report, "cls", NAN);
     load->rating = g_strdup(json_text_at(report, "rating"));

@@ -2,10 +2,13 @@
 
 #include "base/log.h"
 #include "browser/capture/facts.h"
+#include "browser/capture/reels.h"
 #include "browser/capture/sitting.h"
 
 #include <math.h>
 #include <string.h>
+
+enum { RETRY_MS = 10 };
 
 /* What one document gave. None of it counts if the page moves on to another before the end. */
 typedef struct {
@@ -112,10 +115,15 @@ static json_t *read_font(Sitting *sitting, size_t sample, GError **error)
     g_autoptr(json_t) drawn =
         node ? sitting_call(sitting, "CSS.getPlatformFontsForNode", json_incref(node), error) : NULL;
     const json_t *fonts = json_object_get(drawn, "fonts");
-    g_autoptr(GString) families = g_string_new(NULL);
-    for (size_t i = 0; i < json_array_size(fonts); i++)
-        g_string_append_printf(families, "%s%s", i ? ", " : "", message_text(json_array_get(fonts, i), "familyName"));
-    return families->len ? json_string(families->str) : json_null();
+    g_autoptr(GPtrArray) families = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(fonts); i++) {
+        const char *family = message_text(json_array_get(fonts, i), "familyName");
+        if (!g_ptr_array_find_with_equal_func(families, family, g_str_equal, NULL))
+            g_ptr_array_add(families, (void *)family);
+    }
+    g_ptr_array_add(families, NULL);
+    g_autofree char *text = g_strjoinv(", ", (char **)families->pdata);
+    return *text ? json_string(text) : json_null();
 }
 
 static bool read_fonts(Sitting *sitting, Take *take, GError **error)
@@ -127,6 +135,23 @@ static bool read_fonts(Sitting *sitting, Take *take, GError **error)
     for (size_t i = 0; i < samples && !*error; i++)
         json_array_append_new(take->fonts, read_font(sitting, i, error));
     return !*error;
+}
+
+static bool find_reels(Sitting *sitting, Take *take, GError **error)
+{
+    g_autoptr(json_t) images = json_copy(sitting->images), urls = json_array();
+    for (void *at = json_object_iter(images); at && !*error; at = json_object_iter_next(images, at)) {
+        g_autoptr(json_t) body = sitting_call(sitting, "Network.getResponseBody",
+                                              json_pack("{ss}", "requestId", json_object_iter_key(at)), error);
+        g_autoptr(GBytes) image = body ? requests_decode(body, "body") : NULL;
+        if (image && reels_is_animated(image))
+            json_array_append(urls, json_object_iter_value(at));
+    }
+    if (*error || !json_array_size(urls))
+        return !*error;
+    g_autofree char *call = tab_call_text("view.showing", urls);
+    g_autoptr(json_t) boxes = sitting_ask(sitting, call, error);
+    return json_array_extend(take->moving, boxes) == 0;
 }
 
 static bool read_facts(Sitting *sitting, Take *take, GError **error)
@@ -161,7 +186,7 @@ static bool take_document(Sitting *sitting, GError **error)
     guint documents = sitting->documents;
     if (!scroll_to(sitting, 0, &moved, error) || (moved && !sitting_rest(sitting, false, error)) ||
         !(take.screen = shoot(sitting, &take, 1, error)) || !(take.lcp = sitting_ask(sitting, "facts.lcp()", error)) ||
-        !take_full(sitting, &take, error) || !read_facts(sitting, &take, error))
+        !take_full(sitting, &take, error) || !find_reels(sitting, &take, error) || !read_facts(sitting, &take, error))
         return false;
     /* To name fonts, Chrome may fetch style sheets again. */
     g_autoptr(GPtrArray) requests = g_ptr_array_copy(sitting->load->requests, NULL, NULL);
@@ -178,8 +203,9 @@ static bool take_document(Sitting *sitting, GError **error)
 static bool take_page(Sitting *sitting, GError **error)
 {
     while (!take_document(sitting, error)) {
-        if (*error || !devtools_wait(sitting->tab->devtools, 10, error) ||
-            !sitting_resize(sitting, sitting->tab->options->height, error))
+        if (!*error)
+            sitting_resize(sitting, sitting->tab->options->height, error);
+        if (*error || !devtools_wait(sitting->tab->devtools, RETRY_MS, error))
             return false;
         if (devtools_now_ms() >= sitting->deadline_ms) {
             g_set_error(error, REPRISE_ERROR, ERROR_INVALID_LOAD, "%s; check it in a browser",

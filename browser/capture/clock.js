@@ -4,9 +4,9 @@
  * Takes over a document's timers, animation frames and idle callbacks, ahead of its own scripts. They run as usual, but
  * those to come are known, can be run early with the clock put forward, and can be stopped.
  *
- * A callback that is set again as soon as it has run is a chain, and its age is the sum of its delays. Past HORIZON_MS
- * a task is spent: nobody waits for it, and unless it is quick it never runs. So a carousel shows the same slide on a
- * slow machine as on a fast one.
+ * Callbacks that keep setting themselves or each other are a chain, whose age is the sum of its delays. Past
+ * HORIZON_MS a task is spent: nobody waits for it, and unless it is quick it never runs. So a carousel shows the same
+ * slide on a slow machine as on a fast one.
  *
  * The date moves only by the delays of the tasks that have run, and for a loop that keeps reading it. environment.js
  * runs next, and builds Date on this Date.now.
@@ -20,7 +20,8 @@ function takeClock(startMs) {
    * @property {'timer' | 'frame' | 'idle'} kind
    * @property {number} id
    * @property {(value?: any) => void} callback
-   * @property {string} source
+   * @property {string} text of the page's function
+   * @property {string} source the same for each round of a loop
    * @property {number} delay
    * @property {boolean} repeats
    * @property {number} age
@@ -33,6 +34,7 @@ function takeClock(startMs) {
   const CHAIN_GAP_MS = 100;
   const FRAME_MS = 16;
   const IDLE_MS = 50;
+  const PROMISE_DEPTH = 8;
   const LOOP_READS = 2000;
   const LOOP_GAP_MS = 50;
 
@@ -44,8 +46,12 @@ function takeClock(startMs) {
 
   /** @type {Map<number, Task>} */
   const tasks = new Map();
-  /** @type {Map<string, {age: number, at: number}>} */
+  /** @type {Map<string, {age: number, until: number}>} */
   const chains = new Map();
+  /** @type {Set<string>} the text of each function that has run */
+  const familiar = new Set();
+  /** @type {Task | null} the timer that is running, or whose promises are */
+  let cause = null;
   let lastId = 0;
   let skipped = 0;
   let date = 0;
@@ -94,12 +100,21 @@ function takeClock(startMs) {
     if (task.age > FRAME_MS || task.kind === 'timer') date = Math.max(date, task.date);
     reads.count = 0;
     if (task.repeats) schedule(task, task.age);
+    const chain = { age: task.age, until: Infinity };
+    if (!task.repeats) chains.set(task.source, chain);
+    familiar.add(task.text);
+    cause = task.kind === 'timer' && !task.repeats ? task : null;
+    forgetCause();
     try {
-      chains.set(task.source, { age: task.age, at: now() });
       task.callback(value);
     } finally {
-      chains.set(task.source, { age: task.age, at: now() });
+      chain.until = now() + CHAIN_GAP_MS;
     }
+  }
+
+  async function forgetCause() {
+    for (let i = 0; i < PROMISE_DEPTH; i++) await null;
+    cause = null;
   }
 
   /**
@@ -109,12 +124,14 @@ function takeClock(startMs) {
    * @param {number} delay
    */
   function add(kind, given, callback, delay, repeats = false) {
-    // Bound functions and those that resolve a promise all read alike.
+    // Bound functions all read alike, as do those that a framework wraps.
     const text = toString.call(given);
-    const source = text.endsWith('[native code] }') ? `${kind} ${delay} ${given.name}` : text;
+    const source = `${kind} ${Math.max(delay, QUICK_MS - 1)} ${text}`;
     const chain = chains.get(source);
-    const task = { kind, id: ++lastId, callback, source, delay, repeats, age: 0, due: 0, date: 0, disarm() {} };
-    schedule(task, !repeats && chain && now() - chain.at < CHAIN_GAP_MS ? chain.age : 0);
+    const task = { kind, id: ++lastId, callback, text, source, delay, repeats, age: 0, due: 0, date: 0, disarm() {} };
+    const goesOn = chain && now() <= chain.until;
+    const age = Math.max(goesOn ? chain.age : 0, cause && familiar.has(text) ? cause.age : 0);
+    schedule(task, repeats ? 0 : age);
     return task.id;
   }
 
@@ -187,8 +204,8 @@ function takeClock(startMs) {
     HORIZON_MS,
     now,
     realNow,
-    /** The next task that is worth waiting for. */
-    awaited: () => first((task) => !isSpent(task)),
+    /** @param {boolean} onlyNew the next task that is worth waiting for */
+    awaited: (onlyNew) => first((task) => !isSpent(task) && !(onlyNew && familiar.has(task.text))),
     /** Whether a quick chain runs on without end. */
     spins: () => [...tasks.values()].some((task) => isSpent(task) && task.delay < QUICK_MS),
     /** @returns {Promise<void>} once the next frame has been drawn */
@@ -198,8 +215,10 @@ function takeClock(startMs) {
     }),
     /** @param {() => void} work for the next frame, after the page's own */
     inFrame: (work) => requestAnimationFrame(work),
-    /** @param {number} ms */
-    sleep: (ms) => new Promise((resolve) => setTimeout(resolve, ms)),
+    /** @returns {Promise<boolean>} whether the page's thread has a moment to spare, as it has not during a sliced job */
+    isIdle: () => new Promise((resolve) => {
+      requestIdleCallback(({ didTimeout }) => resolve(!didTimeout), { timeout: CHAIN_GAP_MS });
+    }),
 
     /** @param {number} end runs what is due until then, without waiting for it */
     async skipTo(end) {

@@ -30,6 +30,7 @@ function bringToRest(clock, motion) {
   const jobs = new Map();
   let changedAt = 0;
   let hurrying = false;
+  let leapAfter = false;
 
   /** @param {MutationRecord} record */
   function isIdle({ type, target, oldValue, attributeName, addedNodes, removedNodes }) {
@@ -168,12 +169,13 @@ function bringToRest(clock, motion) {
      * Says what the document is still doing, or '' if it is at rest.
      *
      * @param {{networkQuietMs: number, brief: boolean, impatient: boolean}} how `brief` needs no quiet window at the
-     *   end, and `impatient` no longer waits for timers and changes
+     *   end, and `impatient` no longer waits for changes, nor for a timer like one that has run
      */
     async step({ networkQuietMs, brief, impatient }) {
       const quietMs = Math.min(networkQuietMs, impatient ? Infinity : clock.realNow() - changedAt);
       const wasHurrying = hurrying;
-      hurrying = false;
+      const mayLeap = leapAfter;
+      hurrying = leapAfter = false;
       /** @param {string} reason */
       const wait = async (reason) => (await clock.frame(), reason);
       if (!wasHurrying) {
@@ -181,25 +183,31 @@ function bringToRest(clock, motion) {
         if (motion.endAnimations() && !impatient) return wait('it keeps starting animations');
       }
       if (document.readyState === 'loading') return wait('its document has not ended');
+      if (document.readyState !== 'complete' && !impatient) return wait('its load event has not fired');
       if (document.fonts.status === 'loading') return wait('a font is still loading');
       for (const [job, until] of jobs) if (clock.realNow() > until) jobs.delete(job);
       if (jobs.size && !impatient) return wait('it is waiting for a worker or for storage');
 
       const painted = performance.getEntriesByName('first-contentful-paint').length > 0;
       const isQuiet = quietMs >= (painted || brief ? QUIET_MS : BLANK_QUIET_MS);
-      const task = impatient ? undefined : clock.awaited();
+      const changedBefore = changedAt;
+      const isStill = async () => isQuiet && (impatient || ((await clock.isIdle()) && changedAt === changedBefore));
+      const task = clock.awaited(impatient);
       const now = clock.now();
       if (task) {
         // What was drawn last must be seen before the clock leaps, or a placeholder would never be painted.
         const goesOn = (painted || wasHurrying) && task.age > Math.max(task.delay, QUIET_MS);
-        if (goesOn || isQuiet) return hurry(Math.max(task.due, now + STRIDE_MS));
-        return wait('its timers keep running');
+        if (goesOn) return hurry(Math.max(task.due, now + STRIDE_MS));
+        // A request may have begun while we were waiting, and only the caller knows.
+        if (mayLeap && isQuiet) return hurry(task.due);
+        leapAfter = await isStill();
+        return leapAfter ? 'its timers keep running' : wait('its timers keep running');
       }
       // A loop that never ends may drive an animation that does.
       const isYoung = (/** @type {[Element, Changes]} */ [, { first }]) => now - first < clock.HORIZON_MS;
       if (!impatient && clock.spins() && restless().some(isYoung)) return hurry(now + STRIDE_MS);
       if (motion.stopMedia() && !impatient) return wait('a video is still loading');
-      return isQuiet || brief ? '' : wait('it keeps changing');
+      return brief || ((await isStill()) && !clock.awaited(true)) ? '' : wait('it keeps changing');
     },
 
     /** Stops everything, and gives the boxes of what would not have stopped by itself. */

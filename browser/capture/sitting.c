@@ -4,17 +4,21 @@
 #include "base/url.h"
 #include "browser/block.h"
 #include "browser/capture/facts.h"
+#include "browser/capture/reels.h"
 #include "browser/environment.h"
 #include "browser/navigation.h"
 
 #include <math.h>
 
 #define WORLD "reprise"
+#define MOVED_ON "the page went on to another document"
 
 enum {
     STEP_MS = 5,
     ANSWER_MS = 10000,  /* the least that the page gets for one answer */
     RESTLESS_MS = 2000, /* for which timers and changes are awaited after the last new request */
+    RESTLESS_AGAIN_MS = 200,
+    PROBE_MS = 1000, /* of silence, after which the page is asked whether it is alive */
 };
 
 extern const char browser_observe_js[], browser_capture_clock_js[], browser_capture_motion_js[],
@@ -38,9 +42,15 @@ static void on_event(void *data, const DevtoolsEvent *event)
     traffic_note_event(sitting->traffic, event, devtools_now_ms());
     requests_note_event(sitting->requests, event);
     facts_note_event(sitting->capture, event);
+    if (is_own)
+        reels_note_event(sitting->images, event);
     const json_t *frame = json_object_get(event->params, "frame"), *world = json_object_get(event->params, "context");
     if (devtools_event_is(event, "Page.frameNavigated") && message_says(frame, "id", tab->id)) {
         sitting->documents++;
+        json_object_clear(sitting->images);
+        /* What was asked of the last document may never be answered. */
+        if (sitting->is_asking)
+            devtools_abort(tab->devtools, ERROR_INVALID_LOAD, MOVED_ON);
         g_free(sitting->unreachable);
         sitting->unreachable = g_strdup(json_text_at(frame, "unreachableUrl"));
     } else if (devtools_event_is(event, "Runtime.executionContextCreated") && message_says(world, "name", WORLD) &&
@@ -55,10 +65,12 @@ static void on_event(void *data, const DevtoolsEvent *event)
 
 bool sitting_resize(Sitting *sitting, int height, GError **error)
 {
-    return tab_run(sitting->tab, "Emulation.setDeviceMetricsOverride",
-                   json_pack("{si si si sb}", "width", sitting->tab->options->width, "height", height,
-                             "deviceScaleFactor", 1, "mobile", sitting->options->phone),
-                   error);
+    g_autoptr(json_t) result =
+        sitting_call(sitting, "Emulation.setDeviceMetricsOverride",
+                     json_pack("{si si si sb}", "width", sitting->tab->options->width, "height", height,
+                               "deviceScaleFactor", 1, "mobile", sitting->options->phone),
+                     error);
+    return result != NULL;
 }
 
 static bool emulate(Sitting *sitting, GError **error)
@@ -107,6 +119,7 @@ Sitting *sitting_open(Tab *tab, const CaptureOptions *options, Capture *capture,
     g_autoptr(Sitting) sitting = g_new(Sitting, 1);
     *sitting = (Sitting){
         .tab = tab, .options = options, .capture = capture, .load = load_new(), .traffic = traffic_new(tab->id)};
+    sitting->images = json_object();
     sitting->requests = requests_new(sitting->load, tab->id, false);
     devtools_listen(tab->devtools, on_event, sitting);
     if (!tab_watch_network(tab, error) || !emulate(sitting, error) || !install_rest(tab, error) ||
@@ -123,6 +136,7 @@ void sitting_close(Sitting *sitting)
     devtools_unlisten(sitting->tab->devtools, sitting);
     requests_free(sitting->requests);
     traffic_free(sitting->traffic);
+    json_decref(sitting->images);
     load_free(sitting->load);
     g_free(sitting->unreachable);
     g_free(sitting);
@@ -134,8 +148,13 @@ json_t *sitting_call(Sitting *sitting, const char *method, json_t *params, GErro
     double start_ms = devtools_now_ms();
     double timeout_ms = fmax(sitting->deadline_ms - start_ms, fmin(ANSWER_MS, tab_timeout_ms(sitting->tab)));
     DevtoolsCommand command = {sitting->tab->session, method, params, timeout_ms, &refusal};
-    json_t *result = devtools_try(sitting->tab->devtools, command, error);
-    if (refusal && !(error && *error) && devtools_now_ms() >= start_ms + timeout_ms - 1)
+    g_autoptr(GError) cause = NULL;
+    sitting->is_asking = true;
+    json_t *result = devtools_try(sitting->tab->devtools, command, &cause);
+    sitting->is_asking = false;
+    if (cause && !g_str_equal(cause->message, MOVED_ON))
+        g_propagate_error(error, g_steal_pointer(&cause));
+    else if (refusal && devtools_now_ms() >= start_ms + timeout_ms - 1)
         g_set_error(error, REPRISE_ERROR, ERROR_INVALID_LOAD,
                     "the page hangs: it did not answer for %.0f s; look for an endless loop", timeout_ms / 1000);
     return result;
@@ -143,13 +162,12 @@ json_t *sitting_call(Sitting *sitting, const char *method, json_t *params, GErro
 
 static json_t *evaluate(Sitting *sitting, const char *expression, json_t *world, GError **error)
 {
-    guint documents = sitting->documents;
     g_autoptr(json_t) result = sitting_call(sitting, "Runtime.evaluate",
                                             json_pack("{ss so* sb sb}", "expression", expression, "contextId", world,
                                                       "awaitPromise", true, "returnByValue", true),
                                             error);
     const json_t *details = json_object_get(result, "exceptionDetails");
-    if (!result || documents != sitting->documents)
+    if (!result)
         return NULL;
     if (details) {
         g_autofree char *exception = tab_describe_exception(details);
@@ -186,16 +204,21 @@ static char *step(Sitting *sitting, bool brief, double start_ms, GError **error)
     if (holder || !sitting->documents) {
         g_autofree char *url = url_for_message(holder ? holder : sitting->tab->options->url);
         g_autofree char *printable = log_printable(url);
-        return devtools_wait(sitting->tab->devtools, STEP_MS, error)
+        /* A page in an endless loop tells nothing of its requests. */
+        bool is_silent = now_ms > active_ms + PROBE_MS;
+        g_autoptr(json_t) answer = is_silent ? evaluate(sitting, "0", NULL, error) : json_null();
+        return answer && devtools_wait(sitting->tab->devtools, is_silent ? 10 * STEP_MS : STEP_MS, error)
                    ? g_strdup_printf("%.200s is still loading", printable)
                    : NULL;
     }
-    bool impatient = now_ms > fmax(start_ms, traffic_news_ms(sitting->traffic)) + RESTLESS_MS;
+    bool impatient = now_ms > fmax(start_ms, traffic_news_ms(sitting->traffic)) +
+                                  (sitting->is_restless ? RESTLESS_AGAIN_MS : RESTLESS_MS);
     g_autofree char *call =
         g_strdup_printf("step({networkQuietMs: %.0f, brief: %d, impatient: %d})", now_ms - active_ms, brief, impatient);
     g_autoptr(json_t) doing = sitting_tell(sitting, call, error);
     if (!json_is_string(doing))
         return NULL;
+    sitting->is_restless |= impatient && !json_string_length(doing);
     bool has_asked = traffic_active_ms(sitting->traffic) > active_ms;
     return g_strdup(has_asked ? "it keeps making requests" : json_string_value(doing));
 }

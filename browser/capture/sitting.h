@@ -18,7 +18,10 @@ typedef struct {
     json_int_t world;  /* the context of view.js and facts.js in the present document; 0 if there is none yet */
     guint documents;   /* that the main frame has had */
     char *unreachable; /* the URL for which it shows Chrome's error page, or NULL */
+    json_t *images;    /* request id: URL, of those that may be animated */
     double deadline_ms;
+    bool is_asking;   /* a call awaits its answer */
+    bool is_restless; /* it has once been given up on */
 } Sitting;
 
 /* Opens the URL of the tab's options. The arguments must outlive it. */

@@ -99,6 +99,18 @@ function watchView({ masks, screens }) {
       return true;
     },
 
+    /** @param {string[]} urls of images; gives the boxes of the elements that show one */
+    showing(urls) {
+      /** @param {Element} element */
+      const shows = (element) => {
+        const backgrounds = [null, '::before', '::after'].map((part) => getComputedStyle(element, part).backgroundImage);
+        const sources = `"${/** @type {HTMLImageElement} */ (element).currentSrc}" ${backgrounds}`.replace(/\\(.)/g, '$1');
+        return urls.some((url) => sources.includes(`"${url}`));
+      };
+      return all('*').filter((element) => element.checkVisibility({ opacityProperty: true, visibilityProperty: true }))
+        .filter(shows).map(boxOf);
+    },
+
     /** How much of the page its scroller hides. */
     measure() {
       showSkipped();
