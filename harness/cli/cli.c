@@ -134,12 +134,15 @@ static Status dispatch(const char *const *words, bool as_json, GError **error)
     if (wants_help && (!words[1] || words[1][0] == '-' || is_help(words[1])))
         return print_help(NULL, error);
 
-    const Command *command = find_command(words[wants_help], error);
+    /* These actions of parity need not be led by its name. */
+    bool is_action =
+        g_strv_contains((const char *const[]){"anchor", "approve", "recover", "strategy", NULL}, words[wants_help]);
+    const Command *command = is_action ? &parity_command : find_command(words[wants_help], error);
     if (!command)
         return STATUS_ERROR;
     if (wants_help)
         return print_help(command, error);
-    g_autoptr(Arguments) arguments = arguments_parse(command->name, command->flags, words + 1, error);
+    g_autoptr(Arguments) arguments = arguments_parse(command->name, command->flags, words + !is_action, error);
     if (!arguments)
         return STATUS_ERROR;
     return arguments_has(arguments, FLAG_HELP) ? print_help(command, error) : command->run(arguments, error);

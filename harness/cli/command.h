@@ -4,7 +4,8 @@
 #include "harness/cli/arguments.h"
 #include "harness/replay/replay.h"
 
-typedef enum { STATUS_DONE, STATUS_FAILED, STATUS_ERROR, STATUS_RECORD_AGAIN } Status;
+/* `git bisect run` skips a commit on 125, and blames it on any other failure. */
+typedef enum { STATUS_DONE, STATUS_FAILED, STATUS_ERROR, STATUS_RECORD_AGAIN, STATUS_CANNOT_TELL = 125 } Status;
 
 typedef struct {
     const char *name;

@@ -34,7 +34,9 @@ static Status run_history(const Arguments *arguments, GError **error)
     else if (query.label || query.subject || query.commit || query.verdict)
         text_line(text, TONE_PLAIN, "No result in %s matches.", path);
     else
-        text_line(text, TONE_PLAIN, "There are no results in %s. Each replay, field, merge, measure and scan adds one.",
+        text_line(text, TONE_PLAIN,
+                  "There are no results in %s. Each replay, field, merge, measure and scan adds one. "
+                  "For parity's checks, run: reprise parity history",
                   path);
     return output_text(text, error) ? STATUS_DONE : STATUS_ERROR;
 }
