@@ -136,6 +136,9 @@ bool likeness_add(const Arguments *arguments, const Sweep *sweep, GError **error
             if (!cell->failure)
                 add_concern(cell->replay->trial, cell->replay->trial->variants->pdata[i], parity);
     }
+    /* It goes only if it is empty. */
+    if (folder)
+        rmdir(folder);
     for (guint i = 0; i < sweep->cell_count; i++)
         sweep->cells[i].replay->parities = json_incref(parities);
     return interrupt_check(error);

@@ -135,5 +135,10 @@ test('a build whose page differs', async (t) => {
     assert.ok(await tab.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   });
 
+  await t.test('is PENDING in a checklist until it is checked', async () => {
+    const text = await open('result', () => ({ dist: 'dist', checks: [{ id: 'parity', state: 'PENDING', summary: 'not yet', next: null }] }));
+    assert.match(text, /No lead is open\. 1 check is still to be made\..*PENDINGparity not yet/);
+  });
+
   await t.test('made no request and no error', () => assert.deepEqual(faults, []));
 });

@@ -59,7 +59,9 @@ function tallyOfPages({ pages, identical }) {
 /** @param {Parity} parity @param {string[]} names of the two builds */
 export function parityCard(parity, [before, after] = [parity.against ?? 'the original', 'This build']) {
   const state = PARITY_TONES.has(parity.state) ? parity.state : 'UNKNOWN';
+  const worst = parity.pages.find((page) => page.state === state && page.reasons.length > 0);
   const notes = [
+    ...tagged('Such as', String(PARITY_TONES.get(state)), worst ? [`${worst.page}: ${worst.reasons[0]}`] : []),
     ...tagged('Partial', 'doubtful', parity.partial ? ['Only some of the pages were compared.'] : []),
     ...tagged('Notice', 'doubtful', parity.original?.notices),
     ...tagged('Note', 'even', parity.notes),

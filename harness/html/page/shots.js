@@ -58,7 +58,8 @@ function regionList(regions, outlines) {
       outlines[index].scrollIntoView({ block: 'nearest' });
     });
     const place = el('small', `${counted(pixels, 'pixel')} in ${width}×${height} at ${x}, ${y}`);
-    return el('li', button, el('span', elements.map((name) => [el('code', named(name)), ' ']), place, why && el('div', named(why))));
+    const isNew = regions.findIndex((region) => region.why === why) === index;
+    return el('li', button, el('span', elements.map((name) => [el('code', named(name)), ' ']), place, why && isNew && el('div', named(why))));
   };
   return regions.length > 0 && el('ul.regions', regions.map(item));
 }

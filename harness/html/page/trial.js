@@ -47,7 +47,8 @@ export function trial(result, given, first) {
       sections.map((draw) => guarded(() => draw(view))),
     );
   };
-  const start = Math.max(candidates.indexOf(first ?? ''), 0);
+  const differing = candidates.find((name) => result.comparisons[name].parity?.state === 'differs');
+  const start = Math.max(candidates.indexOf(first ?? differing ?? ''), 0);
   show(start);
   return [
     guarded(() => summary(result, base, parityCard)),
