@@ -6,7 +6,6 @@
 #include "harness/report/parity.h"
 #include "harness/report/parts.h"
 #include "harness/report/sweep.h"
-#include "harness/report/tone.h"
 
 #include <math.h>
 
@@ -48,7 +47,7 @@ static void add_cell(Table *table, const Cell *cell, guint index)
     else if (index == 0)
         table_cell(table, TONE_PLAIN, "%s", mark);
     else
-        table_cell(table, verdict_tone(comparison->verdict), "%s%s%s", verdict_name(comparison->verdict),
+        table_cell(table, parity_verdict_tone(variant), "%s%s%s", verdict_name(comparison->verdict),
                    qualifier(cell, index), mark);
     static const Metric paints[] = {METRIC_LCP, METRIC_FCP};
     for (size_t i = 0; i < G_N_ELEMENTS(paints); i++) {
@@ -123,6 +122,18 @@ static void show_changes(Text *text, const Sweep *sweep, const GArray *changes, 
         text_line(text, TONE_DOUBTFUL, "No verdict in %u of %u cells", counts[VERDICT_INCONCLUSIVE], sweep->cell_count);
 }
 
+/* Each cell that was measured has the same. */
+static void show_parity_concern(Text *text, const Sweep *sweep, guint index)
+{
+    const Concern *concern = NULL;
+    for (guint i = 0; !concern && i < sweep->cell_count; i++)
+        concern = parity_concern(sweep->cells[i].replay->trial->variants->pdata[index]);
+    if (concern) {
+        text_add(text, TONE_BAD, "  but");
+        text_line(text, TONE_PLAIN, " %s", concern->line);
+    }
+}
+
 static void show_checks(Text *text, const Cell *cell)
 {
     const Calibration *calibration = cell->replay->calibration;
@@ -165,6 +176,7 @@ void report_sweep_text(Text *text, const Sweep *sweep, json_t *next)
         if (index) {
             text_break(text);
             show_changes(text, sweep, changes, index);
+            show_parity_concern(text, sweep, index);
         }
     }
     for (guint i = 0; i < sweep->cell_count; i++)

@@ -1,4 +1,5 @@
 #include "harness/report/evidence.h"
+#include "harness/report/parity.h"
 #include "harness/report/parts.h"
 #include "harness/report/tone.h"
 #include "harness/report/trial.h"
@@ -56,15 +57,29 @@ void trial_tables_to_text(Text *text, const Trial *trial)
         show_table(text, trial->variants->pdata[0], trial->variants->pdata[i]);
 }
 
-void comparison_to_text(Text *text, const Variant *base, const Comparison *comparison)
+static void add_paints(Text *text, const Variant *base, const Comparison *comparison)
 {
-    text_add(text, verdict_tone(comparison->verdict), "%s", verdict_name(comparison->verdict));
     double lcp_ms = text_round(comparison->metrics[METRIC_LCP].delta, 0);
     text_add(text, TONE_PLAIN, " (LCP %+.0f ms, %+.1f%%", lcp_ms,
              text_round(100 * lcp_ms / base->metrics[METRIC_LCP], 1));
     if (!isnan(comparison->metrics[METRIC_FCP].delta))
         text_add(text, TONE_PLAIN, "; FCP %+.0f ms", text_round(comparison->metrics[METRIC_FCP].delta, 0));
     text_line(text, TONE_PLAIN, "%s)", comparison->pairs < 2 ? "; one pair gives no interval" : "");
+}
+
+void comparison_to_text(Text *text, const Variant *base, const Comparison *comparison)
+{
+    text_add(text, verdict_tone(comparison->verdict), "%s", verdict_name(comparison->verdict));
+    add_paints(text, base, comparison);
+}
+
+static const char *objection_to(const Variant *candidate)
+{
+    const Concern *concern = parity_concern(candidate);
+    Verdict verdict = candidate->comparison.verdict;
+    if (!concern || (verdict != VERDICT_FASTER && verdict != VERDICT_SAME))
+        return "";
+    return concern->kind == CONCERN_PARITY ? ", but a page differs" : ", but a page is UNKNOWN";
 }
 
 void concerns_to_text(Text *text, const Variant *variant)
@@ -79,7 +94,9 @@ void verdict_to_text(Text *text, const Trial *trial, const Variant *candidate)
 {
     const Variant *base = trial->variants->pdata[0];
     text_add(text, TONE_STRONG, "Verdict on %s against %s: ", candidate->name, base->name);
-    comparison_to_text(text, base, &candidate->comparison);
+    text_add(text, parity_verdict_tone(candidate), "%s%s", verdict_name(candidate->comparison.verdict),
+             objection_to(candidate));
+    add_paints(text, base, &candidate->comparison);
     concerns_to_text(text, candidate);
     concerns_to_text(text, base);
     evidence_to_text(text, trial, candidate);

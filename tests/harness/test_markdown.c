@@ -72,6 +72,10 @@ static void a_gain_on_a_page_that_differs_does_not_count(G_GNUC_UNUSED void **st
     assert_opens(differing, "### 🔴 It does not count: `B` is faster, but renders differently from `A`");
     assert_in_view(differing, "- `/cart` at 390×844 differs\n  - The text `@me` is gone\n");
 
+    json_object_set_new(parity, "state", json_string("UNKNOWN"));
+    g_autofree char *unknown = report_markdown(result);
+    assert_opens(unknown, "### 🟡 It does not count yet: `B` is faster, but is not known to render the same as `A`");
+
     json_object_update_new(parity, json_pack("{ss s[{ss}]}", "state", "clear", "pages", "state", "clear"));
     g_autofree char *clear = report_markdown(result);
     assert_opens(clear, "### 🟢 `B` is faster than `A`");

@@ -1,6 +1,7 @@
 #include "check.h"
 #include "fixtures.h"
 #include "harness/report/next.h"
+#include "harness/report/parity.h"
 #include "harness/report/remedies.h"
 #include "harness/report/report.h"
 
@@ -59,6 +60,23 @@ static void a_replay_keeps_the_contract(G_GNUC_UNUSED void **state)
     assert_contains(text->out->str, "Verdict on B against A: slower (LCP +400 ms, +40.0%; FCP +0 ms)");
     assert_contains(text->out->str, "+392 to +408");
     assert_null(strstr(text->out->str, "nan"));
+}
+
+static void a_gain_is_not_green_unless_the_page_is_the_same(G_GNUC_UNUSED void **state)
+{
+    static const char *const words[] = {"faster, but a page differs", "faster, but a page is UNKNOWN"};
+    for (int i = 0; i < 2; i++) {
+        g_autoptr(Play) play = play_new(2);
+        assert_true(play_run(play, script_b_slower));
+        Variant *candidate = play->replay->trial->variants->pdata[1];
+        candidate->comparison.verdict = VERDICT_FASTER;
+        assert_int_equal(parity_verdict_tone(candidate), TONE_GOOD);
+        trial_add_concern(play->replay->trial, candidate, i ? CONCERN_PARITY_UNKNOWN : CONCERN_PARITY, "a doubt");
+        assert_int_equal(parity_verdict_tone(candidate), i ? TONE_DOUBTFUL : TONE_BAD);
+        g_autoptr(Text) text = text_new(false);
+        report_replay_text(text, play->replay, NULL);
+        assert_contains(text->out->str, words[i]);
+    }
 }
 
 static void miss_operation(Load *load, ServerLog *log, const char *body, double start_ms)
@@ -217,6 +235,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tables_align_by_what_is_seen),
         cmocka_unit_test(a_replay_keeps_the_contract),
+        cmocka_unit_test(a_gain_is_not_green_unless_the_page_is_the_same),
         cmocka_unit_test(concerns_stand_beside_the_verdict),
         cmocka_unit_test(an_invalid_replay_says_so),
         cmocka_unit_test(an_archive_shows_its_evidence_as_text),

@@ -102,8 +102,11 @@ static void a_gain_that_leaves_the_lcp_is_a_change(G_GNUC_UNUSED void **state)
     ReplayOptions options = replay_options_recorded(play->archive);
     options.seed = GRID_SEED_EARLY_FCP;
     g_autoptr(Sweep) sweep = swept(&options, "slow,far");
+    Trial *trial = sweep->cells[3].replay->trial;
+    trial_add_concern(trial, trial->variants->pdata[1], CONCERN_PARITY, "renders differently");
     g_autoptr(Text) text = text_new(false);
     report_sweep_text(text, sweep, NULL);
+    assert_contains(text->out->str, "\n  but B: renders differently\n");
     assert_contains(text->out->str, "changes: faster on slow at 1x (LCP -");
     assert_contains(text->out->str, "but faster in FCP only on far at 1x");
     g_autoptr(json_t) json = grid_json(sweep);

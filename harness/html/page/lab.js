@@ -89,14 +89,18 @@ function lateChunks({ lcp }) {
 }
 
 /**
- * A gain on a page that differs does not look like one.
+ * A gain on a page that differs, or that could not be judged, does not look like one.
  *
  * @param {Lab & Result} lab
  */
 function withParityConcern(lab) {
-  if (lab.parity?.state !== 'differs' && lab.original?.state !== 'differs') return lab;
+  const differs = lab.parity?.state === 'differs' || lab.original?.state === 'differs';
+  if (!differs && lab.parity?.state !== 'UNKNOWN') return lab;
+  const [kind, message] = differs
+    ? ['parity', 'It renders differently from the original, so its times do not count.']
+    : ['parity-unknown', 'It is not known to render the same pages as the original.'];
   const comparisons = Object.entries(lab.comparisons).map(([variant, comparison]) => {
-    const concern = { kind: 'parity', variant, message: 'It renders differently from the original, so its times do not count.' };
+    const concern = { kind, variant, message };
     return [variant, { ...comparison, concerns: [...comparison.concerns, concern] }];
   });
   return { ...lab, comparisons: Object.fromEntries(comparisons) };

@@ -49,6 +49,9 @@ export const warningList = (warnings) => noteList(warnings.map((text) => ({ tag:
 /** @param {Concern[]} concerns */
 export const rendersDifferently = (concerns) => concerns.some(({ kind }) => kind === 'parity');
 
+/** @param {Concern[]} concerns */
+export const mayRenderDifferently = (concerns) => concerns.some(({ kind }) => kind === 'parity-unknown');
+
 /**
  * Good news that is in doubt does not look good.
  *
@@ -129,10 +132,12 @@ function verdictCard(result, name, comparison) {
     .map((id) => paintChange(result, comparison, id))
     .filter(Boolean)
     .join(', ');
-  const isVoid = rendersDifferently(comparison.concerns) && ['faster', 'same'].includes(verdict);
+  const isWelcome = ['faster', 'same'].includes(verdict);
+  const isVoid = isWelcome && rendersDifferently(comparison.concerns);
+  const isUnproven = isWelcome && mayRenderDifferently(comparison.concerns);
   const sentence = relation
     ? [
-        el('strong', named(name), ` ${relation} `, named(base), isVoid && ', but on a page that differs', ':'),
+        el('strong', named(name), ` ${relation} `, named(base), isVoid && ', but on a page that differs', isUnproven && ', but on a page that could not be judged', ':'),
         ` ${changes}${verdict === 'same' ? ', within the threshold' : ''}.`,
       ]
     : [
@@ -141,7 +146,8 @@ function verdictCard(result, name, comparison) {
       ];
   const doubt =
     comparison.concerns.length > 0 && relation ? `, with ${counted(comparison.concerns.length, 'concern')}` : '';
-  return card(judgedTone(comparison), capital(verdict) + (isVoid ? ', but it does not count' : doubt), sentence, notesOf(comparison));
+  const but = isVoid ? ', but it does not count' : isUnproven ? ', but it does not count yet' : doubt;
+  return card(judgedTone(comparison), capital(verdict) + but, sentence, notesOf(comparison));
 }
 
 /** @param {string} name @param {Calibration} calibration */

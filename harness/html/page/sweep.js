@@ -3,7 +3,7 @@ import { el, fill, guarded, named, section, set, table } from './dom.js';
 import { FCP, LCP, amount, capital, counted, interval, known, signed } from './format.js';
 import { parityCard, parityPages } from './parity.js';
 import { conditionsOf, run } from './run.js';
-import { card, invalidCard, judgedTone, notesOf, rendersDifferently, warningList } from './summary.js';
+import { card, invalidCard, judgedTone, mayRenderDifferently, notesOf, rendersDifferently, warningList } from './summary.js';
 import { baseOf, trial } from './trial.js';
 /** @import { Note } from './summary.js' */
 /** @import { Cell, Pictures, Result, Sweep } from './types.js' */
@@ -81,9 +81,13 @@ function sweepCard({ changes, cells: planned }, cells, name) {
     : changes.some(({ variant }) => variant === name)
       ? 'It depends'
       : 'Sweep';
+  const { concerns } = cells[0].result.comparisons[name];
+  const objection = rendersDifferently(concerns)
+    ? 'It does not count: a page differs'
+    : mayRenderDifferently(concerns) && 'It does not count yet: a page could not be judged';
   return card(
     ['bad', 'doubtful', 'good'].find((tone) => tones.includes(tone)) ?? 'even',
-    rendersDifferently(cells[0].result.comparisons[name].concerns) ? 'It does not count: a page differs' : word,
+    objection || word,
     [el('strong', named(name), ' against ', named(base), ':'), ` ${new Intl.ListFormat('en').format(phrases)}.`],
     [...sweepFlags(cells, name), ...turns],
   );

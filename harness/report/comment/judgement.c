@@ -1,23 +1,28 @@
 #include "harness/report/comment/judgement.h"
 
 const VerdictWords comment_verdicts[COMMENT_VERDICTS] = {
-    {"slower", "🔴 slower", "🔴 ", " is slower than ", false},
-    {"mixed", "🔴 mixed", "🔴 ", " is faster on one paint and slower on the other, against ", false},
+    {"slower", "🔴 slower", "🔴 ", " is slower than ", NULL},
+    {"mixed", "🔴 mixed", "🔴 ", " is faster on one paint and slower on the other, against ", NULL},
     {"faster", "🔴 faster, but a page differs", "🔴 It does not count: ", " is faster, but renders differently from ",
-     true},
-    {"same", "🔴 same, but a page differs", "🔴 It does not count: ", " is as fast, but renders differently from ", true},
-    {"inconclusive", "🟡 inconclusive", "🟡 Inconclusive: ", " against ", false},
-    {"faster", "🟢 faster", "🟢 ", " is faster than ", false},
-    {"same", "⚪ same", "⚪ ", " is as fast as ", false},
+     "differs"},
+    {"same", "🔴 same, but a page differs", "🔴 It does not count: ", " is as fast, but renders differently from ",
+     "differs"},
+    {"faster", "🟡 faster, but a page is UNKNOWN",
+     "🟡 It does not count yet: ", " is faster, but is not known to render the same as ", "UNKNOWN"},
+    {"same", "🟡 same, but a page is UNKNOWN",
+     "🟡 It does not count yet: ", " is as fast, but is not known to render the same as ", "UNKNOWN"},
+    {"inconclusive", "🟡 inconclusive", "🟡 Inconclusive: ", " against ", NULL},
+    {"faster", "🟢 faster", "🟢 ", " is faster than ", NULL},
+    {"same", "⚪ same", "⚪ ", " is as fast as ", NULL},
 };
 
-enum { INCONCLUSIVE = 4 };
+enum { INCONCLUSIVE = 6 };
 
 size_t comment_verdict_of(const json_t *comparison)
 {
-    bool differs = says(at(comparison, "parity"), "state", "differs");
     for (size_t i = 0; i < COMMENT_VERDICTS; i++)
-        if (says(comparison, "verdict", comment_verdicts[i].name) && (differs || !comment_verdicts[i].if_differs))
+        if (says(comparison, "verdict", comment_verdicts[i].name) &&
+            (!comment_verdicts[i].parity || says(at(comparison, "parity"), "state", comment_verdicts[i].parity)))
             return i;
     return INCONCLUSIVE;
 }

@@ -3,11 +3,11 @@
 
 #include "harness/report/comment/writer.h"
 
-enum { COMMENT_VERDICTS = 7 };
+enum { COMMENT_VERDICTS = 9 };
 
 typedef struct {
     const char *name, *shown, *before, *after;
-    bool if_differs; /* only for a build whose parity differs */
+    const char *parity; /* only for a build whose parity has this state; NULL for any */
 } VerdictWords;
 
 /* Worst first. */
