@@ -1,4 +1,4 @@
-// The lab's loop in a real Chrome. What it decides from times is tested on made-up loads, in tests/harness/test_lab.c.
+// The lab's loop in a real Chrome. What it decides from times is tested on made-up loads, in tests/harness/test_baseline.c.
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -112,3 +112,29 @@ static inline void assert_check(const json_t *result, const char *id, CheckState
     assert_contains(json_text_at(check_named(result, id), "summary"), part);
     assert_int_equal(check_state(check_named(result, id)), state);
 }
+
+static inline void assert_pinned(const char *text)
+{
+    g_auto(Aim) aim = aim_at("");
+    g_auto(Baseline) baseline = {0};
+    assert_true(baseline_read(aim.target, &baseline, NULL));
+    assert_true(baseline_check_copy(&baseline, NULL));
+    g_autofree char *path = g_build_filename(baseline.build, "index.html", NULL);
+    assert_new_string(scratch_read(path), text);
+}
+
+/* Pins "old", and then builds "new". */
+static inline void start_loop(void)
+{
+    build("old");
+    g_autoptr(json_t) first = scan("--dist dist", script_quiet);
+    assert_true(says(first, "pinned"));
+    assert_true(json_is_null(json_object_get(first, "keep")));
+    assert_true(json_is_null(json_object_get(first, "delta")));
+    build("new");
+}
+
+G_GNUC_UNUSED SCRIPT(faster)
+{
+    load->lcp_ms -= 400 * variant;
+}
