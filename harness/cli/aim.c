@@ -11,6 +11,7 @@
 #include "harness/lab/project.h"
 #include "harness/ledger/home.h"
 #include "harness/ledger/provenance.h"
+#include "harness/parity/anchor.h"
 #include "harness/replay/blank.h"
 
 #include <errno.h>
@@ -78,14 +79,15 @@ static bool locate(Target *target, const char *app, const char *dist, const char
 static void say_if_new(const Arguments *arguments, const char *current)
 {
     g_autofree char *folder = current ? store_folder(current) : NULL;
-    g_autofree char *baseline = folder ? g_build_filename(folder, BASELINE_FILE, NULL) : NULL;
-    if (!baseline || !g_file_test(baseline, G_FILE_TEST_EXISTS) || arguments_has(arguments, FLAG_AGAINST) ||
+    bool is_parity = g_str_equal(arguments_command(arguments), parity_command.name);
+    g_autofree char *kept = folder ? g_build_filename(folder, is_parity ? ANCHOR_FOLDER : BASELINE_FILE, NULL) : NULL;
+    if (!kept || !g_file_test(kept, G_FILE_TEST_EXISTS) || arguments_has(arguments, FLAG_AGAINST) ||
         !g_file_test(current, G_FILE_TEST_IS_DIR))
         return;
     g_autofree char *word = shell_word(current);
-    log_line("This is a new target, so the baseline of %s is not its own. To compare the two folders, run: reprise "
-             "scan --against %s",
-             current, word);
+    log_line("This is a new target, so the %s of %s is not its own. To compare the two folders, run: reprise "
+             "%s --against %s",
+             is_parity ? "original" : "baseline", current, is_parity ? "parity" : "scan", word);
 }
 
 /* Sets `flags_read`, if there are any, to a new reference. */
@@ -214,6 +216,8 @@ static bool read_options(Target *target, const Arguments *settings, const Argume
     if (arguments_has(settings, FLAG_STORAGE))
         options->warm_storage = g_str_equal(arguments_text(settings, FLAG_STORAGE), "warm");
     options->state = target->state;
+    if (target->state)
+        target->state_file = g_string_chunk_insert(target->texts, arguments_text(settings, FLAG_STORAGE_STATE));
     options->stubs = (const Stub *)target->stubs->data;
     options->stub_count = target->stubs->len;
     options->cookies = arguments_texts(arguments, FLAG_COOKIE);

@@ -34,15 +34,15 @@ static bool print(const Arguments *arguments, json_t *json, Text *text, const ch
 
 static bool show_anchor(const Arguments *arguments, ParityStanding *standing, json_t *json, Text *text, GError **error)
 {
-    bool replaces = arguments_has(arguments, FLAG_REPLACE);
-    if (replaces) {
+    bool freezes = arguments_has(arguments, FLAG_REPLACE) || !standing->anchor.json;
+    if (freezes) {
         standing->logbook.is_recovering = false;
         if (!anchor_freeze(standing->target, &standing->anchor, error) || !standing_save(standing, error))
             return false;
         text_line(text, TONE_STRONG, "This build is the original now.");
     }
     json_object_update_new(json,
-                           json_pack("{sb so}", "frozen", replaces, "build", json_from_text(standing->anchor.build)));
+                           json_pack("{sb so}", "frozen", freezes, "build", json_from_text(standing->anchor.build)));
     anchor_text(text, &standing->anchor);
     return true;
 }
@@ -68,8 +68,13 @@ static bool recover(G_GNUC_UNUSED const Arguments *arguments, ParityStanding *st
                     G_GNUC_UNUSED GError **error)
 {
     g_autofree char *dist = shell_word(standing->target->dist);
+    /* One page is quicker, and another that is UNKNOWN cannot make git skip each good commit. --only splits at commas.
+     */
+    const char *page = json_text_at(json_array_get(standing->differing, 0), "page");
+    g_autofree char *only = page && !strchr(page, ',') ? shell_word(page) : NULL;
     g_autofree char *script = g_strdup_printf(
-        "npm run build || exit 125; reprise parity --dist %s --exit-code; s=$?; exit $((s > 1 ? 125 : s))", dist);
+        "npm run build || exit 125; reprise parity --dist %s%s%s --exit-code; s=$?; exit $((s > 1 ? 125 : s))", dist,
+        only ? " --only " : "", only ? only : "");
     g_autofree char *quoted = shell_word(script), *bisect = g_strconcat("git bisect run sh -c ", quoted, NULL);
     json_object_update_new(json, json_pack("{sO so}", "pages", standing->differing, "bisect", json_from_text(bisect)));
     recovery_text(text, standing, bisect);
@@ -158,7 +163,7 @@ static bool act(const Arguments *arguments, GError **error)
     const Action *action = find_action(words, error);
     if (!action || !check_flags(arguments, action, error))
         return false;
-    bool changes_state = words[1] || arguments_has(arguments, FLAG_REPLACE);
+    bool changes_state = words[1] || action->run == show_anchor;
     g_autoptr(Target) target = changes_state ? aim_target_alone(arguments, error) : aim_target(arguments, error);
     g_autoptr(ParityStanding) standing = target ? standing_read(target, error) : NULL;
     g_autoptr(json_t) json = json_object();
@@ -220,7 +225,9 @@ static Status check(const Arguments *arguments, GError **error)
     bool is_printed = print(arguments, result, text, step, error);
     if (!outlet_write_report(outlet, result, NULL) || !is_printed)
         return STATUS_ERROR;
-    return arguments_has(arguments, FLAG_PARITY_EXIT_CODE) ? aim_judge_parity(result) : STATUS_DONE;
+    if (!arguments_has(arguments, FLAG_PARITY_EXIT_CODE))
+        return STATUS_DONE;
+    return parity_state(result) == PARITY_UNKNOWN ? STATUS_CANNOT_TELL : aim_judge_parity(result);
 }
 
 static Status run_parity(const Arguments *arguments, GError **error)
@@ -238,7 +245,7 @@ const Command parity_command = {
         (const char *const[]){
             "The first parity, scan or measure of a target freezes a copy of its build. Later ones render each",
             "page from both, unthrottled, and compare pixels, text, accessible names, errors and the LCP element.",
-            "With an archive, both get the recorded API. --exit-code gives 1 if a page differs, and 2 if one",
+            "With an archive, both get the recorded API. --exit-code gives 1 if a page differs, and 125 if one",
             "could not be judged. 'reprise parity recover' prints the line for git bisect run.", NULL},
     .examples =
         (const char *const[]){"reprise parity --dist ./dist", "reprise parity --pages /cart,/help --viewport phone",

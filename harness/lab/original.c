@@ -9,18 +9,20 @@ bool original_relate(Measurement *measurement, ParityStanding *standing, Inspect
     const GPtrArray *variants = measurement->replay->trial->variants;
     const Variant *base = variants->pdata[0], *own = variants->pdata[variants->len - 1];
     Anchor *anchor = &standing->anchor;
-    inspection.is_first = !anchor->json;
+    inspection.is_first = !anchor->json && !inspection.against;
     if ((inspection.is_first && !anchor_freeze(target, anchor, error)) ||
         !lcp_note(target, anchor, own, target->digest, error) ||
         (base != own && !lcp_note(target, anchor, base, measurement->base_digest, error)))
         return false;
     json_t *result = measurement->result, *report = NULL;
     json_object_set_new(result, "originalLcp", lcp_compare(target, anchor, own));
+    if (json_is_false(json_object_get(json_object_get(result, "originalLcp"), "same")))
+        standing_doubt_untimed(standing);
     g_autoptr(json_t) before = parity_timed(base), now = parity_timed(own);
     inspection.timed[0] = inspection.against ? before : lcp_of_original(target, anchor);
     inspection.timed[1] = now;
     if (compares ? !(report = inspection_run(standing, &inspection, error))
-                 : !inspection_pin(standing, &inspection, error))
+                 : anchor->json && !inspection_pin(standing, &inspection, error))
         return false;
     json_object_set_new(result, "parity", report ? report : json_null());
     if (!standing_save(standing, error))

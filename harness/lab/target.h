@@ -16,10 +16,11 @@ typedef struct {
     char *folder;    /* its state, which need not exist yet */
     char *digest;    /* of the dist's paths and contents, when the command began */
 
-    Archive *archive;      /* never NULL: without a recording it is a blank one, of harness/replay/blank.h */
-    bool is_recorded;      /* it is not a blank one */
-    ReplayOptions options; /* the conditions, and the archive again */
-    char *no_page;         /* why the dist has no page to load, and the cure; NULL if it has one */
+    Archive *archive;       /* never NULL: without a recording it is a blank one, of harness/replay/blank.h */
+    bool is_recorded;       /* it is not a blank one */
+    ReplayOptions options;  /* the conditions, and the archive again */
+    const char *state_file; /* --storage-state; NULL if not given */
+    char *no_page;          /* why the dist has no page to load, and the cure; NULL if it has one */
 
     /* Private: what `options` borrows, and what the next command is to remember. */
     LinkTrace *trace;

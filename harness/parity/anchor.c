@@ -34,15 +34,24 @@ static bool is_sound(const json_t *json)
     return json_text_at(json, "digest") && json_text_at(json, "at");
 }
 
+/* Unlike other state, an original cannot be made again from the present build. */
+static bool refuse_damaged(const char *folder, const char *cause, GError **error)
+{
+    return error_set(error,
+                     "the original in %s is damaged (%s); move that folder away, build the original again, and run: "
+                     "reprise parity",
+                     folder, cause);
+}
+
 bool anchor_read(const Target *target, Anchor *anchor, GError **error)
 {
     g_autofree char *folder = target_path(target, ANCHOR_FOLDER), *path = g_build_filename(folder, MANIFEST, NULL);
     if (!store_read(path, &anchor->json, error))
         return false;
     if (!anchor->json)
-        return !g_file_test(folder, G_FILE_TEST_EXISTS) || store_damaged(folder, "it has no " MANIFEST, error);
+        return !g_file_test(folder, G_FILE_TEST_EXISTS) || refuse_damaged(folder, "it has no " MANIFEST, error);
     if (!is_sound(anchor->json))
-        return store_damaged(folder, "its " MANIFEST " does not say what was frozen", error);
+        return refuse_damaged(folder, "its " MANIFEST " does not say what was frozen", error);
     anchor->digest = json_text_at(anchor->json, "digest");
     anchor->build = g_build_filename(folder, BASELINE_BUILD, NULL);
     return true;
@@ -96,9 +105,16 @@ static json_t *new_manifest(const Target *target, const json_t *old)
                              "replaced", list_after(old, "replaced"));
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         json_object_set_new(json, lists[i], list_after(old, lists[i]));
-    if (old)
+    g_auto(Baseline) baseline = {0};
+    bool is_late = !old && baseline_read(target, &baseline, NULL) && baseline.digest &&
+                   !g_str_equal(baseline.digest, target->digest);
+    json_object_set_new(json, "afterBaseline",
+                        json_boolean(is_late || json_is_true(json_object_get(old, "afterBaseline"))));
+    /* A report with no original beside it is of one that was removed by hand. */
+    g_autofree char *report = target_path(target, ANCHOR_REPORT);
+    if (old ? g_strcmp0(json_text_at(old, "digest"), target->digest) != 0 : g_file_test(report, G_FILE_TEST_EXISTS))
         json_array_append_new(json_object_get(json, "replaced"),
-                              json_pack("{so ss ss?}", "at", store_now(), "digest", json_text_at(old, "digest"),
+                              json_pack("{so ss? ss?}", "at", store_now(), "digest", json_text_at(old, "digest"),
                                         "commit", json_text_at(old, "commit")));
     return json;
 }

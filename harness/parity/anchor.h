@@ -2,8 +2,8 @@
  *
  *   parity/anchor/   comes and is replaced whole, or not at all
  *     build/
- *     manifest.json  at, digest, commit, dirty, unreadPages, lcp, and four lists that only grow: pages, masks and
- *                    viewports, of {name, at, late}, and replaced, of {at, digest, commit}
+ *     manifest.json  at, digest, commit, dirty, unreadPages, afterBaseline, lcp, and four lists that only grow: pages,
+ *                    masks and viewports, of {name, at, late}, and replaced, of {at, digest, commit}
  *
  * Whoever changes it holds the target's lock. */
 #pragma once
@@ -11,6 +11,7 @@
 #include "harness/lab/target.h"
 
 #define ANCHOR_FOLDER "parity/anchor"
+#define ANCHOR_REPORT "parity/report.json"
 
 /* It owns all that it points to. Without an original, all is NULL. */
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "browser/capture/capture.h"
 #include "harness/ledger/provenance.h"
 #include "harness/parity/pages.h"
 #include "harness/parity/viewport.h"
@@ -56,11 +57,25 @@ static bool make_plan(const ParityStanding *standing, const Inspection *inspecti
     return true;
 }
 
+/* Masks are never removed, and a new one may be pinned with no load. Only Chrome knows what a selector is. */
+static bool check_new_masks(const Target *target, const Inspection *inspection, const Plan *plan, GError **error)
+{
+    bool has_new = false;
+    for (const char *const *mask = inspection->scope.masks; mask && *mask; mask++)
+        has_new |= !has_name(plan->kept_masks, *mask);
+    if (!has_new)
+        return true;
+    g_autoptr(Stage) stage = target_stage(target, error);
+    return stage && capture_check_masks(stage_browser(stage), inspection->scope.masks, error);
+}
+
 bool inspection_check(const ParityStanding *standing, const Inspection *inspection, bool will_run, GError **error)
 {
     g_auto(Plan) plan = {0};
     return make_plan(standing, inspection, &plan, error) &&
-           (!will_run || inspection->against || !standing->anchor.json || anchor_check_copy(&standing->anchor, error));
+           (!will_run || inspection->against || !standing->anchor.json ||
+            anchor_check_copy(&standing->anchor, error)) &&
+           check_new_masks(standing->target, inspection, &plan, error);
 }
 
 /* Pages are never removed, so one that nothing can serve, which is most often a typo, is not pinned. */
@@ -127,24 +142,6 @@ static json_t *compare(const ParityStanding *standing, const Inspection *inspect
     return g_steal_pointer(&result);
 }
 
-static void apply_approvals(const Logbook *logbook, json_t *result)
-{
-    size_t i;
-    json_t *page;
-    json_array_foreach(json_object_get(result, "pages"), i, page)
-    {
-        json_t *approval = logbook_approval(logbook, page);
-        if (!approval)
-            continue;
-        const char *reason = json_text_at(approval, "reason");
-        json_object_update_new(
-            page, json_pack("{ss s[] s[] sO}", "state", "clear", "reasons", "findings", "approved", approval));
-        json_array_insert_new(json_object_get(page, "notes"), 0,
-                              json_sprintf("it differs just as was approved: %s", reason ? reason : ""));
-    }
-    parity_conclude(result);
-}
-
 static bool keep(ParityStanding *standing, json_t *result, bool is_partial, GError **error)
 {
     const Target *target = standing->target;
@@ -154,8 +151,11 @@ static bool keep(ParityStanding *standing, json_t *result, bool is_partial, GErr
                                              "scope", is_partial ? NULL : standing->scope));
     if (!logbook_add(target, &standing->logbook, result, error) || !standing_save(standing, error))
         return false;
-    apply_approvals(&standing->logbook, result);
-    return target_save(target, "parity/report.json", result, error);
+    const json_t *pages = json_object_get(result, "pages");
+    for (size_t i = 0; i < json_array_size(pages); i++)
+        logbook_apply_approval(&standing->logbook, standing->anchor.digest, json_array_get(pages, i));
+    parity_conclude(result);
+    return target_save(target, ANCHOR_REPORT, result, error);
 }
 
 json_t *inspection_run(ParityStanding *standing, const Inspection *inspection, GError **error)
@@ -169,9 +169,10 @@ json_t *inspection_run(ParityStanding *standing, const Inspection *inspection, G
     if (!result)
         return NULL;
     bool is_first = freezes || inspection->is_first, is_partial = plan.only->len && plan.only->len < plan.pages->len;
+    bool is_timed = json_array_size(inspection->timed[0]) && json_array_size(inspection->timed[1]);
     json_object_update_new(result,
-                           json_pack("{sb so so}", "frozen", is_first, "against", json_from_text(inspection->against),
-                                     "label", json_from_text(inspection->label)));
+                           json_pack("{sb sb so so}", "frozen", is_first, "timed", is_timed, "against",
+                                     json_from_text(inspection->against), "label", json_from_text(inspection->label)));
     bool is_kept = inspection->against ? target_remember(standing->target, error)
                                        : pin(standing, inspection, &plan, !is_first, error) &&
                                              keep(standing, result, is_partial, error);

@@ -19,12 +19,13 @@ typedef struct {
     bool is_first;          /* this command has just frozen the original */
 } Inspection;
 
-/* Refuses what it can before a browser starts, and changes nothing. `will_run`: it is not only to be pinned. */
+/* Refuses what it can before a page is loaded, and changes nothing. Only a new mask starts Chrome. `will_run`: it is
+ * not only to be pinned. */
 bool inspection_check(const ParityStanding *standing, const Inspection *inspection, bool will_run, GError **error);
 
-/* A result as in run.h, with `frozen`, `against`, `label` and, unless it is against a folder, `n`, `at`, `commit`,
- * `digest` and `partial`. A page whose difference was approved is clear, and has `approved`. The caller owns the
- * result, and holds the target's lock. */
+/* A result as in run.h, with `frozen`, `timed`, `against`, `label` and, unless it is against a folder, `n`, `at`,
+ * `commit`, `digest` and `partial`. A page whose difference was approved has `approved`. The caller owns the result,
+ * and holds the target's lock. */
 json_t *inspection_run(ParityStanding *standing, const Inspection *inspection, GError **error);
 
 /* Pins the scope without a check. */

@@ -16,21 +16,38 @@ void logbook_clear(Logbook *logbook)
     *logbook = (Logbook){0};
 }
 
-static bool read_list(const Target *target, const char *name, const char *key, json_t **json, json_t **list,
-                      GError **error)
+static bool is_check(const json_t *check)
+{
+    const json_t *pages = json_object_get(check, "pages");
+    for (size_t i = 0; i < json_array_size(pages); i++)
+        if (!json_text_at(json_array_get(pages, i), "page"))
+            return false;
+    return json_is_integer(json_object_get(check, "n")) && json_text_at(check, "digest") && json_array_size(pages);
+}
+
+static bool is_approval(const json_t *approval)
+{
+    return json_text_at(approval, "page") && json_text_at(approval, "signature");
+}
+
+static bool read_list(const Target *target, const char *name, const char *key, bool (*is_sound)(const json_t *),
+                      json_t **json, json_t **list, GError **error)
 {
     g_autofree char *path = target_path(target, name);
     if (!store_read(path, json, error))
         return false;
     *list = *json ? json_incref(json_object_get(*json, key)) : json_array();
+    for (size_t i = 0; i < json_array_size(*list); i++)
+        if (!is_sound(json_array_get(*list, i)))
+            return store_damaged(path, "an item of its list is incomplete", error);
     return json_is_array(*list) || store_damaged(path, "it lacks its list", error);
 }
 
 bool logbook_read(const Target *target, Logbook *logbook, GError **error)
 {
     g_autoptr(json_t) history = NULL, approvals = NULL;
-    if (!read_list(target, HISTORY_FILE, "checks", &history, &logbook->checks, error) ||
-        !read_list(target, APPROVALS_FILE, "approvals", &approvals, &logbook->approvals, error))
+    if (!read_list(target, HISTORY_FILE, "checks", is_check, &history, &logbook->checks, error) ||
+        !read_list(target, APPROVALS_FILE, "approvals", is_approval, &approvals, &logbook->approvals, error))
         return false;
     logbook->is_recovering = json_is_true(json_object_get(history, "recovering"));
     logbook->checks_each_tweak = g_strcmp0(json_text_at(history, "strategy"), STRATEGY_EACH_TWEAK) == 0;
@@ -121,11 +138,11 @@ bool logbook_add(const Target *target, Logbook *logbook, json_t *report, GError 
     const json_t *pages = json_object_get(report, "pages");
     json_object_set_new(report, "n", json_from_number(json_number_at(last, "n", 0) + 1));
     json_t *kept = json_array(), *check = pick(report, (const char *const[]){"n", "at", "label", "commit", "digest",
-                                                                             "basis", "scope", "state", NULL});
+                                                                             "basis", "scope", "timed", "state", NULL});
     for (size_t i = 0; i < json_array_size(pages); i++)
-        json_array_append_new(kept,
-                              pick(json_array_get(pages, i),
-                                   (const char *const[]){"page", "viewport", "state", "reasons", "signature", NULL}));
+        json_array_append_new(
+            kept, pick(json_array_get(pages, i),
+                       (const char *const[]){"page", "viewport", "state", "reasons", "unjudged", "signature", NULL}));
     json_object_set_new(check, "pages", kept);
     json_array_append_new(logbook->checks, check);
     if (!take_snapshot(target, pages, check, error))
@@ -134,7 +151,7 @@ bool logbook_add(const Target *target, Logbook *logbook, json_t *report, GError 
     return true;
 }
 
-json_t *logbook_approval(const Logbook *logbook, const json_t *page)
+static json_t *find_approval(const Logbook *logbook, const char *original, const json_t *page)
 {
     static const char *const keys[] = {"page", "viewport", "signature"};
     for (size_t i = 0; json_text_at(page, "signature") && i < json_array_size(logbook->approvals); i++) {
@@ -142,15 +159,33 @@ json_t *logbook_approval(const Logbook *logbook, const json_t *page)
         size_t same = 0;
         for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
             same += json_equal(json_object_get(approval, keys[k]), json_object_get(page, keys[k])) != 0;
-        if (same == G_N_ELEMENTS(keys))
+        const char *approved_for = json_text_at(approval, "original");
+        if (same == G_N_ELEMENTS(keys) && (!approved_for || g_strcmp0(approved_for, original) == 0))
             return approval;
     }
     return NULL;
 }
 
-void logbook_approve(Logbook *logbook, const json_t *page, const char *reason)
+void logbook_apply_approval(const Logbook *logbook, const char *original, json_t *page)
+{
+    json_t *approval = find_approval(logbook, original, page);
+    if (!approval)
+        return;
+    json_t *reasons = json_array(), *findings = json_array();
+    json_array_extend(reasons, json_object_get(page, "unjudged"));
+    for (size_t i = 0; i < json_array_size(reasons); i++)
+        json_array_append_new(findings, json_pack("{ss sO}", "kind", "unstable", "reason", json_array_get(reasons, i)));
+    json_object_update_new(page, json_pack("{ss so so sO}", "state", json_array_size(reasons) ? "UNKNOWN" : "clear",
+                                           "reasons", reasons, "findings", findings, "approved", approval));
+    const char *reason = json_text_at(approval, "reason");
+    json_array_insert_new(json_object_get(page, "notes"), 0,
+                          json_sprintf("it differs just as was approved: %s", reason ? reason : ""));
+}
+
+void logbook_approve(Logbook *logbook, const char *original, const json_t *page, const char *reason)
 {
     json_t *approval = pick(page, (const char *const[]){"page", "viewport", "signature", "reasons", NULL});
-    json_object_update_new(approval, json_pack("{so so}", "reason", json_from_text(reason), "at", store_now()));
+    json_object_update_new(
+        approval, json_pack("{ss so so}", "original", original, "reason", json_from_text(reason), "at", store_now()));
     json_array_append_new(logbook->approvals, approval);
 }

@@ -1,8 +1,9 @@
 /* What the checks of a target have found, and what people have decided. Whoever changes it holds the target's lock.
  *
  *   parity/history.json    strategy, recovering, and `checks`, oldest first: n, at, label, commit, digest, basis, scope
- *                          (null unless it had every page), state, and pages with their state, reasons and signature
- *   parity/approvals.json  `approvals`: page, viewport, signature, reason, at
+ *                          (null unless it had every page), timed (it judged timed loads too), outdated (later ones
+ *                          put it in doubt), state, and pages with their state, reasons, unjudged and signature
+ *   parity/approvals.json  `approvals`: page, viewport, signature, original (its digest), reason, at
  *   parity/snapshots/N/    the pictures of check N, while it is among the latest
  */
 #pragma once
@@ -33,6 +34,9 @@ bool logbook_add(const Target *target, Logbook *logbook, json_t *report, GError 
 /* The folder of that check's pictures; NULL if it has none, or no longer. The caller frees it. */
 char *logbook_snapshot(const Target *target, const json_t *check);
 
-/* The approval of just the difference that `page` has, which the logbook owns; or NULL. */
-json_t *logbook_approval(const Logbook *logbook, const json_t *page);
-void logbook_approve(Logbook *logbook, const json_t *page, const char *reason);
+/* `original` is the digest of the build that `page` differs from. */
+void logbook_approve(Logbook *logbook, const char *original, const json_t *page, const char *reason);
+
+/* If just the difference that `page` has was approved, it gets `approved` and is clear; or UNKNOWN, if a part of it
+ * could not be judged. */
+void logbook_apply_approval(const Logbook *logbook, const char *original, json_t *page);

@@ -10,6 +10,7 @@ void standing_free(ParityStanding *standing)
     anchor_clear(&standing->anchor);
     logbook_clear(&standing->logbook);
     json_decref(standing->differing);
+    json_decref(standing->withdrawn);
     g_free(standing->summary);
     g_free(standing->basis);
     g_free(standing->scope);
@@ -43,6 +44,8 @@ static char *find_basis(const ParityStanding *standing)
     json_t *parts = json_pack("[s? o]", standing->anchor.digest, json_from_texts(masks));
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         json_array_append(parts, json_object_get(conditions, keys[i]));
+    if (standing->target->state_file)
+        json_array_append_new(parts, json_from_text(standing->target->state_file));
     return hash_of(parts);
 }
 
@@ -60,21 +63,41 @@ static bool holds(const json_t *check, const char *key, const char *value)
     return g_strcmp0(json_text_at(check, key), value) == 0;
 }
 
+static const char *first_reason(const json_t *page)
+{
+    const char *reason = json_string_value(json_array_get(json_object_get(page, "reasons"), 0));
+    return reason ? reason : "no reason is known";
+}
+
+/* A new copy of a check's pages, as the approvals leave them. */
+static json_t *pages_of(const ParityStanding *standing, const json_t *check)
+{
+    json_t *pages = json_deep_copy(json_object_get(check, "pages"));
+    for (size_t i = 0; i < json_array_size(pages); i++)
+        logbook_apply_approval(&standing->logbook, standing->anchor.digest, json_array_get(pages, i));
+    return pages;
+}
+
 /* What is known of each page of this build, by its name. A page that could not be judged again still differs. */
-static json_t *gather_pages(const ParityStanding *standing, bool *is_complete)
+static json_t *gather_pages(ParityStanding *standing, bool *is_complete)
 {
     json_t *known = json_object();
     for (size_t i = 0; i < json_array_size(standing->logbook.checks); i++) {
-        const json_t *check = json_array_get(standing->logbook.checks, i), *pages = json_object_get(check, "pages");
+        const json_t *check = json_array_get(standing->logbook.checks, i);
         if (!holds(check, "digest", standing->target->digest) || !holds(check, "basis", standing->basis))
             continue;
         json_t *next = holds(check, "scope", standing->scope) ? json_object() : json_incref(known);
-        *is_complete |= next != known;
+        *is_complete |= next != known && !json_is_true(json_object_get(check, "outdated"));
+        g_autoptr(json_t) pages = pages_of(standing, check);
         for (size_t k = 0; k < json_array_size(pages); k++) {
             json_t *page = json_array_get(pages, k);
             g_autofree char *name = parity_page_name(page);
             json_t *before = json_object_get(known, name);
             bool stays = parity_state(page) == PARITY_UNKNOWN && parity_state(before) == PARITY_DIFFERS;
+            if (parity_state(page) == PARITY_DIFFERS)
+                json_object_del(standing->withdrawn, name);
+            else if (parity_state(page) == PARITY_CLEAR && parity_state(before) == PARITY_DIFFERS)
+                json_object_set_new(standing->withdrawn, name, json_string(first_reason(before)));
             json_object_set(next, name, stays ? before : page);
         }
         json_decref(known);
@@ -83,14 +106,36 @@ static json_t *gather_pages(const ParityStanding *standing, bool *is_complete)
     return known;
 }
 
+/* Whether one of the `unknown` pages differed when it could last be judged, in any build. One that could not be judged
+ * in full even then does not count, or recover mode would never end. */
+static bool hides_difference(const ParityStanding *standing, const json_t *unknown)
+{
+    g_autoptr(json_t) judged = json_object();
+    for (size_t i = 0; json_array_size(unknown) && i < json_array_size(standing->logbook.checks); i++) {
+        const json_t *check = json_array_get(standing->logbook.checks, i);
+        g_autoptr(json_t) pages = holds(check, "basis", standing->basis) ? pages_of(standing, check) : NULL;
+        for (size_t k = 0; k < json_array_size(pages); k++) {
+            g_autofree char *name = parity_page_name(json_array_get(pages, k));
+            if (parity_state(json_array_get(pages, k)) != PARITY_UNKNOWN)
+                json_object_set(judged, name, json_array_get(pages, k));
+        }
+    }
+    for (size_t i = 0; i < json_array_size(unknown); i++) {
+        g_autofree char *name = parity_page_name(json_array_get(unknown, i));
+        const json_t *page = json_object_get(judged, name);
+        if (parity_state(page) == PARITY_DIFFERS && !json_array_size(json_object_get(page, "unjudged")))
+            return true;
+    }
+    return false;
+}
+
 static char *describe_pages(const json_t *pages, const char *what)
 {
     const json_t *first = json_array_get(pages, 0);
     g_autofree char *name = parity_page_name(first);
     g_autofree char *more =
         json_array_size(pages) > 1 ? g_strdup_printf(" and %zu more", json_array_size(pages) - 1) : NULL;
-    const char *reason = json_string_value(json_array_get(json_object_get(first, "reasons"), 0));
-    return g_strdup_printf("%s %s%s (%s)", what, name, more ? more : "", reason ? reason : "no reason is known");
+    return g_strdup_printf("%s %s%s (%s)", what, name, more ? more : "", first_reason(first));
 }
 
 static const char *why_pending(const ParityStanding *standing)
@@ -101,7 +146,9 @@ static const char *why_pending(const ParityStanding *standing)
     if (!holds(last, "digest", standing->target->digest))
         return "this build has not been compared with the original";
     if (!holds(last, "basis", standing->basis))
-        return "the original, the archive, a stub or the masks have changed since this build was compared";
+        return "the original, the archive, a stub, the login or the masks have changed since this build was compared";
+    if (json_is_true(json_object_get(last, "outdated")))
+        return "timed loads have shown another LCP element since this build was compared";
     return json_text_at(last, "scope") ? "pages or viewports were added since this build was compared"
                                        : "only some pages of this build were compared";
 }
@@ -112,6 +159,8 @@ void standing_update(ParityStanding *standing)
     g_free(standing->scope);
     g_free(standing->summary);
     json_decref(standing->differing);
+    json_decref(standing->withdrawn);
+    standing->withdrawn = json_object();
     standing->basis = find_basis(standing);
     standing->scope = find_scope(standing);
     standing->differing = json_array();
@@ -123,12 +172,13 @@ void standing_update(ParityStanding *standing)
     {
         if (parity_state(page) == PARITY_UNKNOWN)
             json_array_append(unknown, page);
-        else if (parity_state(page) == PARITY_DIFFERS && !logbook_approval(&standing->logbook, page))
+        else if (parity_state(page) == PARITY_DIFFERS)
             json_array_append(standing->differing, page);
     }
     bool is_identical = g_strcmp0(standing->anchor.digest, standing->target->digest) == 0;
     bool differs = json_array_size(standing->differing) > 0, is_known = is_complete || is_identical;
-    standing->is_recovering = differs || (standing->logbook.is_recovering && !is_known);
+    standing->is_recovering =
+        differs || (standing->logbook.is_recovering && (!is_known || hides_difference(standing, unknown)));
     standing->state = differs                    ? CHECK_OPEN
                       : !is_known                ? CHECK_PENDING
                       : json_array_size(unknown) ? CHECK_UNKNOWN
@@ -151,12 +201,22 @@ bool standing_save(ParityStanding *standing, GError **error)
     return logbook_save(standing->target, &standing->logbook, error);
 }
 
+void standing_doubt_untimed(ParityStanding *standing)
+{
+    for (size_t i = 0; i < json_array_size(standing->logbook.checks); i++) {
+        json_t *check = json_array_get(standing->logbook.checks, i);
+        if (holds(check, "digest", standing->target->digest) && !json_is_true(json_object_get(check, "timed")))
+            json_object_set_new(check, "outdated", json_true());
+    }
+}
+
 bool standing_approve(ParityStanding *standing, const char *page, const char *reason, GError **error)
 {
     size_t count = json_array_size(standing->logbook.approvals);
     for (size_t i = 0; i < json_array_size(standing->differing); i++)
         if (holds(json_array_get(standing->differing, i), "page", page))
-            logbook_approve(&standing->logbook, json_array_get(standing->differing, i), reason);
+            logbook_approve(&standing->logbook, standing->anchor.digest, json_array_get(standing->differing, i),
+                            reason);
     if (count == json_array_size(standing->logbook.approvals))
         return error_set(
             error, "this build has no known difference on %s to approve; see which pages differ with: reprise parity",
@@ -180,6 +240,9 @@ static json_t *list_notices(const ParityStanding *standing)
                               json_sprintf("The original was replaced at %s, so changes before that are not compared",
                                            text_or_dash(item, "at")));
     }
+    if (json_is_true(json_object_get(manifest, "afterBaseline")))
+        json_array_append_new(notices, json_string("The original was frozen after another build had been pinned, so "
+                                                   "changes since that baseline are not all compared"));
     json_array_foreach(json_object_get(manifest, "masks"), i, item)
     {
         if (json_is_true(json_object_get(item, "late")))
@@ -191,6 +254,12 @@ static json_t *list_notices(const ParityStanding *standing)
         g_autofree char *name = parity_page_name(item);
         json_array_append_new(notices, json_sprintf("A difference on %s was approved at %s: %s", name,
                                                     text_or_dash(item, "at"), text_or_dash(item, "reason")));
+    }
+    const char *page;
+    json_object_foreach(standing->withdrawn, page, item)
+    {
+        json_array_append_new(notices, json_sprintf("This same build differed on %s in an earlier check: %s", page,
+                                                    json_string_value(item)));
     }
     g_autofree char *limit = pages_limit_note((guint)CLAMP(json_number_at(manifest, "unreadPages", 0), 0, G_MAXINT));
     if (limit)

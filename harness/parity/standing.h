@@ -17,6 +17,7 @@ typedef struct {
     char *summary;
     bool is_recovering;
     json_t *differing;   /* those pages, as the logbook has them */
+    json_t *withdrawn;   /* by its name, why a page of this build differed in one check and was clear in a later */
     char *basis, *scope; /* hashes of what else a page's result holds for, and of which pages there are */
 } ParityStanding;
 
@@ -29,6 +30,9 @@ void standing_update(ParityStanding *standing);
 
 /* That, and it starts or ends recover mode and saves the logbook. */
 bool standing_save(ParityStanding *standing, GError **error);
+
+/* Timed loads of this build had another LCP element: its checks that saw no timed load no longer clear it. */
+void standing_doubt_untimed(ParityStanding *standing);
 
 /* Accepts the differences that this build is known to have on that page. */
 bool standing_approve(ParityStanding *standing, const char *page, const char *reason, GError **error);

@@ -28,10 +28,6 @@ static void show_list(Text *text, const json_t *manifest, const char *key)
 void anchor_text(Text *text, const Anchor *anchor)
 {
     const json_t *json = anchor->json;
-    if (!json) {
-        text_line(text, TONE_PLAIN, "The first parity, scan or measure of a target freezes its build as the original.");
-        return;
-    }
     g_autofree char *commit = g_strconcat(json_text_at(json, "commit") ? text_of(json, "commit") : "not known",
                                           json_is_true(json_object_get(json, "dirty")) ? ", with changes" : "", NULL);
     const char *element = json_text_at(json_object_get(json, "lcp"), "element");

@@ -1,10 +1,11 @@
 // Parity's loop in a real Chrome. Its state is tested without one, in tests/harness/test_parity_state.c.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { it } from 'node:test';
-import { folder, run, runJson } from './program.mjs';
+import { QUICKLY, deploy, page, record, reply } from './origin.mjs';
+import { filesOf, folder, run, runJson } from './program.mjs';
 
 const app = folder({
   '.gitignore': 'dist',
@@ -40,7 +41,7 @@ it('finds a break, bisects to its commit, and lets a person approve it', async (
   assert.match(scan.stdout, /NOT a keeper[^]*differs +\/ at 1280x900[^]*Free delivery/);
   assert.match((await runJson(['baseline'], 2)).error, /renders differently/);
 
-  const { bisect } = await runJson(['parity', 'recover']);
+  const { bisect } = await runJson(['recover']);
   shell(`git bisect start HEAD ${first.original.anchor.commit}`);
   assert.match(shell(bisect.replace('npm run build', BUILD)), /is the first '?bad'? commit[^]*culprit/);
   shell(`git bisect reset && ${BUILD}`);
@@ -55,4 +56,30 @@ it('finds a break, bisects to its commit, and lets a person approve it', async (
   const verdict = await runJson(['verdict']);
   assert.equal(parityCheck(verdict).state, 'clear');
   assert.match(verdict.notices.join(), /the offer is over/);
+});
+
+it('judges a logged-in page on its recorded data, beside one that hangs', async () => {
+  const SECRET = 'Zq81mXw0Lk27VbN4tRp9';
+  const script = (shown) => `const answer = await fetch('/api/orders');
+    orders.textContent = answer.ok && document.cookie.includes('session=') ? (await answer.json()).slice(0, ${shown}) : 'Log in';`;
+  const files = {
+    'index.html': page('<script type="module" src="/app.js"></script>', '<h1>Your orders</h1><p id="orders"></p>'),
+    'app.js': script(2),
+    'help.html': page('<script src="/help.js"></script>', '<h1>Help</h1>'),
+    'help.js': '',
+  };
+  const dist = folder(files);
+  const login = ['--cookie', `session=${SECRET}`];
+  const { archive } = await record({ ...deploy(files), '/api/orders': reply('["Tea","Marmalade"]') }, '--build', dist, ...login, ...QUICKLY);
+  assert.match((await runJson(['parity', '--dist', dist, '--mask', 'p['], 2)).error, /p\[/);
+  const first = await runJson(['parity', '--dist', dist, '--archive', archive]);
+  assert.deepEqual([first.frozen, first.original.anchor.masks], [true, []]);
+
+  writeFileSync(join(dist, 'app.js'), script(1));
+  writeFileSync(join(dist, 'help.js'), 'for (;;);');
+  const { pages: [help, orders] } = await runJson(['parity', '--only', '/help.html,/', '--timeout', '8', '--exit-code', ...login], 1);
+  assert.deepEqual([help.state, help.findings[0].kind, orders.state], ['differs', 'crash', 'differs']);
+  assert.match(orders.reasons.join(), /Marmalade/);
+  assert.equal(statSync('.reprise').mode & 0o77, 0);
+  for (const path of filesOf('.reprise')) assert.ok(!readFileSync(path).includes(SECRET), path);
 });

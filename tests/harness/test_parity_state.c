@@ -26,7 +26,8 @@ static void freeze_and_change(void)
     build_site("new");
 }
 
-/* Notes a check of the present build. Each of `pages` is "NAME", "NAME=SIGNATURE" or, for UNKNOWN, "NAME=?". */
+/* Notes a check of the present build. Each of `pages` is "NAME", "NAME=SIGNATURE" or, for UNKNOWN, "NAME=?". A
+ * signature that starts with ~ is of a page that also will not hold still. */
 static void found(bool is_full, const char *pages)
 {
     g_auto(Aim) aim = aim_at("");
@@ -41,6 +42,9 @@ static void found(bool is_full, const char *pages)
                               json_pack("{ss ss ss? s[s] s{si si} ss}", "page", parts[0], "state", state, "signature",
                                         parts[1], "reasons", "the icon is gone", "viewport", "width", 1280, "height",
                                         900, "folder", "shots"));
+        if (parts[1] && *parts[1] == '~')
+            json_object_set_new(json_array_get(json_object_get(report, "pages"), (size_t)(word - words)), "unjudged",
+                                json_pack("[s]", "it never comes to rest"));
     }
     assert_true(logbook_add(aim.target, &standing->logbook, report, NULL));
     assert_true(standing_save(standing, NULL));
@@ -99,7 +103,7 @@ static void the_first_check_freezes_the_entry_pages(G_GNUC_UNUSED void **state)
     scratch_write("dist/stats.html", "<script>const chunks = ['app.js']</script>");
     scratch_write("dist/foreign.html", "<script src=https://cdn.test/lib.js></script>");
     run(&target_command, "--dist dist --rtt 77", NULL);
-    assert_int_equal(exit_code("--pages /cart,help --viewport --mask .ad"), STATUS_DONE);
+    assert_int_equal(exit_code("--pages /cart,help --viewport"), STATUS_DONE);
     assert_pinned_names("pages", "/ /about.html /b%20c.html /docs/ /cart /help");
     assert_pinned_names("viewports", "390x844");
     assert_parity(CHECK_CLEAR, false, "own files");
@@ -168,7 +172,7 @@ static void an_archive_serves_only_what_it_or_the_original_has(G_GNUC_UNUSED voi
 static void a_lost_page_differs_and_a_typo_is_unknown(G_GNUC_UNUSED void **state)
 {
     build_site("old");
-    assert_int_equal(exit_code("--dist dist --pages /abuot.html"), STATUS_ERROR);
+    assert_int_equal(exit_code("--dist dist --pages /abuot.html"), STATUS_CANNOT_TELL);
     assert_parity(CHECK_UNKNOWN, false, "no such page");
     assert_int_equal(exit_code(""), STATUS_DONE);
     assert_parity(CHECK_CLEAR, false, "own files");
@@ -200,6 +204,7 @@ static void bad_input_is_refused_and_changes_nothing(G_GNUC_UNUSED void **state)
         {"--pages /a --viewport 10x10", "--viewport cannot be"},
         {"--pages https://other.test/", "cannot be on"},
         {"--pages /a", "/no/chrome"},
+        {"--mask .ad", "/no/chrome"},
         {"--replace", "anchor [--replace]"},
         {"anchor --mask p", "is for a check"},
         {"anchors", "no action"},
@@ -233,12 +238,74 @@ static void recover_mode_ends_only_with_every_page(G_GNUC_UNUSED void **state)
     assert_parity(CHECK_OPEN, true, "/about.html");
 }
 
+static void assert_notice(const char *part)
+{
+    g_autoptr(json_t) list = verdict("");
+    assert_int_equal(json_array_size(json_object_get(list, "notices")), part != NULL);
+    if (part)
+        assert_contains(json_string_value(json_array_get(json_object_get(list, "notices"), 0)), part);
+}
+
+static void a_page_that_can_no_longer_be_judged_is_not_mended(G_GNUC_UNUSED void **state)
+{
+    freeze_and_change();
+    found(true, "/=a /about.html=~b");
+    build_site("hangs");
+    found(true, "/=? /about.html=?");
+    assert_parity(CHECK_UNKNOWN, true, "nothing is known");
+    build_site("mended");
+    found(true, "/ /about.html=?");
+    assert_parity(CHECK_UNKNOWN, false, "/about.html");
+}
+
+static void a_luckier_check_does_not_hide_an_earlier_one(G_GNUC_UNUSED void **state)
+{
+    freeze_and_change();
+    found(true, "/=a /about.html");
+    found(true, "/ /about.html");
+    assert_notice("differed on / at 1280x900 in an earlier check: the icon is gone");
+    build_site("newer");
+    assert_notice(NULL);
+}
+
+static void an_approval_clears_no_more_than_was_seen(G_GNUC_UNUSED void **state)
+{
+    freeze_and_change();
+    found(true, "/=~a /about.html");
+    parity("approve / --reason meant", NULL);
+    assert_parity(CHECK_UNKNOWN, false, "never comes to rest");
+    parity("anchor --replace", NULL);
+    build_site("newer");
+    found(true, "/=~a /about.html");
+    assert_parity(CHECK_OPEN, true, "on / at");
+}
+
+static void an_original_that_came_late_says_so(G_GNUC_UNUSED void **state)
+{
+    build_site("old");
+    parity("anchor --dist dist", NULL);
+    parity("anchor --replace", NULL);
+    parity("", NULL);
+    assert_notice(NULL);
+    g_auto(Aim) aim = aim_at("");
+    g_autofree char *anchor = target_path(aim.target, ANCHOR_FOLDER), *all = target_path(aim.target, "parity");
+    files_remove_tree(anchor);
+    json_decref(scan("", script_quiet));
+    assert_notice("was replaced");
+    /* As in the state of a release that had no parity. */
+    files_remove_tree(all);
+    build_site("new");
+    json_decref(scan("", faster));
+    assert_notice("after another build had been pinned");
+}
+
 static void a_check_holds_only_for_what_it_saw(G_GNUC_UNUSED void **state)
 {
     freeze_and_change();
     scratch_write("answer.json", "{}");
+    scratch_write("login.json", "{\"cookies\": [], \"origins\": []}");
     static const char *const changes[] = {"--pages /cart", "--viewport phone", "--mask .ad",
-                                          "--stub 'GET /api=answer.json'"};
+                                          "--stub 'GET /api=answer.json'", "--storage-state login.json"};
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
         found(true, "/ /about.html");
         json_decref(scan("--rtt 30", script_quiet));
@@ -255,9 +322,12 @@ SCRIPT(faster_with_other_element)
         *load->lcp_element = 'p';
 }
 
-SCRIPT(faster)
+static void another_lcp_element_outdates_a_check_that_saw_no_timed_load(G_GNUC_UNUSED void **state)
 {
-    load->lcp_ms -= 400 * variant;
+    freeze_and_change();
+    found(true, "/ /about.html");
+    json_decref(scan("", faster_with_other_element));
+    assert_parity(CHECK_PENDING, false, "another LCP element");
 }
 
 static void a_build_that_differs_is_neither_kept_nor_pinned(G_GNUC_UNUSED void **state)
@@ -324,6 +394,18 @@ static void a_changed_or_damaged_original_is_never_used_or_replaced(G_GNUC_UNUSE
     assert_new_string(scratch_read(script), "edited");
 }
 
+static void a_damaged_check_clears_nothing(G_GNUC_UNUSED void **state)
+{
+    freeze_and_change();
+    found(true, "/=a /about.html");
+    g_auto(Aim) aim = aim_at("");
+    g_autofree char *path = target_path(aim.target, "parity/history.json");
+    g_autoptr(json_t) history = read_state("parity/history.json");
+    json_array_clear(json_object_get(json_array_get(json_object_get(history, "checks"), 0), "pages"));
+    assert_true(store_write(path, history, NULL));
+    run(&verdict_command, "", "history.json is damaged");
+}
+
 static void only_the_latest_checks_keep_their_pictures(G_GNUC_UNUSED void **state)
 {
     freeze_and_change();
@@ -365,10 +447,16 @@ int main(void)
         scratch_test(the_targets_own_page_is_one_even_if_it_loads_nothing),
         scratch_test(bad_input_is_refused_and_changes_nothing),
         scratch_test(recover_mode_ends_only_with_every_page),
+        scratch_test(a_page_that_can_no_longer_be_judged_is_not_mended),
+        scratch_test(a_luckier_check_does_not_hide_an_earlier_one),
+        scratch_test(an_approval_clears_no_more_than_was_seen),
+        scratch_test(an_original_that_came_late_says_so),
         scratch_test(a_check_holds_only_for_what_it_saw),
+        scratch_test(another_lcp_element_outdates_a_check_that_saw_no_timed_load),
         scratch_test(a_build_that_differs_is_neither_kept_nor_pinned),
         scratch_test(what_people_decide_is_exact_and_in_every_verdict),
         scratch_test(a_changed_or_damaged_original_is_never_used_or_replaced),
+        scratch_test(a_damaged_check_clears_nothing),
         scratch_test(only_the_latest_checks_keep_their_pictures),
         scratch_test(the_state_of_version_1_opens),
     };
