@@ -33,8 +33,8 @@ static bool done(json_t *result)
     return result != NULL;
 }
 
-/* Freezes the page, and pictures as many screens of it as it has, up to `screens`. */
-static GBytes *shoot(Sitting *sitting, Take *take, int screens, GError **error)
+/* Freezes the page, and pictures the window, or the `whole` document. */
+static GBytes *shoot(Sitting *sitting, Take *take, bool whole, GError **error)
 {
     g_autoptr(json_t) moving = sitting_tell(sitting, "freeze()", error);
     json_decref(take->size);
@@ -42,7 +42,7 @@ static GBytes *shoot(Sitting *sitting, Take *take, int screens, GError **error)
         return NULL;
     json_array_extend(take->moving, moving);
     double screen = json_number_at(take->size, "screen", 1);
-    double height = fmin(json_number_at(take->size, "height", 1), screens * screen);
+    double height = whole ? fmin(json_number_at(take->size, "height", 1), CAPTURE_HEIGHT_MAX) : screen;
     json_t *params = json_pack("{sb sb}", "optimizeForSpeed", true, "captureBeyondViewport", height > screen);
     if (height > screen || sitting->options->phone)
         json_object_set_new(params, "clip",
@@ -56,50 +56,66 @@ static GBytes *shoot(Sitting *sitting, Take *take, int screens, GError **error)
     return g_bytes_new_take(png, size);
 }
 
-static bool scroll_to(Sitting *sitting, int screen, bool *moved, GError **error)
+/* False also on failure, which is kept in `failed`. */
+static bool says(json_t *answer, bool *failed)
 {
-    g_autofree char *call = g_strdup_printf("view.scroll(%d)", screen);
-    g_autoptr(json_t) result = sitting_ask(sitting, call, error);
-    *moved = json_is_true(result);
-    return result != NULL;
+    g_autoptr(json_t) owned = answer;
+    *failed |= !owned;
+    return json_is_true(owned);
 }
 
 static bool measure_hidden(Sitting *sitting, Take *take, GError **error)
 {
-    g_autoptr(json_t) hidden = sitting_ask(sitting, "view.measure()", error);
+    g_autoptr(json_t) hidden = sitting_ask(sitting, "tour.measure()", error);
     take->hidden = (int)json_number_value(hidden);
     return hidden != NULL;
 }
 
-/* What an inner scroller hides can be pictured only in a taller window. */
+static bool scroll_through(Sitting *sitting, GError **error)
+{
+    bool failed = false;
+    /* More may come once the end is in view. */
+    for (bool was_brief = true, moved; !failed; was_brief = moved) {
+        moved = says(sitting_ask(sitting, "tour.next()", error), &failed);
+        if (!moved && !was_brief)
+            break;
+        failed = failed || !sitting_rest(sitting, moved, error);
+    }
+    return !failed && done(sitting_ask(sitting, "tour.home()", error));
+}
+
+/* What an inner scroller hides is pictured in a taller window, which a list of only the rows in view fills. Content
+ * that grows with the window is let out of the scroller instead. */
+static bool open_scroller(Sitting *sitting, Take *take, GError **error)
+{
+    if (!measure_hidden(sitting, take, error))
+        return false;
+    if (!take->hidden)
+        return true;
+    int height = sitting->tab->options->height, wanted = height + take->hidden;
+    int given = MIN(wanted, CAPTURE_HEIGHT_MAX);
+    if (!sitting_resize(sitting, given, error) || !measure_hidden(sitting, take, error))
+        return false;
+    if (given + take->hidden > wanted + height / 4 &&
+        (!sitting_resize(sitting, height, error) || !done(sitting_ask(sitting, "tour.unfold()", error))))
+        return false;
+    return done(sitting_ask(sitting, "view.frame()", error));
+}
+
+/* The first screen has what a visitor sees first. This has what scrolling and the late timers bring, too. */
 static bool take_full(Sitting *sitting, Take *take, GError **error)
 {
-    bool moved = false;
-    if (!scroll_to(sitting, 1, &moved, error))
+    bool failed = false;
+    bool scrolls = says(sitting_ask(sitting, "tour.begin()", error), &failed);
+    if (failed || (scrolls && (!done(sitting_tell(sitting, "thaw()", error)) || !scroll_through(sitting, error))))
         return false;
-    if (!moved) {
+    if (!says(sitting_tell(sitting, "endTour()", error), &failed) && !scrolls) {
         take->full = g_bytes_ref(take->screen);
-        return true;
+        return !failed;
     }
-    if (!done(sitting_tell(sitting, "thaw()", error)))
-        return false;
-    for (int screen = 2; moved; screen++) {
-        if (!sitting_rest(sitting, true, error) || !scroll_to(sitting, screen, &moved, error))
-            return false;
-        /* More may come once the end is in view. */
-        if (!moved && (!sitting_rest(sitting, false, error) || !scroll_to(sitting, screen, &moved, error)))
-            return false;
-    }
-    if (!scroll_to(sitting, 0, &moved, error) || !measure_hidden(sitting, take, error))
-        return false;
-    int height = sitting->tab->options->height;
-    bool grows = take->hidden > 0;
-    if ((grows && !sitting_resize(sitting, MIN(height + take->hidden, CAPTURE_SCREENS_MAX * height), error)) ||
-        (grows && !done(sitting_ask(sitting, "view.frame()", error))) || !sitting_rest(sitting, false, error) ||
-        !measure_hidden(sitting, take, error))
-        return false;
-    take->full = shoot(sitting, take, grows ? 1 : CAPTURE_SCREENS_MAX, error);
-    return take->full != NULL;
+    return !failed && done(sitting_tell(sitting, "thaw()", error)) && open_scroller(sitting, take, error) &&
+           sitting_rest(sitting, false, error) && done(sitting_ask(sitting, "tour.keepShown()", error)) &&
+           measure_hidden(sitting, take, error) && (take->full = shoot(sitting, take, true, error));
 }
 
 /* The families that the font sample is drawn in. */
@@ -180,13 +196,15 @@ static void keep(Capture *capture, Take *take)
 static bool take_document(Sitting *sitting, GError **error)
 {
     g_auto(Take) take = {.moving = json_array(), .fonts = json_array()};
-    bool moved = false;
+    bool failed = false;
     if (!sitting_rest(sitting, false, error))
         return false;
     guint documents = sitting->documents;
-    if (!scroll_to(sitting, 0, &moved, error) || (moved && !sitting_rest(sitting, false, error)) ||
-        !(take.screen = shoot(sitting, &take, 1, error)) || !(take.lcp = sitting_ask(sitting, "facts.lcp()", error)) ||
-        !take_full(sitting, &take, error) || !find_reels(sitting, &take, error) || !read_facts(sitting, &take, error))
+    bool moved = says(sitting_ask(sitting, "tour.home()", error), &failed);
+    if (failed || (moved && !sitting_rest(sitting, false, error)) ||
+        !(take.screen = shoot(sitting, &take, false, error)) ||
+        !(take.lcp = sitting_ask(sitting, "facts.lcp()", error)) || !take_full(sitting, &take, error) ||
+        !find_reels(sitting, &take, error) || !read_facts(sitting, &take, error))
         return false;
     /* To name fonts, Chrome may fetch style sheets again. */
     g_autoptr(GPtrArray) requests = g_ptr_array_copy(sitting->load->requests, NULL, NULL);

@@ -9,7 +9,7 @@
 
 enum {
     CAPTURE_TIMEOUT_MS = 15000, /* for the page to come to rest */
-    CAPTURE_SCREENS_MAX = 10,   /* the full picture's height, in viewports */
+    CAPTURE_HEIGHT_MAX = 16000, /* of the full picture */
     CAPTURE_ELEMENTS_MAX = 4000,
     CAPTURE_LINES_MAX = 20000, /* and names */
     CAPTURE_LIST_MAX = 500,    /* of each other list */
@@ -87,7 +87,7 @@ typedef struct {
 
 typedef struct {
     GBytes *screen; /* PNG of the first screen, before any scrolling */
-    GBytes *full;   /* PNG of the page; the same bytes if it is one screen high */
+    GBytes *full;   /* PNG of the page; the same bytes if it has no more to show */
     int height;     /* of the page, with what its main scroller hides; may be more than the picture's */
     char *final_url;
     int status;      /* of the final document */

@@ -6,7 +6,7 @@
  *
  * Callbacks that keep setting themselves or each other are a chain, whose age is the sum of its delays. Past
  * HORIZON_MS a task is spent: nobody waits for it, and unless it is quick it never runs. So a carousel shows the same
- * slide on a slow machine as on a fast one.
+ * slide on a slow machine as on a fast one. A single timer of up to LATE_MS can be let in afterwards.
  *
  * The date moves only by the delays of the tasks that have run, and for a loop that keeps reading it. environment.js
  * runs next, and builds Date on this Date.now.
@@ -30,6 +30,7 @@ function takeClock(startMs) {
    * @property {() => void} disarm
    */
   const HORIZON_MS = 3000;
+  const LATE_MS = 10000;
   const QUICK_MS = 500;
   const CHAIN_GAP_MS = 100;
   const FRAME_MS = 16;
@@ -108,7 +109,8 @@ function takeClock(startMs) {
     try {
       task.callback(value);
     } finally {
-      chain.until = now() + CHAIN_GAP_MS;
+      // A request or a transition, of any length, may lie between the rounds of a slow chain.
+      if (task.delay < QUICK_MS) chain.until = now() + CHAIN_GAP_MS;
     }
   }
 
@@ -215,6 +217,8 @@ function takeClock(startMs) {
     }),
     /** @param {() => void} work for the next frame, after the page's own */
     inFrame: (work) => requestAnimationFrame(work),
+    /** @param {number} ms */
+    sleep: (ms) => new Promise((resolve) => setTimeout(resolve, ms)),
     /** @returns {Promise<boolean>} whether the page's thread has a moment to spare, as it has not during a sliced job */
     isIdle: () => new Promise((resolve) => {
       requestIdleCallback(({ didTimeout }) => resolve(!didTimeout), { timeout: CHAIN_GAP_MS });
@@ -232,6 +236,22 @@ function takeClock(startMs) {
       }
       skipped += Math.max(end - now(), 0);
       for (const task of tasks.values()) if (task.kind === 'timer') arm(task);
+    },
+
+    /** For when the page is at rest: what it sets later has another cause, such as a scroll. */
+    endChains() {
+      for (const chain of chains.values()) chain.until = Math.min(chain.until, now());
+    },
+
+    /** Says whether there was a late timer. */
+    admitLate() {
+      const late = [...tasks.values()].filter((task) =>
+        isSpent(task) && task.age === task.delay && task.delay <= LATE_MS && !task.repeats);
+      for (const task of late) {
+        task.age = FRAME_MS;
+        arm(task);
+      }
+      return late.length > 0;
     },
 
     /** @param {boolean} wanted */

@@ -7,12 +7,17 @@
 function stopMotion() {
   'use strict';
   const SMIL_SECONDS = 3600;
+  const PAUSED = 'data-reprise-paused';
   const sheet = new CSSStyleSheet();
   // In a layer, as its important rules beat the page's own. A transition of no length would send no event.
-  sheet.replaceSync(`@layer reprise { *, ::before, ::after, ::backdrop {
-    animation-duration: 0s !important; animation-delay: 0s !important; animation-iteration-count: 1 !important;
-    caret-color: transparent !important; scroll-behavior: auto !important; image-animation: stopped !important;
-  } }`);
+  sheet.replaceSync(`@layer reprise {
+    :not([${PAUSED}]), :not([${PAUSED}])::before, :not([${PAUSED}])::after, ::backdrop {
+      animation-duration: 0s !important; animation-delay: 0s !important; animation-iteration-count: 1 !important;
+    }
+    *, ::before, ::after {
+      caret-color: transparent !important; scroll-behavior: auto !important; image-animation: stopped !important;
+    }
+  }`);
 
   /** @type {Set<Document | ShadowRoot>} */
   const roots = new Set();
@@ -27,6 +32,18 @@ function stopMotion() {
       animation.currentTime = 0;
     }
     return true;
+  }
+
+  /**
+   * An animation of no length is over even if it is paused, and would show what the page has yet to reveal.
+   *
+   * @param {Event} event
+   */
+  function spareIfPaused(event) {
+    const { target, pseudoElement } = /** @type {AnimationEvent} */ (event);
+    if (!(target instanceof Element) || !getComputedStyle(target, pseudoElement).animationPlayState.includes('paused')) return;
+    target.toggleAttribute(PAUSED, true);
+    if (event.type === 'animationend' && !(/** @type {AnimationEvent} */ (event).elapsedTime)) event.stopImmediatePropagation();
   }
 
   /** @param {Document | ShadowRoot} root */
@@ -52,6 +69,7 @@ function stopMotion() {
     /** @param {Document | ShadowRoot} root */
     add(root) {
       roots.add(root);
+      for (const type of ['animationstart', 'animationend']) root.addEventListener(type, spareIfPaused, true);
       adopt(root);
     },
     /** Says whether any animation was running. */

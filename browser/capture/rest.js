@@ -21,6 +21,7 @@ function bringToRest(clock, motion) {
   const RESTLESS_CHANGES = 5;
   const PAUSE_MS = 600;
   const TRACKED_MAX = 200;
+  const KEY = Symbol.for('reprise.rest');
 
   const realm = /** @type {any} */ (globalThis);
   const { then } = Promise.prototype;
@@ -29,6 +30,7 @@ function bringToRest(clock, motion) {
   /** @type {Map<object, number>} until when each is awaited */
   const jobs = new Map();
   let changedAt = 0;
+  let frozenAt = 0;
   let hurrying = false;
   let leapAfter = false;
 
@@ -164,7 +166,25 @@ function bringToRest(clock, motion) {
     return canvases.filter((_, i) => before[i] !== later[i]);
   }
 
-  const api = {
+  /** The frames of this origin that are shown, each with its own copy of this script. */
+  function frames() {
+    return /** @type {HTMLIFrameElement[]} */ (motion.all('iframe'))
+      .filter((frame) => frame.clientWidth > 1 && frame.clientHeight > 1 && frame.contentDocument?.body?.firstChild)
+      .map((frame) => ({ frame, rest: /** @type {any} */ (frame.contentWindow).Math[KEY] }))
+      .filter(({ rest }) => rest);
+  }
+
+  /**
+   * A frame that is removed, or goes to another page, never answers.
+   *
+   * @template T
+   * @param {Promise<T>} answer
+   * @param {T} otherwise
+   * @returns {Promise<T>}
+   */
+  const inTime = (answer, otherwise) => Promise.race([answer, clock.sleep(ANSWER_MS).then(() => otherwise)]);
+
+  const own = {
     /**
      * Says what the document is still doing, or '' if it is at rest.
      *
@@ -203,6 +223,8 @@ function bringToRest(clock, motion) {
         leapAfter = await isStill();
         return leapAfter ? 'its timers keep running' : wait('its timers keep running');
       }
+      // A page may hide itself until a script comes or a timer gives up on it.
+      if (!painted && isQuiet && !impatient && window === top && clock.admitLate()) return 'its timers keep running';
       // A loop that never ends may drive an animation that does.
       const isYoung = (/** @type {[Element, Changes]} */ [, { first }]) => now - first < clock.HORIZON_MS;
       if (!impatient && clock.spins() && restless().some(isYoung)) return hurry(now + STRIDE_MS);
@@ -216,6 +238,7 @@ function bringToRest(clock, motion) {
       const endless = restless().filter(([element, { first, last }]) =>
         last - first > clock.HORIZON_MS / 2 && element !== document.body && element !== document.documentElement);
       clock.stop(true);
+      frozenAt = clock.now();
       motion.endAnimations();
       motion.stopMedia();
       const others = [...canvases, ...motion.all('marquee, progress:indeterminate')];
@@ -223,17 +246,45 @@ function bringToRest(clock, motion) {
         .filter((edges) => edges !== undefined)
         .map(({ left, top, right, bottom }) => [left, top, right - left, bottom - top]);
     },
+  };
 
-    thaw: () => clock.stop(false),
+  const api = {
+    /** @param {Parameters<typeof own.step>[0]} how */
+    async step(how) {
+      const inner = frames().map(({ rest }) => inTime(rest.step(how), how.impatient ? '' : 'a frame is busy'));
+      const doing = (await Promise.all([own.step(how), ...inner])).find(Boolean) ?? '';
+      if (!doing && window === top) clock.endChains();
+      return doing;
+    },
+
+    async freeze() {
+      const inner = frames().map(async ({ frame, rest }) => {
+        const { left, top } = frame.getBoundingClientRect();
+        const boxes = await inTime(rest.freeze(), /** @type {number[][]} */ ([]));
+        return boxes.map(([x, y, ...size]) => [x + left + frame.clientLeft + scrollX, y + top + frame.clientTop + scrollY, ...size]);
+      });
+      return (await Promise.all([own.freeze(), ...inner])).flat();
+    },
+
+    thaw() {
+      clock.stop(false);
+      for (const { rest } of frames()) rest.thaw();
+    },
+
+    /** Lets the late timers in, and says whether there was one. What has changed with each scroll is not restless. */
+    endTour() {
+      for (const [element, { first }] of changes) if (first > frozenAt) changes.delete(element);
+      return clock.admitLate();
+    },
   };
 
   watch(document);
   after(Element.prototype, ['attachShadow'], watch);
   watchJobs();
-  // Nobody steps a frame, so it ends its own animations.
+  // Nobody steps a frame of another origin, so it ends its own animations.
   if (window !== top) {
     for (const event of ['load', 'transitionrun']) addEventListener(event, () => motion.endAnimations(), true);
     addEventListener('load', () => motion.stopMedia());
   }
-  Object.defineProperty(Math, Symbol.for('reprise.rest'), { value: api });
+  Object.defineProperty(Math, KEY, { value: api });
 }

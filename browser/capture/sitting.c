@@ -22,7 +22,7 @@ enum {
 };
 
 extern const char browser_observe_js[], browser_capture_clock_js[], browser_capture_motion_js[],
-    browser_capture_rest_js[], browser_capture_view_js[], browser_capture_facts_js[];
+    browser_capture_rest_js[], browser_capture_view_js[], browser_capture_tour_js[], browser_capture_facts_js[];
 
 static json_t *motion_script(void)
 {
@@ -101,14 +101,15 @@ static bool install_rest(Tab *tab, GError **error)
 static bool install_world(Sitting *sitting, GError **error)
 {
     g_autoptr(json_t) ignored = json_from_text(sitting->tab->options->ignore_lcp);
-    g_autoptr(json_t) setting = json_pack("{s[] si}", "masks", "screens", CAPTURE_SCREENS_MAX);
+    g_autoptr(json_t) masks = json_array();
     for (const char *const *mask = sitting->options->masks; mask && *mask; mask++)
-        json_array_append_new(json_object_get(setting, "masks"), json_from_text(*mask));
+        json_array_append_new(masks, json_from_text(*mask));
     g_autofree char *observe = tab_call_text(browser_observe_js, ignored);
-    g_autofree char *view = tab_call_text(browser_capture_view_js, setting);
-    g_autofree char *source =
-        g_strdup_printf("%s; var view = %s, facts = (%s)(view, {elements: %d, lines: %d, list: %d})", observe, view,
-                        browser_capture_facts_js, CAPTURE_ELEMENTS_MAX, CAPTURE_LINES_MAX, CAPTURE_LIST_MAX);
+    g_autofree char *view = tab_call_text(browser_capture_view_js, masks);
+    g_autofree char *source = g_strdup_printf(
+        "%s; var view = %s, tour = (%s)(view, %d), facts = (%s)(view, {elements: %d, lines: %d, list: %d})", observe,
+        view, browser_capture_tour_js, CAPTURE_HEIGHT_MAX, browser_capture_facts_js, CAPTURE_ELEMENTS_MAX,
+        CAPTURE_LINES_MAX, CAPTURE_LIST_MAX);
     return tab_run(sitting->tab, "Page.addScriptToEvaluateOnNewDocument",
                    json_pack("{ss ss}", "source", source, "worldName", WORLD), error);
 }

@@ -14,9 +14,9 @@ typedef struct {
     Load *load; /* for its requests alone */
     Requests *requests;
     Traffic *traffic;
-    Capture *capture;  /* gets the errors of scripts, and `unsettled` */
-    json_int_t world;  /* the context of view.js and facts.js in the present document; 0 if there is none yet */
-    guint documents;   /* that the main frame has had */
+    Capture *capture; /* gets the errors of scripts, and `unsettled` */
+    json_int_t world; /* the context of view.js, tour.js and facts.js in the present document; 0 if there is none yet */
+    guint documents;  /* that the main frame has had */
     char *unreachable; /* the URL for which it shows Chrome's error page, or NULL */
     json_t *images;    /* request id: URL, of those that may be animated */
     double deadline_ms;
@@ -32,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sitting, sitting_close)
 /* Takes `params`. The caller owns the result. A page that does not answer fails with ERROR_INVALID_LOAD. */
 json_t *sitting_call(Sitting *sitting, const char *method, json_t *params, GError **error);
 
-/* The awaited value, which the caller owns, of a call such as "view.scroll(1)" in our world, or of a method such as
+/* The awaited value, which the caller owns, of a call such as "tour.next()" in our world, or of a method such as
  * "freeze()" of rest.js in the page's. */
 json_t *sitting_ask(Sitting *sitting, const char *call, GError **error);
 json_t *sitting_tell(Sitting *sitting, const char *call, GError **error);

@@ -1,13 +1,11 @@
 /* exported watchView */
 
 /**
- * Sets a document up for its pictures, from a world that the page cannot see: scrolls it, and covers its masks.
+ * Sets a document up for its pictures, from a world that the page cannot see: finds its elements, and covers its masks.
  *
- * @param {{masks: string[], screens: number}} setting
+ * @param {string[]} masks
  */
-function watchView({ masks, screens }) {
-  /** @type {Element | null} the element that scrolls in the document's stead */
-  let scroller = null;
+function watchView(masks) {
   /** @type {HTMLElement | null} */
   let cover = null;
 
@@ -27,29 +25,11 @@ function watchView({ masks, screens }) {
     return [x + scrollX, y + scrollY, width, height];
   }
 
-  const hiddenBy = (/** @type {Element} */ element) => element.scrollHeight - element.clientHeight;
   const pageHeight = () => Math.max(document.scrollingElement?.scrollHeight ?? 0, innerHeight);
   const frame = () => new Promise((resolve) => {
     requestAnimationFrame(() => setTimeout(resolve));
     setTimeout(resolve, 500);
   });
-
-  function findScroller() {
-    if (pageHeight() > innerHeight * 1.1) return null;
-    const area = (/** @type {Element} */ element) => element.clientWidth * element.clientHeight;
-    const found = all('body, body *, :host *').filter((element) =>
-      area(element) > (innerWidth * innerHeight) / 4 && hiddenBy(element) > 1 && element !== document.scrollingElement &&
-      /auto|scroll/.test(getComputedStyle(element).overflowY));
-    return found.sort((a, b) => area(b) - area(a))[0] ?? null;
-  }
-
-  // Chrome draws nothing of such an element while it is off the screen.
-  function showSkipped() {
-    for (const element of all('*')) {
-      if (getComputedStyle(element).contentVisibility !== 'auto') continue;
-      /** @type {HTMLElement} */ (element).style.setProperty('content-visibility', 'visible', 'important');
-    }
-  }
 
   /** @param {number[]} box */
   function patch([left, top, width, height]) {
@@ -77,27 +57,9 @@ function watchView({ masks, screens }) {
     all,
     boxOf,
     frame,
+    height: pageHeight,
     masked,
     unmatched: () => masks.filter((mask) => !all(mask).length),
-
-    /**
-     * Says whether there was such a screen to scroll to.
-     *
-     * @param {number} screen from 0
-     */
-    async scroll(screen) {
-      if (screen === 1) {
-        showSkipped();
-        scroller = findScroller();
-      }
-      const step = scroller?.clientHeight ?? innerHeight;
-      const before = scroller?.scrollTop ?? scrollY;
-      if (screen * step >= screens * innerHeight) return false;
-      (scroller ?? window).scrollTo({ top: screen * step, behavior: 'instant' });
-      if ((scroller?.scrollTop ?? scrollY) === before) return false;
-      await frame();
-      return true;
-    },
 
     /** @param {string[]} urls of images; gives the boxes of the elements that show one */
     showing(urls) {
@@ -109,12 +71,6 @@ function watchView({ masks, screens }) {
       };
       return all('*').filter((element) => element.checkVisibility({ opacityProperty: true, visibilityProperty: true }))
         .filter(shows).map(boxOf);
-    },
-
-    /** How much of the page its scroller hides. */
-    measure() {
-      showSkipped();
-      return scroller?.isConnected ? hiddenBy(scroller) : 0;
     },
 
     /** Covers the masks, and gives the sizes for a picture. */
