@@ -61,7 +61,7 @@ export function parityCard(parity, [before, after] = [parity.against ?? 'the ori
   const state = PARITY_TONES.has(parity.state) ? parity.state : 'UNKNOWN';
   const worst = parity.pages.find((page) => page.state === state && page.reasons.length > 0);
   const notes = [
-    ...tagged('Such as', String(PARITY_TONES.get(state)), worst ? [`${worst.page}: ${worst.reasons[0]}`] : []),
+    ...tagged('Such as', String(PARITY_TONES.get(state)), worst ? [`On ${worst.page}, ${worst.reasons[0]}`] : []),
     ...tagged('Partial', 'doubtful', parity.partial ? ['Only some of the pages were compared.'] : []),
     ...tagged('Notice', 'doubtful', parity.original?.notices),
     ...tagged('Note', 'even', parity.notes),

@@ -6,6 +6,9 @@ import { counted } from './format.js';
 /** @type {Record<ShotName, string>} */
 const SHOT_TITLES = { first: 'First screen', full: 'Full page' };
 
+/** What a region's number takes of a picture that is shrunk to fit a phone, in pixels. */
+const NUMBER_ROOM = 60;
+
 /** @type {Evidence | undefined} */
 let embeddedEvidence;
 
@@ -89,7 +92,8 @@ function shotView(pngs, top, regions, names, asDifference) {
       width: cssShare(region.width, width),
       height: cssShare(region.height, height),
     });
-    outline.classList.toggle('inward', region.y - top < 60);
+    // With no room above, the number goes where it hides least.
+    if (region.y - top < NUMBER_ROOM) outline.classList.add(region.height < 3 * NUMBER_ROOM ? 'under' : 'inward');
     return outline;
   });
   const inView = outlines.filter((_, index) => regions[index].y - top < height && regions[index].y + regions[index].height > top);
