@@ -6,6 +6,7 @@
 #include "browser/capture/capture.h"
 #include "harness/cli/aim.h"
 #include "harness/ledger/home.h"
+#include "harness/parity/pages.h"
 #include "harness/parity/run.h"
 #include "harness/replay/stage.h"
 
@@ -38,6 +39,27 @@ static bool check_masks(const Sweep *sweep, const char *const *masks, GError **e
     return stage && capture_check_masks(stage_browser(stage), masks, error);
 }
 
+/* A mistyped page would otherwise show only after all the timed loads. */
+static bool check_pages(const Sweep *sweep, const char *const *values, GError **error)
+{
+    if (!values || !*values)
+        return true;
+    const Variant *base = sweep_variants(sweep)->pdata[0];
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Pages) pages = pages_open(sweep->options.archive, base->dist, base->dist, error);
+    if (!pages || !pages_read(sweep->options.archive, values, names, error))
+        return false;
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *url = pages_url(pages, names->pdata[i]);
+        if (!url)
+            return error_set(error,
+                             "neither %s nor the recording has the page %s; check its path, or add it to the archive "
+                             "with: reprise record --append",
+                             base->name, (const char *)names->pdata[i]);
+    }
+    return true;
+}
+
 bool likeness_check(const Arguments *arguments, const Sweep *sweep, GError **error)
 {
     if (!arguments_has(arguments, FLAG_PARITY)) {
@@ -53,8 +75,8 @@ bool likeness_check(const Arguments *arguments, const Sweep *sweep, GError **err
         return error_set(error,
                          "--parity compares builds; give the original as the first --dist, and another after it");
     Scope scope = scope_of(arguments);
-    return parity_check_scope(&scope, sweep->options.archive, error) && prepare_home(error) &&
-           check_masks(sweep, scope.masks, error);
+    return parity_check_scope(&scope, sweep->options.archive, error) && check_pages(sweep, scope.pages, error) &&
+           prepare_home(error) && check_masks(sweep, scope.masks, error);
 }
 
 /* Their names start with the time. */

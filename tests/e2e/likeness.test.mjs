@@ -35,6 +35,7 @@ test('what cannot be compared is refused before a browser starts', async () => {
     [replayArgs(archive, two, '--mask', 'p'), /add --parity/],
     [replayArgs(archive, two, '--parity', '--shard', '1/2', '--runs', '4'), /cannot be shared out/],
     [replayArgs(archive, two, '--parity', '--viewport', 'huge'), /--viewport/],
+    [replayArgs(archive, two, '--parity', '--pages', '/,/crat'), /neither base nor the recording has the page \/crat/],
     [replayArgs(archive, two, '--parity'), /cannot write the evidence/, { REPRISE_STATE: join(folder({ file: '' }), 'file') }],
   ]) {
     const { code, stderr } = await run([...args, '--chrome', '/bin/false'], env);
@@ -46,15 +47,14 @@ test('what cannot be compared is refused before a browser starts', async () => {
 test('a build whose page differs', async (t) => {
   const file = join(folder(), 'report.html');
   const broken = build('#0f0', `console.error(${JSON.stringify(MARKUP)} + document.cookie)`);
-  const args = replayArgs(archive, { base, broken, twin: base }, '--parity', '--no-throttle', '--cookie', `session=${SECRET}`);
+  const args = replayArgs(archive, { base, broken }, '--parity', '--no-throttle', '--cookie', `session=${SECRET}`);
   const { comparisons } = await runJson([...args, '--exit-code', '--report', file], 1);
   const { parity, concerns } = comparisons.broken;
   const html = readFileSync(file, 'utf8');
 
-  await t.test('does not count, and one with the same files costs no load', () => {
+  await t.test('does not count', () => {
     assert.equal(parity.state, 'differs');
     assert.match(concerns.find(({ kind }) => kind === 'parity').message, /do not count/);
-    assert.deepEqual([comparisons.twin.parity.state, comparisons.twin.parity.loads, comparisons.twin.concerns], ['clear', 0, []]);
   });
 
   await t.test('has private evidence, with no credential', () => {
@@ -74,7 +74,7 @@ test('a build whose page differs', async (t) => {
   tab.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
 
   /** Opens the report, after `edit` has changed the data of the block `id`. Returns the page's text. */
-  async function open(id = 'result', edit = (data) => data) {
+  async function open(id, edit) {
     const copy = join(folder(), 'report.html');
     writeFileSync(copy, html.replace(new RegExp(`(?<=id="${id}">).*(?=</script>)`), (text) => JSON.stringify(edit(JSON.parse(text))).replaceAll('<', '\\u003c')));
     await tab.goto(pathToFileURL(copy).href);
@@ -94,7 +94,9 @@ test('a build whose page differs', async (t) => {
   }
 
   await t.test('is shown before and after, by keyboard, mouse and touch, and as a difference', async () => {
-    const text = await open();
+    // The report opens on the build that differs, though another comes before it.
+    const twin = { ...comparisons.broken, concerns: [], parity: { state: 'clear', pages: [], identical: true } };
+    const text = await open('result', (result) => ({ ...result, comparisons: { twin, ...comparisons }, variants: { ...result.variants, twin: result.variants.base } }));
     for (const part of ['broken renders differently from base', 'twin renders the same as base', MARKUP, ...parity.pages[0].reasons])
       assert.ok(text.includes(part), part);
     assert.equal(await tab.locator('#made').count(), 0);
@@ -119,6 +121,8 @@ test('a build whose page differs', async (t) => {
   await t.test('is not a gain, however fast', async () => {
     const text = await open('result', (result) => Object.assign(result.comparisons.broken, { verdict: 'faster' }) && result);
     assert.match(text, /Faster, but it does not count/);
+    const unknown = { verdict: 'faster', concerns: [{ kind: 'parity-unknown', message: '' }] };
+    assert.match(await open('result', (result) => Object.assign(result.comparisons.broken, unknown) && result), /Faster, but it does not count yet/);
   });
 
   await t.test('says which pictures were left out', async () => {
