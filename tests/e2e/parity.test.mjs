@@ -69,9 +69,12 @@ it('judges a logged-in page on its recorded data, beside one that hangs', async 
     'help.js': '',
   };
   const dist = folder(files);
+  await runJson(['anchor', '--dist', folder(files)]);
   const login = ['--cookie', `session=${SECRET}`];
   const { archive } = await record({ ...deploy(files), '/api/orders': reply('["Tea","Marmalade"]') }, '--build', dist, ...login, ...QUICKLY);
-  assert.match((await runJson(['parity', '--dist', dist, '--mask', 'p['], 2)).error, /p\[/);
+  const refused = await run(['parity', '--dist', dist, '--mask', 'p[']);
+  assert.equal(refused.code, 2);
+  assert.match(refused.stderr, /new target.*reprise parity --against[^]*p\[/);
   const first = await runJson(['parity', '--dist', dist, '--archive', archive]);
   assert.deepEqual([first.frozen, first.original.anchor.masks], [true, []]);
 

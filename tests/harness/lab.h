@@ -76,7 +76,8 @@ static inline json_t *measure_with(const char *line, MeasurementOptions options,
     assert_true(play_run(&play, script));
     measurement_describe(measurement);
     g_autoptr(ParityStanding) standing = standing_read(aim.target, NULL);
-    assert_true(original_relate(measurement, standing, (Inspection){.scope = aim_scope(aim.arguments)}, false, NULL));
+    Inspection inspection = {.scope = aim_scope(aim.arguments), .against = options.against};
+    assert_true(original_relate(measurement, standing, inspection, false, NULL));
     assert_true(measurement_keep(measurement, NULL));
     g_autofree char *step = measurement_next(measurement);
     json_object_set_new(measurement->result, "step", json_string(step ? step : ""));

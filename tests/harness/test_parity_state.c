@@ -394,6 +394,14 @@ static void a_changed_or_damaged_original_is_never_used_or_replaced(G_GNUC_UNUSE
     assert_new_string(scratch_read(script), "edited");
 }
 
+static void a_scan_against_another_folder_freezes_nothing(G_GNUC_UNUSED void **state)
+{
+    build_site("new");
+    scratch_write("old/index.html", "old");
+    json_decref(measure_with("--dist dist", (MeasurementOptions){.against = "old"}, faster));
+    assert_parity(CHECK_PENDING, false, "no original");
+}
+
 static void a_damaged_check_clears_nothing(G_GNUC_UNUSED void **state)
 {
     freeze_and_change();
@@ -456,6 +464,7 @@ int main(void)
         scratch_test(a_build_that_differs_is_neither_kept_nor_pinned),
         scratch_test(what_people_decide_is_exact_and_in_every_verdict),
         scratch_test(a_changed_or_damaged_original_is_never_used_or_replaced),
+        scratch_test(a_scan_against_another_folder_freezes_nothing),
         scratch_test(a_damaged_check_clears_nothing),
         scratch_test(only_the_latest_checks_keep_their_pictures),
         scratch_test(the_state_of_version_1_opens),
