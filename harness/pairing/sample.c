@@ -120,6 +120,7 @@ Sample *sample_new(const Archive *archive, const Load *load)
     sample->run = waterfall_from_load(archive, load);
     sample->lcp_url = find_lcp_url(archive, load, sample->run);
     sample->lcp_size = load->lcp_size;
+    sample->lcp_replaced = load->lcp_replaced;
     sample->chain = chain_find(load, sample->run);
     sample->final_url = request_scrub_reference(archive, load->final_url);
     for (PlaceLevel level = 0; level < PLACE_LEVELS; level++)

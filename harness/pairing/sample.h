@@ -53,8 +53,9 @@ enum { SAMPLE_TRAFFIC_MS = 20 };
 typedef struct {
     guint round; /* from 1 */
     double metrics[METRIC_COUNT];
-    char *lcp_url;   /* the image after its redirects, as `run` writes it; NULL if the LCP had no request */
-    double lcp_size; /* its area on the screen */
+    char *lcp_url;            /* the image after its redirects, as `run` writes it; NULL if the LCP had no request */
+    double lcp_size;          /* its area on the screen */
+    const char *lcp_replaced; /* as in Load */
     Run *run;
     GArray *chain;              /* guint, from chain_find */
     char *final_url;            /* scrubbed */
