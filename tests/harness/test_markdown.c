@@ -76,10 +76,12 @@ static void a_gain_on_a_page_that_differs_does_not_count(G_GNUC_UNUSED void **st
     g_autofree char *unknown = report_markdown(result);
     assert_opens(unknown, "### 🟡 It does not count yet: `B` is faster, but is not known to render the same as `A`");
 
-    json_object_update_new(parity, json_pack("{ss s[{ss}]}", "state", "clear", "pages", "state", "clear"));
+    json_object_update_new(parity, json_pack("{ss s[{ss s[s]}]}", "state", "clear", "pages", "state", "clear", "notes",
+                                             "not judged: the clock"));
     g_autofree char *clear = report_markdown(result);
     assert_opens(clear, "### 🟢 `B` is faster than `A`");
     assert_in_view(clear, "**Parity:** `B` renders the same as `A` (views compared: 1).");
+    assert_in_view(clear, "is clear, with notes\n  - not judged: the clock\n");
 }
 
 static void an_invalid_result_says_so(G_GNUC_UNUSED void **state)

@@ -3,13 +3,20 @@
 
 enum { REASONS_SHOWN = 3 };
 
-static void put_page(Comment *comment, const json_t *page)
+/* Worst first. A clear page is shown only for its notes, which say what was not judged. */
+static const struct Kind {
+    const char *state, *words, *lines;
+} kinds[] = {{"differs", "differs", "reasons"},
+             {"UNKNOWN", "could not be judged", "reasons"},
+             {"clear", "is clear, with notes", "notes"}};
+
+static void put_page(Comment *comment, const json_t *page, const struct Kind *kind)
 {
-    const json_t *viewport = at(page, "viewport"), *reasons = at(page, "reasons");
+    const json_t *viewport = at(page, "viewport"), *reasons = at(page, kind->lines);
     size_t count = json_array_size(reasons), most = MIN(REASONS_SHOWN, comment->most);
     comment_put(comment, "- %c", json_text_at(page, "page"));
     g_string_append_printf(comment->out, " at %g×%g %s\n", number_at(viewport, "width"), number_at(viewport, "height"),
-                           says(page, "state", "differs") ? "differs" : "could not be judged");
+                           kind->words);
     for (size_t i = 0; i < MIN(count, most); i++)
         comment_put(comment, "  - %p\n", json_string_value(json_array_get(reasons, i)));
     if (count > most)
@@ -31,11 +38,11 @@ void comment_parity(Comment *comment, const char *name, const json_t *comparison
     else
         comment_put(comment, " (views compared: %z).\n\n", json_array_size(pages));
     size_t shown = 0;
-    for (int differs = 1; differs >= 0; differs--)
+    for (const struct Kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++)
         for (size_t i = 0; i < json_array_size(pages); i++) {
             const json_t *page = json_array_get(pages, i);
-            if (!says(page, "state", "clear") && says(page, "state", "differs") == differs && shown++ < comment->most)
-                put_page(comment, page);
+            if (says(page, "state", kind->state) && json_array_size(at(page, kind->lines)) && shown++ < comment->most)
+                put_page(comment, page, kind);
         }
     comment_rest(comment, shown, comment->most, "views");
     comment_new_texts(comment, "Note:", at(parity, "notes"), NULL);
