@@ -76,6 +76,7 @@ static bool scroll_through(Sitting *sitting, GError **error)
     bool failed = false;
     /* More may come once the end is in view. */
     for (bool was_brief = true, moved; !failed; was_brief = moved) {
+        traffic_note_scroll(sitting->traffic, devtools_now_ms());
         moved = says(sitting_ask(sitting, "tour.next()", error), &failed);
         if (!moved && !was_brief)
             break;

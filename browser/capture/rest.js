@@ -19,6 +19,7 @@ function bringToRest(clock, motion) {
   const PATIENCE_MS = 2000;
   const ANSWER_MS = 1000;
   const RESTLESS_CHANGES = 5;
+  const GRACE_MS = 1500;
   const PAUSE_MS = 600;
   const TRACKED_MAX = 200;
   const KEY = Symbol.for('reprise.rest');
@@ -30,6 +31,8 @@ function bringToRest(clock, motion) {
   /** @type {Map<object, number>} until when each is awaited */
   const jobs = new Map();
   let changedAt = 0;
+  /** @type {{until: number, realUntil: number} | null} */
+  let grace = null;
   let frozenAt = 0;
   let hurrying = false;
   let leapAfter = false;
@@ -111,6 +114,29 @@ function bringToRest(clock, motion) {
     after(IDBFactory.prototype, ['open'], (request) => awaitEvent(request, ['success', 'error']));
     after(IDBDatabase.prototype, ['transaction'], (transaction) => awaitEvent(transaction, ['complete', 'abort']));
     after(Worker.prototype, ['postMessage'], (_, worker) => awaitEvent(worker, ['message', 'error'], ANSWER_MS));
+  }
+
+  // One picture must hold every section, so once the scrolling begins, none is told that it has left the view.
+  function keepInView() {
+    /** @type {(element: any) => number} */
+    const placeOf = (element) => (element ? element.offsetTop + placeOf(element.offsetParent) : 0);
+    realm.IntersectionObserver = new Proxy(IntersectionObserver, {
+      construct(real, [callback, ...others], newTarget) {
+        /** @type {WeakMap<Element, number>} */
+        const places = new WeakMap();
+        // The mark at the end of a feed is pushed out of view, and must hear of that.
+        const isNews = (/** @type {IntersectionObserverEntry} */ { target, isIntersecting }) => {
+          if (isIntersecting) places.set(target, placeOf(target));
+          return isIntersecting || !frozenAt || places.get(target) !== placeOf(target);
+        };
+        /** @type {IntersectionObserverCallback} */
+        const filtered = (entries, self) => {
+          const news = entries.filter(isNews);
+          if (news.length) callback.call(self, news, self);
+        };
+        return Reflect.construct(real, [typeof callback === 'function' ? filtered : callback, ...others], newTarget);
+      },
+    });
   }
 
   /** The elements that have changed time and again, up to now. */
@@ -228,6 +254,12 @@ function bringToRest(clock, motion) {
       // A loop that never ends may drive an animation that does.
       const isYoung = (/** @type {[Element, Changes]} */ [, { first }]) => now - first < clock.HORIZON_MS;
       if (!impatient && clock.spins() && restless().some(isYoung)) return hurry(now + STRIDE_MS);
+      // Or one that has yet to begin.
+      if (!impatient && !brief && clock.spins()) {
+        grace ??= { until: now + GRACE_MS, realUntil: clock.realNow() + GRACE_MS / 3 };
+        if (now < grace.until && clock.realNow() < grace.realUntil) return hurry(now + STRIDE_MS);
+      }
+      if (wasHurrying && motion.endAnimations() && !impatient) return wait('it keeps starting animations');
       if (motion.stopMedia() && !impatient) return wait('a video is still loading');
       return brief || ((await isStill()) && !clock.awaited(true)) ? '' : wait('it keeps changing');
     },
@@ -239,6 +271,8 @@ function bringToRest(clock, motion) {
         last - first > clock.HORIZON_MS / 2 && element !== document.body && element !== document.documentElement);
       clock.stop(true);
       frozenAt = clock.now();
+      changes.clear();
+      for (const [element, seen] of endless) changes.set(element, seen);
       motion.endAnimations();
       motion.stopMedia();
       const others = [...canvases, ...motion.all('marquee, progress:indeterminate')];
@@ -267,6 +301,7 @@ function bringToRest(clock, motion) {
     },
 
     thaw() {
+      grace = null;
       clock.stop(false);
       for (const { rest } of frames()) rest.thaw();
     },
@@ -281,6 +316,7 @@ function bringToRest(clock, motion) {
   watch(document);
   after(Element.prototype, ['attachShadow'], watch);
   watchJobs();
+  keepInView();
   // Nobody steps a frame of another origin, so it ends its own animations.
   if (window !== top) {
     for (const event of ['load', 'transitionrun']) addEventListener(event, () => motion.endAnimations(), true);

@@ -151,6 +151,11 @@ void traffic_note_event(Traffic *traffic, const DevtoolsEvent *event, double now
     }
 }
 
+void traffic_note_scroll(Traffic *traffic, double now_ms)
+{
+    traffic->news_ms = now_ms;
+}
+
 const char *traffic_holder(const Traffic *traffic, double now_ms)
 {
     GHashTableIter iterator;

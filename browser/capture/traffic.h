@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Traffic, traffic_free)
 
 void traffic_note_event(Traffic *traffic, const DevtoolsEvent *event, double now_ms);
 
+/* A scroll is something new: a feed's next page looks like a round of a poll. */
+void traffic_note_scroll(Traffic *traffic, double now_ms);
+
 /* The URL of a request that holds the page, valid until the next event; or NULL. */
 const char *traffic_holder(const Traffic *traffic, double now_ms);
 

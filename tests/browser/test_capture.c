@@ -1,5 +1,6 @@
 /* Captures by a real Chrome. A page that moves must give the very picture of a twin that was written at rest. */
 #include "browser/capture/capture.h"
+#include "browser/context.h"
 #include "fixture.h"
 
 #define GIF_OF_TWO_FRAMES                                                                                  \
@@ -77,10 +78,15 @@ static void what_scrolling_reveals_is_in_the_full_picture(void **state G_GNUC_UN
         "<div style=height:50vh></div>",
         fixture_reply("dot", "type=image/svg%2Bxml&ms=100",
                       "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 1 1'><circle r='1'/></svg>"));
+    /* By an observer that also takes away, by a throttled scroll handler, and late in a loop of frames. */
     g_autoptr(Capture) lazy = capture_of(fixture_text(
-        "%s<style>p{opacity:0;transition:9s} p.in{opacity:1}</style><script>const watcher=new IntersectionObserver("
-        "all=>all.forEach(one=>one.target.classList.toggle('in',one.isIntersecting)),{rootMargin:'0px 0px -30%%'});"
-        "document.querySelectorAll('p').forEach(p=>watcher.observe(p))</script>",
+        "%s<script>const [a,b,c,d,e]=document.querySelectorAll('p'),"
+        "watch=(p,act)=>new IntersectionObserver(all=>act(all.pop().isIntersecting),{rootMargin:'0px 0px -30%%'})"
+        ".observe(p);for(const p of [a,b]){const text=p.textContent;watch(p,seen=>p.textContent=seen?text:'')}"
+        "for(const p of [c,d])p.style='opacity:0;transition:9s';let timer,due=1/0;onscroll=()=>timer||=setTimeout(()=>{"
+        "timer=0;for(const p of [c,d])p.style.opacity=+(p.offsetTop<scrollY+innerHeight)},99);"
+        "e.style.opacity=0;watch(e,seen=>{if(seen)due=Math.min(due,Date.now()+400)});"
+        "(function tick(){requestAnimationFrame(tick);if(Date.now()>due)e.style.opacity=1})()</script>",
         common));
     g_autoptr(Capture) eager = capture_of(common);
     assert_true(g_bytes_equal(lazy->full, eager->full));
@@ -137,9 +143,23 @@ static void a_page_is_read_where_it_ends_up(void **state G_GNUC_UNUSED)
     assert_int_equal(capture->unmatched_masks->len, 1);
 }
 
-static void a_page_that_hangs_or_never_rests_spares_the_next(void **state G_GNUC_UNUSED)
+static void crash_on_log(void *devtools, const DevtoolsEvent *event)
+{
+    if (devtools_event_is(event, "Runtime.consoleAPICalled"))
+        devtools_post(devtools, event->session, "Page.crash", NULL);
+}
+
+static void a_page_that_crashes_hangs_or_never_rests_spares_the_next(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GError) error = NULL;
+    Devtools *devtools = fixture.browser->devtools;
+    devtools_listen(devtools, crash_on_log, devtools);
+    assert_null(try_capture("<script>console.log(1)</script>", (CaptureOptions){0}, PATIENT_MS, &error));
+    devtools_unlisten(devtools, devtools);
+    assert_true(g_error_matches(error, REPRISE_ERROR, ERROR_INVALID_LOAD));
+    assert_contains(error->message, "the page crashed");
+    g_clear_error(&error);
+
     assert_null(try_capture("<p>Busy<script>for(;;);</script>", (CaptureOptions){0}, 3000, &error));
     assert_true(g_error_matches(error, REPRISE_ERROR, ERROR_INVALID_LOAD));
     assert_contains(error->message, "the page hangs");
@@ -158,7 +178,7 @@ int main(void)
         cmocka_unit_test(what_scrolling_reveals_is_in_the_full_picture),
         cmocka_unit_test(an_inner_scroller_is_pictured_whole),
         cmocka_unit_test(what_never_stops_is_listed_as_moving),
-        cmocka_unit_test(a_page_that_hangs_or_never_rests_spares_the_next),
+        cmocka_unit_test(a_page_that_crashes_hangs_or_never_rests_spares_the_next),
         cmocka_unit_test(a_page_is_read_where_it_ends_up),
     };
     return cmocka_run_group_tests(tests, fixture_start, fixture_stop);

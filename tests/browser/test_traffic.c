@@ -49,6 +49,10 @@ static void polling_is_given_up_on_but_a_new_call_is_not(void **state G_GNUC_UNU
     end(traffic, 1010, "http://a/news?t=2");
     ask(traffic, 11 + TRAFFIC_REPEATS_MS, "XHR", "http://a/news?t=3");
     assert_null(traffic_holder(traffic, 11 + TRAFFIC_REPEATS_MS));
+    traffic_note_scroll(traffic, 5000);
+    ask(traffic, 5010, "XHR", "http://a/news?t=4");
+    assert_non_null(traffic_holder(traffic, 5010));
+    end(traffic, 5020, "http://a/news?t=4");
     ask(traffic, 9000, "XHR", "http://a/cart");
     assert_string_equal(traffic_holder(traffic, 9000), "http://a/cart");
 }
