@@ -52,6 +52,9 @@ json_t *lcp_compare(const Target *target, const Anchor *anchor, const Variant *v
     bool is_original = g_strcmp0(anchor->digest, target->digest) == 0;
     bool is_known = is_original || (json_array_size(loads) && original && variant->lcp_element);
     g_autofree char *change = is_known && !is_original ? change_from(loads, variant_median_sample(variant)) : NULL;
+    json_t *own_loads = parity_timed(variant);
+    if (is_known && !is_original && !change)
+        change = parity_timed_placeholder(loads, own_loads);
     g_autofree char *summary =
         change     ? g_strdup_printf("Unlike before, %s", change)
         : is_known ? g_strdup_printf("The LCP element is the original's: %s",
@@ -60,5 +63,5 @@ json_t *lcp_compare(const Target *target, const Anchor *anchor, const Variant *v
                    : g_strdup("The original has no full scan in these conditions, so its LCP element is not known");
     return json_pack("{so so so so so}", "same", is_known ? json_boolean(!change) : json_null(), "element",
                      json_from_text(variant->lcp_element), "original", json_from_text(original), "summary",
-                     json_from_text(summary), "loads", parity_timed(variant));
+                     json_from_text(summary), "loads", own_loads);
 }

@@ -63,11 +63,28 @@ json_t *parity_timed(const Variant *variant)
     json_t *loads = json_array();
     for (guint i = 0; i < variant->samples->len; i++) {
         const Sample *sample = variant_sample(variant, i);
-        json_array_append_new(loads,
-                              json_pack("{so so so}", "element", json_from_text(sample->run->lcp_element), "url",
-                                        json_from_text(sample->lcp_url), "size", json_from_number(sample->lcp_size)));
+        json_array_append_new(loads, json_pack("{so so so ss?}", "element", json_from_text(sample->run->lcp_element),
+                                               "url", json_from_text(sample->lcp_url), "size",
+                                               json_from_number(sample->lcp_size), "replaced", sample->lcp_replaced));
     }
     return loads;
+}
+
+char *parity_timed_placeholder(const json_t *before, const json_t *now)
+{
+    bool is_new = json_array_size(before) && json_array_size(now);
+    for (size_t i = 0; i < json_array_size(before); i++)
+        is_new &= json_is_null(json_object_get(json_array_get(before, i), "replaced"));
+    for (size_t i = 0; i < json_array_size(now); i++)
+        is_new &= json_text_at(json_array_get(now, i), "replaced") != NULL;
+    if (!is_new)
+        return NULL;
+    const json_t *first = json_array_get(now, 0);
+    const char *what = json_text_at(first, "replaced"), *element = json_text_at(first, "element");
+    g_autofree char *fate =
+        g_str_equal(what, "removed") ? g_strdup("is removed") : g_strconcat("gets another ", what, NULL);
+    return g_strdup_printf("in the timed loads the LCP is a placeholder: %s %s after that paint",
+                           element ? element : "its element", fate);
 }
 
 static TimedLcp *read_timed(const json_t *loads)
@@ -146,6 +163,11 @@ static json_t *load_page_of(Comparing *comparing, PageTask *task, bool is_own, G
     g_autofree char *reason = fault ? g_strconcat("the build was not compared: ", fault, NULL) : NULL;
     if (reason && parity_state(page) == PARITY_CLEAR)
         set_finding(page, PARITY_UNKNOWN, "unserved", reason);
+    const json_t *const *timed = comparing->job->timed;
+    g_autofree char *placeholder =
+        task->timed_count[PAGE_CURRENT] ? parity_timed_placeholder(timed[PAGE_ORIGINAL], timed[PAGE_CURRENT]) : NULL;
+    if (placeholder && parity_state(page) == PARITY_CLEAR)
+        set_finding(page, PARITY_DIFFERS, "lcp", placeholder);
     /* Such a page may have taken Chrome with it. */
     const char *kind = json_text_at(json_array_get(json_object_get(page, "findings"), 0), "kind");
     if (g_strcmp0(kind, "crash") == 0 || g_strcmp0(kind, "uncaptured") == 0)

@@ -31,8 +31,12 @@ typedef struct {
 /* Refuses a scope that parity_run would, and starts nothing. */
 bool parity_check_scope(const Scope *scope, const Archive *archive, GError **error);
 
-/* The LCP of each timed load of a variant, as a new list of {element, url, size}. */
+/* The LCP of each timed load of a variant, as a new list of {element, url, size, replaced}. */
 json_t *parity_timed(const Variant *variant);
+
+/* A sentence if the LCP was a placeholder in each of the loads `now`, and in none `before`; else NULL. A capture is
+ * often too quick to see one. The caller frees it. */
+char *parity_timed_placeholder(const json_t *before, const json_t *now);
 
 /* A new object. It launches a Chrome of its own. A page that crashes or hangs is an answer, and no failure. */
 json_t *parity_run(const ParityJob *job, GError **error);

@@ -322,6 +322,22 @@ SCRIPT(faster_with_other_element)
         *load->lcp_element = 'p';
 }
 
+SCRIPT(faster_with_a_skeleton)
+{
+    faster(load, log, variant, count);
+    load->lcp_replaced = variant ? "text" : NULL;
+}
+
+static void a_placeholder_is_not_the_originals_lcp(G_GNUC_UNUSED void **state)
+{
+    freeze_and_change();
+    g_autoptr(json_t) result = scan("", faster_with_a_skeleton);
+    const json_t *lcp = json_object_get(result, "originalLcp"), *loads = json_object_get(lcp, "loads");
+    assert_true(json_is_false(json_object_get(lcp, "same")));
+    assert_contains(json_text_at(lcp, "summary"), "gets another text");
+    assert_null(parity_timed_placeholder(loads, loads));
+}
+
 static void another_lcp_element_outdates_a_check_that_saw_no_timed_load(G_GNUC_UNUSED void **state)
 {
     freeze_and_change();
@@ -460,6 +476,7 @@ int main(void)
         scratch_test(an_approval_clears_no_more_than_was_seen),
         scratch_test(an_original_that_came_late_says_so),
         scratch_test(a_check_holds_only_for_what_it_saw),
+        scratch_test(a_placeholder_is_not_the_originals_lcp),
         scratch_test(another_lcp_element_outdates_a_check_that_saw_no_timed_load),
         scratch_test(a_build_that_differs_is_neither_kept_nor_pinned),
         scratch_test(what_people_decide_is_exact_and_in_every_verdict),
