@@ -27,4 +27,6 @@ function(add_layer name)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${view})
   target_link_libraries(${name} PUBLIC ${ARGN})
+  # Parsing these is a third of the work of compiling a file.
+  target_precompile_headers(${name} PRIVATE <glib.h> <jansson.h> <math.h>)
 endfunction()
