@@ -9,12 +9,22 @@ const FONTS = '/usr/share/fonts';
 const fonts = readdirSync(FONTS, { recursive: true }).filter((path) => /\.[ot]tf$/.test(path)).sort();
 const font = readFileSync(join(FONTS, fonts.find((path) => /mono/i.test(path)) ?? fonts[0]));
 
+/** A picture of waves, whose shades are rounded to `step` as a lossy encoder would. */
+function sea(step) {
+  const shade = (x) => `rgb(0 ${step * Math.round((128 + 90 * Math.sin(x / 9)) / step)} 200)`;
+  const stripes = Array.from({ length: 120 }, (_, x) => `<path d="M${x} 0h1v80h-1z" fill="${shade(x)}"/>`);
+  return `<svg xmlns="http://www.w3.org/2000/svg" width="120" height="80">${stripes.join('')}</svg>`;
+}
+
 const SHARED = {
   'index.html': '<!doctype html><link rel="icon" href="data:,"><h1>Sign in</h1>',
   'shared/hero.png': noisePng('hero', 600, 240, 1),
   'shared/hero-renamed.png': noisePng('hero', 600, 240, 1),
   'shared/blur.png': noisePng('blur', 600, 240, 1),
   'shared/small.png': noisePng('small', 120, 80, 1),
+  'shared/sea.svg': sea(1),
+  'shared/sea-fine.svg': sea(8),
+  'shared/sea-coarse.svg': sea(32),
   'shared/bell.svg': '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path d="M12 3 21 19H3z"/></svg>',
   'shared/brand.ttf': font,
 };
@@ -64,6 +74,10 @@ const QUOTES = "['Calm seas.', 'A fair wind is worth a week of rowing.', 'Mind t
 const quote = (draw) => `${$('#quote')}.textContent = ${QUOTES}[${draw}];`;
 const RANDOM_QUOTE = { foot: '<p><q id="quote"></q></p>', js: quote('Math.floor(Math.random() * 3)') };
 const REVIEWS = `${$('footer')}.textContent = 'Reviews from our guests';`;
+const list = (...items) => ({ foot: `<ul>${items.map((item) => `<li>${item}</li>`).join('')}</ul>` });
+const fare = (price) => ({ foot: '<p id="fare"></p>', js: `${$('#fare')}.textContent = 'At ' + new Date().toLocaleTimeString('en-GB') + ' the fare is ${price} euros';` });
+const CHART = `const pen = ${$('canvas')}.getContext('2d'); for (let x = 0; x < 300; x += 30) pen.fillRect(x, 150, 20, -20 - Math.random() * 120);`;
+const photo = (file) => ({ foot: `<img class="photo" src="/shared/${file}" width="120" height="80" alt="A boat">` });
 const TEXT_ONLY = { hero: '', ...css('h1 { font-size: 64px; line-height: 80px }') };
 
 export const BREAKS = [
@@ -123,7 +137,16 @@ export const BREAKS = [
   { name: 'endless-spinner', after: { card: '<p class="card"></p>', js: `let dots = 0; setInterval(() => { ${$('.card')}.textContent = 'Loading' + '.'.repeat(dots++ % 4); }, 100);` }, says: [/"Boats leave every hour\." in p\.card/] },
   { name: 'beside-quote', both: RANDOM_QUOTE, after: css('.buy { color: #ff0 }'), says: [/button\.buy.* color: rgb\(255, 255, 0\)/] },
   { name: 'lost-clock', both: { aside: CLOCK.aside, icon: '' }, before: CLOCK, says: [/span#clock, or any other in its place, is gone/] },
-  { name: 'hang', after: { js: 'for (;;);' }, says: [/current build fails twice.*hangs/], slow: true },
+  { name: 'in-clock-sentence', before: fare('12'), after: fare('NaN'), says: [/p#fare.* always had "12".*NaN/] },
+  { name: 'invalid-date', both: CLOCK, after: { js: `${$('#clock')}.textContent = new Date('soon');` }, says: [/span#clock.*"Invalid Date"/] },
+  { name: 'clock-colour', both: CLOCK, before: css('#clock { color: teal }'), says: [/span#clock.* color: rgb\(34, 34, 34\)/] },
+  { name: 'lost-chart', both: { foot: '<canvas></canvas>' }, before: { js: CHART }, says: [/canvas.* shows nothing/] },
+  { name: 'one-pixel', after: css('.buy { position: relative; left: 1px }'), says: [/button\.buy.* position: relative/] },
+  { name: 'reordered', before: list('Ferry', 'Sailing boat', 'Canoe'), after: list('Sailing boat', 'Canoe', 'Ferry'), says: [/^ul > li "Ferry" has changed places/] },
+  { name: 'lost-alt', after: { hero: PLAIN.hero.replace('alt="A harbour"', '') }, says: [/image named "A harbour" is now unnamed/] },
+  { name: 'coarse-image', before: photo('sea.svg'), after: photo('sea-coarse.svg'), says: [/img\.photo shows the same picture in another quality: sea-coarse\.svg/] },
+  { name: 'other-global', both: { scripts: '<script>ga();</script><script src="app.js"></script>' }, after: { js: '$();' }, says: [/\$ is not defined/] },
+  { name: 'hang', after: { js: 'for (;;);' }, says: [/current build fails twice.*hangs/] },
 ];
 
 const SPINNER = '@keyframes spin { to { rotate: 1turn } } .icon { animation: spin 1s linear infinite }';
@@ -210,6 +233,19 @@ export const HARMLESS = [
     name: 'equal-candidates',
     both: { hero: `${hero('hero.png', 'style="display: inline"')}${hero('blur.png', 'style="display: inline"')}` },
     after: { hero: `${hero('hero.png', 'style="display: inline" loading="lazy"')}${hero('blur.png', 'style="display: inline" fetchpriority="high"')}` },
+  },
+  { name: 'recoded-image', before: photo('sea.svg'), after: photo('sea-fine.svg') },
+  { name: 'minified-script', before: { js: 'const basket = {}; basket.open();' }, after: { js: 'const b={};b.open()' } },
+  {
+    name: 'minified-html',
+    both: css('nav { font-size: 0 } nav a { display: inline-block; width: 90px; font-size: 16px }'),
+    before: { foot: '<nav>\n  <a href="#a">Tours</a>\n  <!-- soon -->\n  <a href="#b">Prices</a>\n</nav>' },
+    after: { foot: '<nav><a href=#a>Tours</a><a href=#b>Prices</a></nav>' },
+  },
+  {
+    name: 'content-visibility',
+    both: { foot: `${'<section><h2>A tour</h2><div class="gap"></div><a href="#a">Book</a></section>'.repeat(3)}`, ...css('section { display: flow-root }') },
+    after: css('section { display: flow-root; content-visibility: auto; contain-intrinsic-size: 500px }'),
   },
   {
     name: 'random-id',

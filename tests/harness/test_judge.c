@@ -181,6 +181,70 @@ static void what_a_clock_pushes_about_is_judged_where_it_stands(G_GNUC_UNUSED vo
     }
 }
 
+static void a_varying_text_keeps_its_style(G_GNUC_UNUSED void **state)
+{
+    const struct {
+        const char *colours[4];
+        bool looks_other;
+        const char *reason;
+    } rows[] = {{{"red", "red", "blue", "blue"}, true, "span \"9:00\" has color: blue (was red)"},
+                {{"red", "red", "blue", "blue"}, false, NULL},
+                {{"red", "green", "blue", "blue"}, true, NULL}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        start();
+        for (int render = 0; render < 4; render++) {
+            json_t *styles = draw(sheet_at(render), "span", render % 2 ? "1:37" : "9:00", (CaptureBox){0, 50, 40, 20});
+            json_object_set_new(styles, "color", json_string(rows[i].colours[render]));
+            if (render >= 2 && rows[i].looks_other)
+                fill(sheet_at(render), (CaptureBox){2, 52, 30, 8}, 90);
+        }
+        assert_reason(rows[i].reason);
+    }
+}
+
+static void a_varying_picture_must_show_something(G_GNUC_UNUSED void **state)
+{
+    for (int drawn = 2; drawn <= 4; drawn++) {
+        start();
+        for (int render = 0; render < 4; render++) {
+            draw(sheet_at(render), "canvas", "", (CaptureBox){0, 50, 100, 50});
+            if (render < drawn)
+                fill(sheet_at(render), (CaptureBox){10 + 20 * render, 60, 10, 10}, 250);
+        }
+        assert_reason(drawn == 2 ? "canvas, 100x50 at 0,50, shows nothing" : NULL);
+    }
+}
+
+static void a_change_of_order_is_called_one(G_GNUC_UNUSED void **state)
+{
+    static const char *const orders[] = {"Canoe|Ferry|Yacht", "Ferry|Yacht|Canoe", "Ferry|Canoe|Yacht"};
+    for (size_t i = 1; i < G_N_ELEMENTS(orders); i++) {
+        start();
+        for (int render = 0; render < 4; render++) {
+            g_auto(GStrv) items = g_strsplit(orders[render < 2 ? 0 : i], "|", -1);
+            for (int row = 0; items[row]; row++)
+                draw(sheet_at(render), "li", items[row], (CaptureBox){0, 50 + 60 * row, 99, 20});
+        }
+        assert_reason("li \"Canoe\" has changed places");
+    }
+}
+
+static void a_picture_in_another_quality_is_told_from_another(G_GNUC_UNUSED void **state)
+{
+    const CaptureBox box = {0, 50, 64, 64};
+    for (int side = 2; side <= 16; side *= 8) {
+        start();
+        for (int render = 0; render < 4; render++) {
+            draw(sheet_at(render), "img", "", box);
+            CaptureImage image = {g_strdup("img"), g_strdup("https://app.test/a.png"), box, 64, 64, false};
+            g_array_append_val(sheet_at(render)->capture->images, image);
+            if (render >= 2)
+                fill(sheet_at(render), (CaptureBox){0, 58, 64, side}, 140);
+        }
+        assert_reason(side == 2 ? "img shows the same picture in another quality" : "img shows another picture");
+    }
+}
+
 static void another_render_of_the_original_shows_chance(G_GNUC_UNUSED void **state)
 {
     start();
@@ -206,6 +270,7 @@ static void a_restless_original_is_unknown_unless_the_rest_differs(G_GNUC_UNUSED
         draw(sheet_at(render), "p", "Open", (CaptureBox){0, 50, 100, 20});
     assert_reason("\"Open\" in p is gone");
     assert_says("notes", "does not hold still");
+    assert_says("unjudged", "does not hold still");
 }
 
 static void a_blank_page_differs_and_two_are_unknown(G_GNUC_UNUSED void **state)
@@ -249,6 +314,16 @@ static void errors_are_known_whatever_the_build_names_things(G_GNUC_UNUSED void 
         {BOTH("Oops at https://app.test/a-B5RzwT8H.js:1:20", "Oops at https://app.test/main.js?v=2:7:3"), NULL},
         {BOTH("TypeError: e.go is not a function", "TypeError: Xt.go is not a function"), NULL},
         {BOTH("Cannot access 'a' before initialization", "Cannot access 'Qe' before initialization"), NULL},
+        {BOTH("TypeError: basket.open is not a function", "TypeError: b.open is not a function"), NULL},
+        {BOTH("Cannot access 'store' before initialization", "Cannot access 'e$1' before initialization"), NULL},
+        {BOTH("Cannot destructure property 'id' of 'user' as it is null.",
+              "Cannot destructure property 'id' of 't' as it is null."),
+         NULL},
+        {BOTH("No https://cdn.test/v1.2/font.woff2", "No https://app.test/font-B5RzwT8H.woff2"), NULL},
+        {BOTH("At https://app.test/:10:4", "At https://app.test/?v=2:1:950"), NULL},
+        {BOTH("No https://app.test/api/ads?t=1", "No https://app.test/api/ads?t=2"), NULL},
+        {BOTH("No https://app.test/api/ads", "No https://app.test/api/cart"), "api/cart"},
+        {BOTH("ReferenceError: ga is not defined", "ReferenceError: $ is not defined"), "$ is not defined"},
         {BOTH("Slow: 12.5 ms", "Slow: 31 ms"), NULL},
         {{"No trace 4f1a", "No trace 77c0", "No trace 9b9b", "No trace 9b9b"}, NULL},
         {{NULL, "Flaky", "Flaky", "Flaky"}, NULL},
@@ -272,6 +347,8 @@ static void errors_are_known_whatever_the_build_names_things(G_GNUC_UNUSED void 
             g_array_append_val(sheet_at(render)->capture->errors, error);
         }
         assert_reason(rows[i].reason);
+        if (!rows[i].reason && rows[i].values[0] && g_str_has_prefix(rows[i].values[0], "https:"))
+            assert_says("notes", "would show, as it fails in both builds");
     }
 }
 
@@ -300,6 +377,12 @@ static void text_and_names_count_in_any_order(G_GNUC_UNUSED void **state)
     static const Case rows[] = {
         {BOTH("a|b", "b|a"), NULL},
         {BOTH("a|b", "a b"), NULL},
+        {BOTH("a b", "ab"), NULL},
+        {{"At 9:00 pay 12", "At 10:01 pay 12", "At 9:01 pay 12", "At 10:02 pay 12"}, NULL},
+        {{"At 9:00 pay 12", "At 10:01 pay 12", "At 9:00 pay 13", "At 10:01 pay 13"}, "always had \"12\""},
+        {{"9:00|Pay 12", "10:01|Pay 12", "9:00|Pay NaN", "10:01|Pay NaN"}, "always had \"12\""},
+        {{"9:00", "10:01", "Invalid Date", "Invalid Date"}, "the like of \"9:00\", which is gone: it is now \"Invalid"},
+        {{"Mind the gulls", "Row the boat", "Calm seas", "Fair wind"}, NULL},
         {BOTH("a|a", "a"), "the text \"a\" in p is gone"},
         {{"a", "b", "", ""}, "or any other in its place, is gone"},
     };
@@ -428,6 +511,10 @@ int main(void)
         scene_test(only_what_both_captures_show_is_reported),
         scene_test(a_third_value_is_noise_and_a_break_beside_it_is_not),
         scene_test(what_a_clock_pushes_about_is_judged_where_it_stands),
+        scene_test(a_varying_text_keeps_its_style),
+        scene_test(a_varying_picture_must_show_something),
+        scene_test(a_change_of_order_is_called_one),
+        scene_test(a_picture_in_another_quality_is_told_from_another),
         scene_test(another_render_of_the_original_shows_chance),
         scene_test(a_restless_original_is_unknown_unless_the_rest_differs),
         scene_test(a_blank_page_differs_and_two_are_unknown),

@@ -3,11 +3,11 @@
 #include "base/budget.h"
 #include "base/json.h"
 #include "harness/parity/judge/pairs.h"
-#include "proxy/dist.h"
+#include "harness/parity/judge/styles.h"
 
 #include <string.h>
 
-enum { PROPERTIES_SHOWN = 3, ELEMENTS_SHOWN = 3, SHADOW_REACH = 16 };
+enum { ELEMENTS_SHOWN = 3, SHADOW_REACH = 16 };
 
 /* The surest first. */
 typedef enum { RANK_FILE, RANK_OWN, RANK_TEXT, RANK_RESIZED, RANK_OTHER_FILE, RANK_MOVED } Rank;
@@ -22,10 +22,12 @@ typedef struct {
 struct Causes {
     Findings *findings;
     const Capture *before, *after;
-    GArray *list;          /* Cause, in document order */
-    int *to_after;         /* for each element of `before`, its index in `after` or -1 */
-    int *to_before;        /* and the other way round */
-    GHashTable *sentences; /* the first for each way to change */
+    const Image *pictures[2]; /* the full ones, before and after */
+    GHashTable *strays[2];    /* before and after: by content_key, a CaptureElement whose text has left its place */
+    GArray *list;             /* Cause, in document order */
+    int *to_after;            /* for each element of `before`, its index in `after` or -1 */
+    int *to_before;           /* and the other way round */
+    GHashTable *sentences;    /* the first for each way to change */
 };
 
 static bool is_shown(const Capture *capture, int index)
@@ -33,23 +35,27 @@ static bool is_shown(const Capture *capture, int index)
     return index >= 0 && element_at(capture, (guint)index)->visible;
 }
 
-/* By its own text, or the first that is in it. */
-static const char *name_of(const Causes *causes, const Capture *capture, guint index)
+/* Its own, or the first that is in it. */
+static const char *text_of(const Capture *capture, guint index)
 {
     const char *text = element_at(capture, index)->text;
     if (selector_same_tag(element_at(capture, index)->selector, "body") || element_at(capture, index)->parent < 0)
-        return findings_element(causes->findings, element_at(capture, index)->selector, text);
+        return text;
     for (guint i = index + 1; !*text && i < capture->elements->len && element_at(capture, i)->parent >= (int)index; i++)
         text = element_at(capture, i)->text;
-    return findings_element(causes->findings, element_at(capture, index)->selector, text);
+    return text;
+}
+
+static const char *name_of(const Causes *causes, const Capture *capture, guint index)
+{
+    return findings_element(causes->findings, element_at(capture, index)->selector, text_of(capture, index));
 }
 
 static const CaptureImage *image_of(const Capture *capture, const CaptureElement *element)
 {
     for (guint i = 0; i < capture->images->len; i++) {
         const CaptureImage *image = &g_array_index(capture->images, CaptureImage, i);
-        if (memcmp(&image->box, &element->box, sizeof(CaptureBox)) == 0 &&
-            g_str_equal(image->selector, element->selector))
+        if (box_equal(image->box, element->box) && g_str_equal(image->selector, element->selector))
             return image;
     }
     return NULL;
@@ -80,69 +86,6 @@ static const char *only_in(const Causes *causes, const Capture *capture, guint i
         name = findings_format(causes->findings, "%s (%s)", name, findings_file(causes->findings, image->url));
     return findings_format(causes->findings, "%s, %dx%d at %d,%d,", name, element->box.width, element->box.height,
                            element->box.x, element->box.y);
-}
-
-static gboolean shorten_url(const GMatchInfo *match, GString *out, void *findings)
-{
-    g_autofree char *url = g_match_info_fetch(match, 1);
-    g_autofree char *name = dist_unhashed(findings_file(findings, url));
-    g_string_append_printf(out, "url(%s)", name);
-    return FALSE;
-}
-
-static const char *plain_value(Findings *findings, const char *value)
-{
-    if (!strstr(value, "url("))
-        return value;
-    g_autoptr(GRegex) url = g_regex_new("url\\(\"([^\"]*+)\"?\\)?", G_REGEX_RAW, 0, NULL);
-    g_autofree char *plain = g_regex_replace_eval(url, value, -1, 0, 0, shorten_url, findings, NULL);
-    return findings_format(findings, "%s", plain ? plain : value);
-}
-
-/* Their computed values follow from the layout, so they change with any neighbour. */
-static bool is_result(const char *property)
-{
-    static const char *const results[] = {
-        "width", "height", "top", "right", "bottom", "left", "grid-template-rows", "transform-origin", NULL};
-    return g_strv_contains(results, property);
-}
-
-static bool has_value(const Capture *capture, int index, const char *property, const char *value)
-{
-    return index >= 0 && g_strcmp0(json_text_at(element_at(capture, (guint)index)->styles, property), value) == 0;
-}
-
-/* Borders and outlines take the text's colour. */
-static bool follows_colour(const CaptureElement *before, const CaptureElement *after, const char *then, const char *now)
-{
-    const char *old_colour = json_text_at(before->styles, "color"), *new_colour = json_text_at(after->styles, "color");
-    g_autoptr(GString) recoloured = g_string_new(then);
-    return old_colour && new_colour && g_string_replace(recoloured, old_colour, new_colour, 0) &&
-           g_str_equal(recoloured->str, now);
-}
-
-/* Such as "color: red (was blue)"; NULL if no property has changed but those that its parent handed down. */
-static const char *style_changes(Causes *causes, const CaptureElement *before, const CaptureElement *after)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    guint count = 0;
-    for (void *at = json_object_iter(before->styles); at; at = json_object_iter_next(before->styles, at)) {
-        const char *property = json_object_iter_key(at), *then = json_string_value(json_object_iter_value(at));
-        const char *now = json_text_at(after->styles, property);
-        if (!then || !now || g_str_equal(then, now) || is_result(property) ||
-            (has_value(causes->before, before->parent, property, then) &&
-             has_value(causes->after, after->parent, property, now)))
-            continue;
-        if (!g_str_equal(property, "color") && follows_colour(before, after, then, now))
-            continue;
-        then = plain_value(causes->findings, then);
-        now = plain_value(causes->findings, now);
-        if (!g_str_equal(then, now) && ++count <= PROPERTIES_SHOWN)
-            g_string_append_printf(text, "%s%s: %.100s (was %.100s)", count > 1 ? ", " : "", property, now, then);
-    }
-    if (count > PROPERTIES_SHOWN)
-        g_string_append_printf(text, " and %u more", count - PROPERTIES_SHOWN);
-    return count ? findings_format(causes->findings, "%s", text->str) : NULL;
 }
 
 static bool has_loaded(const Capture *capture, const char *family)
@@ -192,7 +135,8 @@ static Cause change_of(Causes *causes, Pair pair)
     const CaptureImage *then = image_of(causes->before, before), *now = image_of(causes->after, after);
     const char *name = name_of(causes, causes->before, (guint)pair.before);
     Cause cause = {RANK_FILE, NULL, before->box, after->box, !box_same_size(before->box, after->box)};
-    const char *font = font_change(causes, name, before, after), *styles = style_changes(causes, before, after);
+    const char *font = font_change(causes, name, before, after),
+               *styles = styles_changed(findings, causes->before, before, causes->after, after);
     if (then && now && now->broken && !then->broken) {
         cause.sentence =
             findings_format(findings, "the image %s in %s did not load", findings_file(findings, now->url), name);
@@ -215,7 +159,9 @@ static Cause change_of(Causes *causes, Pair pair)
                                          before->box.x, before->box.y);
     } else if (then && now) { /* its file may be renamed, or changed under the same name */
         cause.rank = RANK_OTHER_FILE;
-        cause.sentence = findings_format(findings, "%s shows another picture: %s, %dx%d (was %s, %dx%d)", name,
+        bool is_alike = pixels_resemble(causes->pictures[0], causes->pictures[1], before->box);
+        cause.sentence = findings_format(findings, "%s shows %s: %s, %dx%d (was %s, %dx%d)", name,
+                                         is_alike ? "the same picture in another quality" : "another picture",
                                          findings_file(findings, now->url), now->natural_width, now->natural_height,
                                          findings_file(findings, then->url), then->natural_width, then->natural_height);
     }
@@ -234,8 +180,48 @@ static const char *hidden_by(Causes *causes, Pair pair)
     return "";
 }
 
+/* NULL unless it has a text, which its partner in the other capture lacks. */
+static const char *content_key(const Causes *causes, const Capture *capture, int index, const Capture *other,
+                               int partner)
+{
+    const char *text = is_shown(capture, index) ? text_of(capture, (guint)index) : "";
+    if (!*text || (is_shown(other, partner) && g_str_equal(text, text_of(other, (guint)partner))))
+        return NULL;
+    const CaptureElement *element = element_at(capture, (guint)index);
+    return findings_format(causes->findings, "%s %d %s", element->selector, element->box.height, text);
+}
+
+static void add_strays(Causes *causes, Pair pair)
+{
+    const char *then = content_key(causes, causes->before, pair.before, causes->after, pair.after);
+    const char *now = content_key(causes, causes->after, pair.after, causes->before, pair.before);
+    if (then)
+        g_hash_table_insert(causes->strays[0], (void *)then, (void *)element_at(causes->before, (guint)pair.before));
+    if (now)
+        g_hash_table_insert(causes->strays[1], (void *)now, (void *)element_at(causes->after, (guint)pair.after));
+}
+
+/* Lost here and new there is a change of order. All such share the sentence of the first. */
+static Cause change_of_order(Causes *causes, Pair pair)
+{
+    const char *key = content_key(causes, causes->before, pair.before, causes->after, pair.after);
+    const Capture *capture = key ? causes->before : causes->after;
+    key = key ? key : content_key(causes, causes->after, pair.after, causes->before, pair.before);
+    const CaptureElement *before = key ? g_hash_table_lookup(causes->strays[0], key) : NULL;
+    const CaptureElement *after = key ? g_hash_table_lookup(causes->strays[1], key) : NULL;
+    if (!before || !after || box_same_spot(before->box, after->box))
+        return (Cause){0};
+    const char *name = name_of(causes, capture, (guint)(capture == causes->before ? pair.before : pair.after));
+    const char *sentence = findings_format(causes->findings, "%s has changed places: it is at %d,%d (was at %d,%d)",
+                                           name, after->box.x, after->box.y, before->box.x, before->box.y);
+    return (Cause){RANK_OWN, first_sentence(causes, "order", sentence), before->box, after->box, true};
+}
+
 static Cause cause_of(Causes *causes, Pair pair)
 {
+    Cause reordered = change_of_order(causes, pair);
+    if (reordered.sentence)
+        return reordered;
     bool was_shown = is_shown(causes->before, pair.before), shows = is_shown(causes->after, pair.after);
     if (was_shown == shows)
         return shows ? change_of(causes, pair) : (Cause){0};
@@ -252,12 +238,15 @@ static Cause cause_of(Causes *causes, Pair pair)
     return (Cause){RANK_OWN, findings_format(causes->findings, "%s is %s", name, fate), box, box, true};
 }
 
-Causes *causes_find(Findings *findings, const Capture *before, const Capture *after, const Mask *noise)
+Causes *causes_find(Findings *findings, const Render *then, const Render *now, const Mask *noise)
 {
+    const Capture *before = then->capture, *after = now->capture;
     Causes *causes = g_new(Causes, 1);
     *causes = (Causes){findings,
                        before,
                        after,
+                       {then->shots[SHOT_FULL], now->shots[SHOT_FULL]},
+                       {g_hash_table_new(text_hash, g_str_equal), g_hash_table_new(text_hash, g_str_equal)},
                        g_array_new(FALSE, FALSE, sizeof(Cause)),
                        g_new0(int, before->elements->len + 1),
                        g_new0(int, after->elements->len + 1),
@@ -269,6 +258,7 @@ Causes *causes_find(Findings *findings, const Capture *before, const Capture *af
             causes->to_after[pair.before] = pair.after;
         if (pair.after >= 0)
             causes->to_before[pair.after] = pair.before;
+        add_strays(causes, pair);
     }
     for (guint i = 0; i < pairs->len; i++) {
         Cause cause = cause_of(causes, g_array_index(pairs, Pair, i));
@@ -286,6 +276,8 @@ void causes_free(Causes *causes)
     g_free(causes->to_after);
     g_free(causes->to_before);
     g_hash_table_unref(causes->sentences);
+    g_hash_table_unref(causes->strays[0]);
+    g_hash_table_unref(causes->strays[1]);
     g_free(causes);
 }
 

@@ -7,7 +7,7 @@
 typedef struct Causes Causes;
 
 /* `noise` is the full picture's: an element that lies in it is no cause. It borrows all of them. */
-Causes *causes_find(Findings *findings, const Capture *before, const Capture *after, const Mask *noise);
+Causes *causes_find(Findings *findings, const Render *then, const Render *now, const Mask *noise);
 void causes_free(Causes *causes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Causes, causes_free)
 

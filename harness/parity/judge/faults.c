@@ -31,12 +31,16 @@ static const char *without_ids(Findings *findings, const char *text)
 static const char *message_key(Findings *findings, const char *text)
 {
     static const char made_up[] =
-        "\\b(?:https?|wss?|blob):[^\\s'\")]++"                       /* a URL */
-        "|(?<![\\w./-])[\\w./-]+\\.(?:[cm]?js|css)\\b(?::\\d+)*+"    /* a file, and a place in it */
-        "|\\b(?:line|column|position|chunk) \\d++"                   /* a place */
-        "|(?<![\\d.])[\\d.]++ ?m?s\\b"                               /* a time */
-        "|(?<![\\w$'\"])[A-Za-z_$][\\w$]?(?=[.(\\[]|\\)| is not )"   /* a minified name */
-        "|(?<=access ')[\\w$]{1,2}(?=')|(?<=\\.)[\\w$]{1,2}(?=\\))"; /* likewise */
+        "\\bblob:[^\\s'\")]++"
+        "|\\bhttps?://[^\\s'\")?#/]++[^\\s'\")?#]*\\.\\w++(?!/)[^\\s'\")]*+" /* a file's URL; not an API's */
+        "|\\?[\\w-]++=[^\\s'\")]*+|:\\d++:\\d++"                             /* a query, or a place in a page */
+        "|(?<![\\w./-])[\\w./-]+\\.(?:[cm]?js|css)\\b(?::\\d+)*+"            /* a file, and a place in it */
+        "|\\b(?:line|column|position|chunk) \\d++"                           /* a place */
+        "|(?<![\\d.])[\\d.]++ ?m?s\\b"                                       /* a time */
+        "|(?<![\\w$.])[\\w$]++(?=\\.[\\w$.]++ is not (?:a |iterable))"       /* a variable, which a minifier renames */
+        "|(?<=access ')[\\w$]++(?=' before)|(?<=' of ')[\\w$]++(?=[\\w$.]*' as it is)" /* likewise */
+        "|(?<![\\w$'\"])[A-Za-z_$][\\w$]?(?=[.(\\[]|\\)| is not (?!defined))"          /* a minified name */
+        "|(?<=\\.)[\\w$]{1,2}(?=\\))";                                                 /* likewise */
     return without(findings, made_up, text);
 }
 
@@ -159,6 +163,24 @@ static int by_text(const void *one, const void *other)
     return strcmp(*(const char *const *)one, *(const char *const *)other);
 }
 
+/* What the page would have drawn with that answer is in neither build's picture. */
+static void note_shared_failure(Findings *findings, const Side *before, const Side *after)
+{
+    const char *first = NULL;
+    guint count = 0;
+    for (guint i = 0; i < after->first_count; i++) {
+        const Fact *fact = &g_array_index(after->facts, Fact, i);
+        if (*fact->error->url && renders_with(before->loose_keys, fact->loose_key) && !count++)
+            first = fact->error->url;
+    }
+    g_autofree char *url = first ? url_for_message(first) : NULL;
+    if (url)
+        findings_note(findings,
+                      "not judged: what %.200s%s would show, as it fails in both builds; give an --archive that has "
+                      "it, or a --stub",
+                      url, findings_more(findings, count));
+}
+
 static void judge_errors(Findings *findings, const Renders *originals, const Renders *currents)
 {
     g_auto(Side) before = side_of(findings, originals, FINDING_ERROR);
@@ -173,6 +195,7 @@ static void judge_errors(Findings *findings, const Renders *originals, const Ren
         }
     }
     findings->may_be_noise |= varies(&before, NULL);
+    note_shared_failure(findings, &before, &after);
     for (guint i = 0; i < MIN(errors->len, ERRORS_SHOWN); i++)
         findings_add(findings, FINDING_ERROR, "there is %s%s", describe(findings, errors->pdata[i]),
                      i + 1 == ERRORS_SHOWN ? findings_more(findings, errors->len - i) : "");

@@ -78,12 +78,14 @@ json_t *findings_json(const Findings *findings)
     bool differs = findings_differ(findings);
     /* Another page, or none, differs in all else too. */
     bool is_other_page = findings->reasons[FINDING_URL]->len || findings->reasons[FINDING_BLANK]->len;
-    json_t *reasons = json_array(), *typed = json_array(), *notes = json_from_texts(findings->notes);
+    json_t *reasons = json_array(), *typed = json_array(), *unjudged = json_array();
+    json_t *notes = json_from_texts(findings->notes);
     for (int kind = 0; kind < FINDING_KINDS; kind++)
         for (guint i = 0; i < findings->reasons[kind]->len; i++) {
             g_autoptr(json_t) reason = json_from_text(findings->reasons[kind]->pdata[i]);
             if (differs && kind >= FINDING_UNCAPTURED) {
                 json_array_append(notes, reason);
+                json_array_append(unjudged, reason);
             } else if (!is_other_page || kind <= FINDING_ERROR) {
                 json_array_append(reasons, reason);
                 json_array_append_new(typed, json_pack("{ss sO}", "kind", kind_names[kind], "reason", reason));
@@ -91,8 +93,8 @@ json_t *findings_json(const Findings *findings)
         }
     const char *state = json_array_size(reasons) ? "UNKNOWN" : "clear";
     g_autoptr(GChecksum) sum = g_checksum_copy(findings->signature);
-    return json_pack("{ss so so so sO so}", "state", differs ? "differs" : state, "reasons", reasons, "findings", typed,
-                     "notes", notes, "regions", findings->regions, "signature",
+    return json_pack("{ss so so so so sO so}", "state", differs ? "differs" : state, "reasons", reasons, "findings",
+                     typed, "notes", notes, "unjudged", unjudged, "regions", findings->regions, "signature",
                      differs ? json_stringn(g_checksum_get_string(sum), SIGNATURE_DIGITS) : json_null());
 }
 

@@ -41,7 +41,7 @@ void findings_sign(Findings *findings, const char *what, const char *fact);
 
 bool findings_differ(const Findings *findings);
 
-/* A new object with the state, reasons, findings, notes, regions and signature of page.h. */
+/* A new object with the state, reasons, findings, notes, unjudged, regions and signature of page.h. */
 json_t *findings_json(const Findings *findings);
 
 const char *findings_format(Findings *findings, const char *format, ...) G_GNUC_PRINTF(2, 3);

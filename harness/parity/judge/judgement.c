@@ -2,6 +2,7 @@
 
 #include "harness/parity/judge/faults.h"
 #include "harness/parity/judge/paint.h"
+#include "harness/parity/judge/phrases.h"
 #include "harness/parity/judge/wording.h"
 
 #include <string.h>
@@ -81,6 +82,7 @@ Findings *judgement_make(const Renders *originals, const Renders *currents, cons
     faults_judge(findings, originals, currents);
     pictures_judge(findings, originals, currents, pictures);
     wording_judge(findings, originals, currents);
+    phrases_judge(findings, originals, currents);
     paint_judge(findings, originals, currents, task);
     note_limits(findings, &originals->at[0], currents->at[0].capture);
     return findings;

@@ -7,6 +7,7 @@
  *   findings    one {kind, reason} for each. The kinds: crash, url, blank, error, lcp, text, names, pixels, height; and
  *               for UNKNOWN: uncaptured, unstable
  *   notes       sentences that decide nothing, such as what was not judged
+ *   unjudged    if it differs, those notes that would otherwise make it UNKNOWN
  *   regions     the largest changed areas: {shot ("first" or "full"), x, y, width, height, pixels, elements (names),
  *               why (a sentence, or null)}
  *   signature   if it differs, hex digits that are the same for the same difference and for no other; else null

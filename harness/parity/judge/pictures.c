@@ -4,6 +4,7 @@
 #include "harness/parity/judge/causes.h"
 #include "harness/parity/judge/noise.h"
 #include "harness/parity/judge/pushed.h"
+#include "harness/parity/judge/varying.h"
 #include "images/diff.h"
 
 enum { REGIONS_MAX = 8, CAUSES_SHOWN = 3 };
@@ -81,7 +82,8 @@ static void explain(Findings *findings, Causes *causes, const Mask *changed, Sho
                                         "width", box.width, "height", box.height, "pixels", (json_int_t)region->pixels,
                                         "elements", elements, "why", json_from_text(why)));
         /* What nothing explains is seldom a second break. */
-        if (why ? g_ptr_array_find_with_equal_func(told, why, g_str_equal, NULL) : told->len > 0)
+        if (why ? g_ptr_array_find_with_equal_func(told, why, g_str_equal, NULL)
+                : findings->reasons[FINDING_PIXELS]->len > 0)
             continue;
         g_ptr_array_add(told, (void *)(why ? why : ""));
         if (told->len > CAUSES_SHOWN)
@@ -121,16 +123,17 @@ void pictures_judge(Findings *findings, const Renders *originals, const Renders 
         pictures->noise[shot] = noise_mask(originals, currents, shot);
         pictures->changed[shot] = confirmed_changes(originals, currents, shot);
         mask_remove(pictures->changed[shot], pictures->noise[shot]);
-        if (mask_count(pictures->noise[shot]))
+        if (mask_count(pictures->noise[shot])) {
             pushed_judge(findings, originals, currents, shot, pictures->noise[shot], pictures->changed[shot]);
+            varying_judge(findings, originals, currents, shot, pictures->noise[shot], pictures->changed[shot]);
+        }
         differs[shot] = mask_count(pictures->changed[shot]) >= PICTURES_LEAST_PIXELS;
     }
     judge_noise(findings, originals, pictures);
     judge_height(findings, originals, currents);
     if (!differs[SHOT_FIRST] && !differs[SHOT_FULL])
         return;
-    g_autoptr(Causes) causes =
-        causes_find(findings, originals->at[0].capture, currents->at[0].capture, pictures->noise[SHOT_FULL]);
+    g_autoptr(Causes) causes = causes_find(findings, &originals->at[0], &currents->at[0], pictures->noise[SHOT_FULL]);
     g_autoptr(GPtrArray) told = g_ptr_array_new();
     for (Shot shot = 0; shot < SHOT_COUNT; shot++) {
         const Mask *changed = pictures->changed[shot];

@@ -1,7 +1,6 @@
 #include "harness/parity/judge/pushed.h"
 
 #include "harness/parity/judge/pictures.h"
-#include "images/diff.h"
 
 enum { FARTHEST_PUSH = 400 };
 
@@ -16,17 +15,6 @@ static int distance(CaptureBox one, CaptureBox other)
     return ABS(one.x - other.x) + ABS(one.y - other.y);
 }
 
-/* -1 if a box is outside its picture. A box's edge pixels are shared with its neighbours. */
-static gssize differing_pixels(const Image *one, CaptureBox box, const Image *other, CaptureBox other_box)
-{
-    other_box.width = box.width;
-    other_box.height = box.height;
-    g_autoptr(Image) first = image_crop(one, box_pixels(box_grown(box, -1)));
-    g_autoptr(Image) second = image_crop(other, box_pixels(box_grown(other_box, -1)));
-    g_autoptr(Mask) pixels = first && second ? diff_pixels(first, second) : NULL;
-    return pixels ? (gssize)mask_count(pixels) : -1;
-}
-
 static bool is_only_pushed(const Renders *originals, guint index, Shot shot)
 {
     const CaptureElement *element = element_at(originals->at[0].capture, index);
@@ -38,7 +26,7 @@ static bool is_only_pushed(const Renders *originals, guint index, Shot shot)
         has_moved |= distance(element->box, element_at(capture, index)->box) > 0;
     }
     for (guint r = 1; has_moved && r < originals->count; r++)
-        if (differing_pixels(originals->at[0].shots[shot], element->box, originals->at[r].shots[shot],
+        if (pixels_differing(originals->at[0].shots[shot], element->box, originals->at[r].shots[shot],
                              element_at(originals->at[r].capture, index)->box) != 0)
             return false;
     return has_moved;
@@ -58,7 +46,7 @@ static bool is_broken(const Renders *originals, const Renders *currents, guint i
     for (guint r = 0; r < currents->count; r++) {
         const Render *before = &originals->at[r], *after = &currents->at[r];
         const CaptureElement *element = element_at(before->capture, index);
-        if (differing_pixels(before->shots[shot], element->box, after->shots[shot], element->box) <
+        if (pixels_differing(before->shots[shot], element->box, after->shots[shot], element->box) <
                 PICTURES_LEAST_PIXELS ||
             is_pushed_elsewhere(element, after->capture))
             return false;

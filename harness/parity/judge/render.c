@@ -1,6 +1,10 @@
 #include "harness/parity/judge/render.h"
 
+#include "images/diff.h"
+
 #include <string.h>
+
+enum { COLOURS = 3, PATCH = 8, RESEMBLANCE = 16 /* of 255 */ };
 
 guint selector_tag(const char *selector)
 {
@@ -69,4 +73,49 @@ bool box_same_spot(CaptureBox one, CaptureBox other)
     double shared = box_overlap(one, other);
     return shared > 0 && 2 * shared >= MIN(box_area(one), box_area(other)) &&
            5 * shared >= MAX(box_area(one), box_area(other));
+}
+
+bool box_equal(CaptureBox one, CaptureBox other)
+{
+    return memcmp(&one, &other, sizeof one) == 0;
+}
+
+gssize pixels_differing(const Image *one, CaptureBox box, const Image *other, CaptureBox other_box)
+{
+    other_box.width = box.width;
+    other_box.height = box.height;
+    g_autoptr(Image) first = image_crop(one, box_pixels(box_grown(box, -1)));
+    g_autoptr(Image) second = image_crop(other, box_pixels(box_grown(other_box, -1)));
+    g_autoptr(Mask) pixels = first && second ? diff_pixels(first, second) : NULL;
+    return pixels ? (gssize)mask_count(pixels) : -1;
+}
+
+/* Of the colour channels in `patch`: the greatest shift of one's mean. It adds their distances to `distance`. */
+static int patch_shift(const Image *one, const Image *other, ImageBox patch, double *distance)
+{
+    int most = 0;
+    for (int channel = 0; channel < COLOURS; channel++) {
+        int sum = 0;
+        for (int y = patch.y; y < patch.y + patch.height; y++)
+            for (int x = patch.x; x < patch.x + patch.width; x++) {
+                int shift = image_pixel(one, x, y)[channel] - image_pixel(other, x, y)[channel];
+                sum += shift;
+                *distance += ABS(shift);
+            }
+        most = MAX(most, ABS(sum) / (PATCH * PATCH));
+    }
+    return most;
+}
+
+bool pixels_resemble(const Image *one, const Image *other, CaptureBox box)
+{
+    ImageBox inside = image_box_clip(box_pixels(box), MIN(one->width, other->width), MIN(one->height, other->height));
+    double distance = 0, count = 0;
+    for (int y = inside.y; y + PATCH <= inside.y + inside.height; y += PATCH)
+        for (int x = inside.x; x + PATCH <= inside.x + inside.width; x += PATCH) {
+            if (patch_shift(one, other, (ImageBox){x, y, PATCH, PATCH}, &distance) > RESEMBLANCE)
+                return false;
+            count += PATCH * PATCH * COLOURS;
+        }
+    return count > 0 && distance <= RESEMBLANCE * count;
 }

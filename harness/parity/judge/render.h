@@ -43,3 +43,11 @@ bool box_same_size(CaptureBox one, CaptureBox other);
 
 /* Whether two things that may differ in size stand in one place. */
 bool box_same_spot(CaptureBox one, CaptureBox other);
+bool box_equal(CaptureBox one, CaptureBox other);
+
+/* How many differ between two boxes of the first one's size, but for the edge, which a box shares with its neighbours.
+ * -1 if a box is outside its picture. */
+gssize pixels_differing(const Image *one, CaptureBox box, const Image *other, CaptureBox other_box);
+
+/* Whether `box` differs only in fine detail, as a picture does that was compressed or scaled anew. */
+bool pixels_resemble(const Image *one, const Image *other, CaptureBox box);

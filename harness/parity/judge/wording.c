@@ -58,6 +58,7 @@ static Item item_at(Findings *findings, const Capture *capture, FindingKind kind
 
 static void side_read(Side *side, Findings *findings, const Renders *renders, FindingKind kind)
 {
+    g_assert(renders->count > 0);
     for (; side->count < renders->count; side->count++) {
         const Capture *capture = renders->at[side->count].capture;
         GArray *items = side->items[side->count] = g_array_new(FALSE, FALSE, sizeof(Item));
@@ -151,11 +152,14 @@ static char *letters_of(const GPtrArray *items)
     return g_string_free(letters, FALSE);
 }
 
-/* A wrapper may join or split lines without a change to the picture. */
-static bool is_rewrapped(const GPtrArray *lost, const GPtrArray *added)
+/* Without a change to the picture, a wrapper may join or split lines, and a minifier drop spaces. */
+static bool is_rewrapped(const Findings *findings, const GPtrArray *lost, const GPtrArray *added, const Image *picture)
 {
     g_autofree char *before = letters_of(lost), *after = letters_of(added);
-    return lost->len != added->len && g_str_equal(before, after);
+    bool looks_same = !findings->reasons[FINDING_PIXELS]->len;
+    for (guint i = 0; i < lost->len; i++)
+        looks_same &= ((const Item *)lost->pdata[i])->box.y < picture->height;
+    return lost->len && (lost->len != added->len || looks_same) && g_str_equal(before, after);
 }
 
 static const char *describe(Findings *findings, FindingKind kind, const Item *item)
@@ -224,7 +228,7 @@ static void judge_kind(Findings *findings, const Renders *originals, const Rende
         findings_note(findings, "not judged: %s, which varies between renders of the original%s",
                       describe(findings, kind, varying->pdata[0]),
                       findings_more(findings, varying->len / before.count));
-    if (kind == FINDING_TEXT && is_rewrapped(lost, added))
+    if (kind == FINDING_TEXT && is_rewrapped(findings, lost, added, originals->at[0].shots[SHOT_FULL]))
         return;
     if (!lost->len || !report_change(findings, kind, lost, added)) {
         if (lost->len)
