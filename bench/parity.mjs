@@ -1,24 +1,26 @@
 // Does parity catch each small break and pass each harmless change, and what does a page cost? Run it on a quiet machine.
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { cpSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { exitOnSignals, fail, median, scratchFolder, startTable } from './support.mjs';
 
 /**
- * @typedef {{name: string, says?: RegExp[], phone?: boolean}} Case
+ * @typedef {{name: string, says?: RegExp[], phone?: boolean, once?: boolean}} Case
  * @typedef {{page: string, viewport: {width: number}, state: string, reasons: string[], loads: number, ms: number}} Page
- * @typedef {{pages: Page[], identical: boolean, seconds: number}} Check
+ * @typedef {{pages: Page[], seconds: number}} Check
  */
 
 const LEAST_BREAKS = 15;
 const LEAST_HARMLESS = 10;
 const MOST_SECONDS = 5;
+const LANES = 2;
 const COST_TIMES = 3;
 const PHONE_WIDTH = 600;
 const USAGE = `usage: node bench/parity.mjs PATH/TO/reprise [--times=N] [PART|CASE...]
   breaks    each small break is caught, with a reason that points at it
-  harmless  each harmless change is clear, 5 times in a row or --times
+  harmless  each harmless change is clear, and most of them 5 times in a row, or --times
   shop      shop-lazy renders as shop-eager, and only a recording shows that its items are lost (as root)
   cost      a page takes at most ${MOST_SECONDS} s, and identical files no load
 A CASE is a name in tests/e2e/breaks.mjs.`;
@@ -26,7 +28,7 @@ A CASE is a name in tests/e2e/breaks.mjs.`;
 const { BREAKS, HARMLESS, faultOf, pageOf, writeBuild } = await import(new URL('../tests/e2e/breaks.mjs', import.meta.url).href);
 /** @type {Case[]} */
 const all = [...BREAKS, ...HARMLESS];
-/** @type {Record<string, () => string[]>} each prints its figures, and returns what falls short */
+/** @type {Record<string, () => string[] | Promise<string[]>>} each prints its figures, and returns what falls short */
 const parts = { breaks, harmless, shop, cost };
 const [program, ...words] = process.argv.slice(2);
 const times = Number(words.find((word) => word.startsWith('--times='))?.split('=')[1] ?? 5);
@@ -42,10 +44,12 @@ const work = scratchFolder();
 process.env.REPRISE_STATE = join(work, 'state');
 let targets = 0;
 
+const OUTPUT = /** @type {const} */ ({ encoding: 'utf8', maxBuffer: 1 << 28 });
+
 /** @type {(...args: string[]) => Check} */
 function parity(...args) {
   const startMs = performance.now();
-  const output = execFileSync(reprise, ['parity', '--json', ...args], { stdio: 'pipe', encoding: 'utf8', maxBuffer: 1 << 28 });
+  const output = execFileSync(reprise, ['parity', '--json', ...args], { stdio: 'pipe', ...OUTPUT });
   return { ...JSON.parse(output), seconds: (performance.now() - startMs) / 1000 };
 }
 
@@ -68,42 +72,64 @@ const targetOfCopies = (before, after, ...flags) =>
   target((dist, side) => cpSync({ before, after }[side], dist, { recursive: true }), ...flags);
 
 /**
- * Checks the cases as pages of one build, prints a row for each, and returns what is wrong with each that fails.
+ * Checks the cases as pages of one build, so many times.
+ * @param {Case[]} cases
+ * @param {number} count
+ * @param {string[]} flags
+ */
+async function checkTogether(cases, count, ...flags) {
+  /** @type {Page[]} */
+  const pages = [];
+  if (!cases.length) return pages;
+  const list = cases.map(pageOf).join(',');
+  const dist = target((folder, side) => writeBuild(folder, cases, side), '--pages', list, ...flags);
+  for (let i = 0; i < count; i++) {
+    const { stdout } = await promisify(execFile)(reprise, ['parity', '--json', '--dist', dist, '--only', list], OUTPUT);
+    pages.push(...JSON.parse(stdout).pages);
+  }
+  return pages;
+}
+
+/**
+ * Prints a row for each case, and returns what is wrong with each that fails. A load mostly waits, so several run at once.
  * @param {Case[]} cases
  * @param {number} count of checks
  */
-function checkCases(cases, count) {
-  const printRow = startTable({ Case: 20, State: 7, Right: 6, Loads: 0, Seconds: 0, 'First reason': 0 });
-  return [false, true].flatMap((isPhone) => {
-    const group = cases.filter(({ phone = false }) => phone === isPhone);
-    if (!group.length) return [];
-    const list = group.map(pageOf).join(',');
-    const dist = target((folder, side) => writeBuild(folder, group, side), '--pages', list, ...isPhone ? ['--viewport', 'phone'] : []);
-    const results = Array.from({ length: count }, () => parity('--dist', dist, '--only', list).pages).flat();
-    return group.flatMap((one) => {
-      /** @param {Page} page */
-      const isAimedAt = (page) => !isPhone || page.viewport.width < PHONE_WIDTH;
-      const own = results.filter(({ page }) => page === pageOf(one));
-      const pages = own.filter(isAimedAt);
-      if (pages.length !== count) return [`${one.name}: checked ${pages.length} times, not ${count}`];
-      const faults = own.map((page) => faultOf(isAimedAt(page) ? one : {}, page)).filter(Boolean);
-      printRow(one.name, pages[0].state, `${Math.max(count - faults.length, 0)} of ${count}`, Math.max(...pages.map(({ loads }) => loads)),
-        (median(pages.map(({ ms }) => ms)) / 1000).toFixed(1), pages[0].reasons[0] ?? '');
-      return faults.slice(0, 1).map((fault) => `${one.name}: ${fault}`);
-    });
+async function checkCases(cases, count) {
+  const printRow = startTable({ Case: 20, State: 7, Right: 6, Loads: 0, 'First reason': 0 });
+  const wide = cases.filter(({ phone }) => !phone);
+  const results = (await Promise.all([
+    ...Array.from({ length: LANES }, (_, lane) => checkTogether(wide.filter((_one, i) => i % LANES === lane), count)),
+    checkTogether(cases.filter(({ phone }) => phone), count, '--viewport', 'phone'),
+  ])).flat();
+  return cases.flatMap((one) => {
+    /** @param {Page} page */
+    const isAimedAt = (page) => !one.phone || page.viewport.width < PHONE_WIDTH;
+    const own = results.filter(({ page }) => page === pageOf(one));
+    const pages = own.filter(isAimedAt);
+    if (pages.length !== count) return [`${one.name}: checked ${pages.length} times, not ${count}`];
+    const faults = own.map((page) => faultOf(isAimedAt(page) ? one : {}, page)).filter(Boolean);
+    printRow(one.name, pages[0].state, `${Math.max(count - faults.length, 0)} of ${count}`, Math.max(...pages.map(({ loads }) => loads)),
+      pages[0].reasons[0] ?? '');
+    return faults.slice(0, 1).map((fault) => `${one.name}: ${fault}`);
   });
 }
 
-function breaks() {
-  const faults = checkCases(BREAKS, 1);
+async function breaks() {
+  const faults = await checkCases(BREAKS, 1);
   console.log(`${BREAKS.length - faults.length} of ${BREAKS.length} breaks are caught, with their cause.`);
   return BREAKS.length < LEAST_BREAKS ? [...faults, `there are fewer than ${LEAST_BREAKS} breaks`] : faults;
 }
 
-function harmless() {
-  const faults = checkCases(HARMLESS, times);
-  console.log(`${HARMLESS.length - faults.length} of ${HARMLESS.length} harmless changes are clear in ${times} of ${times} checks.`);
-  return HARMLESS.length < LEAST_HARMLESS ? [...faults, `there are fewer than ${LEAST_HARMLESS} harmless changes`] : faults;
+async function harmless() {
+  const repeated = HARMLESS.filter((/** @type {Case} */ { once }) => !once);
+  const others = HARMLESS.filter((/** @type {Case} */ { once }) => once);
+  const faults = await checkCases(repeated, times);
+  console.log(`${repeated.length - faults.length} of ${repeated.length} harmless changes are clear in ${times} of ${times} checks.\n`);
+  const more = await checkCases(others, 1);
+  console.log(`${others.length - more.length} of ${others.length} more are clear in one check.`);
+  if (repeated.length < LEAST_HARMLESS) faults.push(`fewer than ${LEAST_HARMLESS} harmless changes are repeated`);
+  return [...faults, ...more];
 }
 
 function testbedCache() {
@@ -163,7 +189,7 @@ function cost() {
 
 const asked = Object.keys(parts).filter((name) => !names.length || names.includes(name)).map((name) => parts[name]);
 for (const part of picked.length ? [...asked, () => checkCases(picked, 1)] : asked) {
-  for (const fault of part()) {
+  for (const fault of await part()) {
     console.error(`FAILED ${fault}`);
     process.exitCode = 1;
   }

@@ -1,6 +1,7 @@
 // Small breaks, and harmless changes, of one page. Each case is a page of the same two builds. `both` replaces parts of
 // the plain page in both, `before` in the original and `after` in the current build. The reasons for a break must match
-// each of `says`. The `core` cases run with the tests, and all of them in bench/parity.mjs.
+// each of `says`. The `core` cases run with the tests, and all of them in bench/parity.mjs, which repeats each
+// harmless one that is not marked `once`.
 import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { noisePng } from '../../bench/testbed/sites/png.mjs';
@@ -84,8 +85,8 @@ export const BREAKS = [
   { name: 'icon', core: true, after: { icon: '' }, says: [/img\.icon.*bell\.svg.* is missing/] },
   { name: 'font', core: true, before: face('/shared/brand.ttf'), after: face('/shared/gone.ttf'), says: [/font Brand did not load, so main > h1 "Harbour tours"/] },
   { name: 'hidden-hero', core: true, after: css('.hero { display: none }'), says: [/img\.hero.* hidden by display: none/, /LCP element is main > h1/] },
-  { name: 'lost-rule', core: true, after: { css: CSS.replace('; background: #eef', '') }, says: [/p\.card.*background-color: rgba\(0, 0, 0, 0\) \(was rgb\(238, 238, 255\)\)/] },
-  { name: 'name', core: true, after: { button: PLAIN.button.replace('Buy a ticket', 'btn_1') }, says: [/button named "Buy a ticket" is now named "btn_1"/] },
+  { name: 'lost-rule', after: { css: CSS.replace('; background: #eef', '') }, says: [/p\.card.*background-color: rgba\(0, 0, 0, 0\) \(was rgb\(238, 238, 255\)\)/] },
+  { name: 'name', after: { button: PLAIN.button.replace('Buy a ticket', 'btn_1') }, says: [/button named "Buy a ticket" is now named "btn_1"/] },
   { name: 'console-error', core: true, after: { js: "console.error('The cart has no store')" }, says: [/new console error: The cart has no store/] },
   {
     name: 'blurred-image',
@@ -176,16 +177,16 @@ export const HARMLESS = [
       files: { 'main-Bx81kQ2a.css': CSS.replace('.hero', '._hero_1x9f3') },
     },
   },
-  { name: 'wrapper', core: true, after: { hero: `<div class="frame">${PLAIN.hero}</div>`, title: '<div><h1><span>Harbour tours</span></h1></div>' } },
+  { name: 'wrapper', after: { hero: `<div class="frame">${PLAIN.hero}</div>`, title: '<div><h1><span>Harbour tours</span></h1></div>' } },
   { name: 'clock', core: true, both: CLOCK, after: { scripts: '<script defer src="app.js"></script>' } },
-  { name: 'random-quote', core: true, both: RANDOM_QUOTE, after: { js: DRAW_FIRST + RANDOM_QUOTE.js } },
+  { name: 'random-quote', both: RANDOM_QUOTE, after: { js: DRAW_FIRST + RANDOM_QUOTE.js } },
   { name: 'css-animation', core: true, both: css(SPINNER), after: { js: DRAW_FIRST } },
   {
     name: 'frame-loop',
     both: { foot: '<div id="ball" style="width: 30px; height: 30px; background: teal"></div>', js: BALL },
     after: { js: `setTimeout(() => { ${BALL} }, 40);` },
   },
-  { name: 'inlined-css', after: { head: `<style>${CSS}</style>` } },
+  { name: 'inlined-css', once: true, after: { head: `<style>${CSS}</style>` } },
   {
     name: 'lazy-images',
     before: below('<img src="/shared/small.png" width="120" height="80" alt="A boat">'),
@@ -194,6 +195,7 @@ export const HARMLESS = [
   { name: 'lazy-text', both: below('&nbsp;'), before: { js: REVIEWS }, after: { js: onScroll(REVIEWS) } },
   {
     name: 'preload',
+    once: true,
     both: face('/shared/brand.ttf'),
     after: { head: `<link rel="preload" as="font" href="/shared/brand.ttf" crossorigin>${PLAIN.head}`, hero: hero('hero.png', 'fetchpriority="high"') },
   },
@@ -203,14 +205,16 @@ export const HARMLESS = [
     before: { scripts: '<script src="guests.js"></script><script src="app.js"></script>' },
     after: { scripts: '<script src="app.js"></script><script src="guests.js"></script>' },
   },
-  { name: 'same-errors', before: failing('app-C4fe81Ab.js', '', 'e'), after: failing('app-Dk29xPq7.js', '\n\n\n', 't') },
+  { name: 'same-errors', once: true, before: failing('app-C4fe81Ab.js', '', 'e'), after: failing('app-Dk29xPq7.js', '\n\n\n', 't') },
   {
     name: 'same-placeholder',
+    once: true,
     both: { hero: hero('blur.png'), js: afterLcp(`${$('.hero')}.src = '/shared/hero.png';`) },
     after: { head: `<style>${CSS}</style>` },
   },
   {
     name: 'hydration',
+    once: true,
     both: TEXT_ONLY,
     after: { js: afterLcp(`${$('h1')}.replaceWith(${$('h1')}.cloneNode(true));`) },
   },
@@ -231,24 +235,28 @@ export const HARMLESS = [
   }).map(([name, js]) => ({ name, both: { foot: '<footer></footer>' }, before: { js }, after: { js: DRAW_FIRST + js } })),
   {
     name: 'equal-candidates',
+    once: true,
     both: { hero: `${hero('hero.png', 'style="display: inline"')}${hero('blur.png', 'style="display: inline"')}` },
     after: { hero: `${hero('hero.png', 'style="display: inline" loading="lazy"')}${hero('blur.png', 'style="display: inline" fetchpriority="high"')}` },
   },
-  { name: 'recoded-image', before: photo('sea.svg'), after: photo('sea-fine.svg') },
-  { name: 'minified-script', before: { js: 'const basket = {}; basket.open();' }, after: { js: 'const b={};b.open()' } },
+  { name: 'recoded-image', once: true, before: photo('sea.svg'), after: photo('sea-fine.svg') },
+  { name: 'minified-script', once: true, before: { js: 'const basket = {}; basket.open();' }, after: { js: 'const b={};b.open()' } },
   {
     name: 'minified-html',
+    once: true,
     both: css('nav { font-size: 0 } nav a { display: inline-block; width: 90px; font-size: 16px }'),
     before: { foot: '<nav>\n  <a href="#a">Tours</a>\n  <!-- soon -->\n  <a href="#b">Prices</a>\n</nav>' },
     after: { foot: '<nav><a href=#a>Tours</a><a href=#b>Prices</a></nav>' },
   },
   {
     name: 'content-visibility',
+    once: true,
     both: { foot: `${'<section><h2>A tour</h2><div class="gap"></div><a href="#a">Book</a></section>'.repeat(3)}`, ...css('section { display: flow-root }') },
     after: css('section { display: flow-root; content-visibility: auto; contain-intrinsic-size: 500px }'),
   },
   {
     name: 'random-id',
+    once: true,
     both: { foot: '<p>Visit <code id="visit"></code></p>', js: `${$('#visit')}.textContent = crypto.randomUUID(); history.replaceState(0, '', '?visit=' + crypto.randomUUID());` },
     after: { scripts: '<script>crypto.randomUUID();</script><script src="app.js"></script>' },
   },

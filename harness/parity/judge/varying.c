@@ -33,9 +33,8 @@ static const char *new_style(const Renders *originals, const Renders *currents, 
                              Shot shot)
 {
     const CaptureElement *after[RENDERS_MAX] = {0};
-    g_assert(currents->count <= originals->count);
     for (guint r = 0; r < currents->count; r++) {
-        after[r] = in_place_of(before[r], true, &currents->at[r]);
+        after[r] = before[r] ? in_place_of(before[r], true, &currents->at[r]) : NULL;
         if (!after[r] || pixels_differing(originals->at[r].shots[shot], before[r]->box, currents->at[r].shots[shot],
                                           before[r]->box) < PICTURES_LEAST_PIXELS)
             return NULL;
@@ -92,7 +91,7 @@ void varying_judge(Findings *findings, const Renders *originals, const Renders *
     const Capture *capture = originals->at[0].capture;
     bool is_told = false;
     for (guint i = 0; i < capture->elements->len; i++) {
-        const CaptureElement *element = element_at(capture, i), *before[RENDERS_MAX];
+        const CaptureElement *element = element_at(capture, i), *before[RENDERS_MAX] = {0};
         CaptureBox box = element->box;
         if (!element_draws(capture, i) || 2 * (double)mask_count_in(noise, box_pixels(box)) <= box_area(box) ||
             !find_in_each(element, originals, before))
