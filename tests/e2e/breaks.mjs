@@ -68,8 +68,11 @@ const CLOCK = {
   aside: '<span id="clock"></span>',
   js: `const tick = () => { ${$('#clock')}.textContent = new Date().toLocaleString('en-GB'); }; tick(); setInterval(tick, 1000);`,
 };
-const afterLcp = (code) => `new PerformanceObserver((_, observer) => { observer.disconnect(); setTimeout(() => { ${code} }, 50); })
-  .observe({ type: 'largest-contentful-paint', buffered: true });`;
+const afterLcp = (code, selector = '*') => `new PerformanceObserver((list, observer) => {
+  if (!list.getEntries().some(({ element }) => element?.matches('${selector}'))) return;
+  observer.disconnect();
+  setTimeout(() => { ${code} }, 50);
+}).observe({ type: 'largest-contentful-paint', buffered: true });`;
 const onScroll = (code) => `new IntersectionObserver(([entry]) => { if (entry.isIntersecting) { ${code} } }).observe(${$('footer')});`;
 const QUOTES = "['Calm seas.', 'A fair wind is worth a week of rowing.', 'Mind the gulls, please.']";
 const quote = (draw) => `${$('#quote')}.textContent = ${QUOTES}[${draw}];`;
@@ -91,20 +94,20 @@ export const BREAKS = [
   {
     name: 'blurred-image',
     core: true,
-    after: { hero: hero('blur.png'), js: afterLcp(`${$('.hero')}.src = '/shared/hero.png';`) },
+    after: { hero: hero('blur.png'), js: afterLcp(`${$('.hero')}.src = '/shared/hero.png';`, '.hero') },
     says: [/LCP is a placeholder: img\.hero \(blur\.png\).*swapped for hero\.png/],
   },
   { name: 'below-fold', core: true, before: below('Open all year'), after: below(''), says: [/"Open all year"/, /below the first screen/] },
   {
     name: 'skeleton-text',
     both: TEXT_ONLY,
-    after: { title: '<h1>Loading, one moment</h1>', js: afterLcp(`${$('h1')}.textContent = 'Harbour tours';`) },
+    after: { title: '<h1>Loading, one moment</h1>', js: afterLcp(`${$('h1')}.textContent = 'Harbour tours';`, 'h1') },
     says: [/LCP is a placeholder: main > h1 "Loading, one moment".*becomes "Harbour tours"/],
   },
   {
     name: 'skeleton-node',
     both: TEXT_ONLY,
-    after: { foot: '<p class="splash" style="position: fixed; top: 0; font-size: 120px">Please wait</p>', js: afterLcp(`${$('.splash')}.remove();`) },
+    after: { foot: '<p class="splash" style="position: fixed; top: 0; font-size: 120px">Please wait</p>', js: afterLcp(`${$('.splash')}.remove();`, '.splash') },
     says: [/LCP is a placeholder: p\.splash "Please wait".*is removed/],
   },
   { name: 'small-hero', after: css('.hero { width: 300px; height: 120px }'), says: [/img\.hero.* is 300x120 \(was 600x240\)/, /much smaller/] },
@@ -209,7 +212,7 @@ export const HARMLESS = [
   {
     name: 'same-placeholder',
     once: true,
-    both: { hero: hero('blur.png'), js: afterLcp(`${$('.hero')}.src = '/shared/hero.png';`) },
+    both: { hero: hero('blur.png'), js: afterLcp(`${$('.hero')}.src = '/shared/hero.png';`, '.hero') },
     after: { head: `<style>${CSS}</style>` },
   },
   {

@@ -450,6 +450,19 @@ static void the_lcp_is_known_by_what_it_shows(G_GNUC_UNUSED void **state)
     }
 }
 
+static void a_placeholder_that_is_seen_once_is_unknown(G_GNUC_UNUSED void **state)
+{
+    const Paint title = {"h1.a", "Harbour", 0, 4000, NULL}, splash = {"div", "Wait", 0, 9000, "removed"};
+    for (int also_original = 0; also_original < 2; also_original++) {
+        start();
+        for (int render = 0; render < 4; render++)
+            set_lcp(render, render == 2 || (also_original && render == 1) ? splash : title);
+        assert_string_equal(judge(), also_original ? "clear" : "UNKNOWN");
+        if (!also_original)
+            assert_says("reasons", "in none of the original, the LCP is a placeholder: div \"Wait\"");
+    }
+}
+
 static void timed_loads_show_what_a_capture_is_too_quick_for(G_GNUC_UNUSED void **state)
 {
     const TimedLcp hero = {"img.a", "https://app.test/hero.png", 4000}, text = {"p", NULL, 900};
@@ -523,6 +536,7 @@ int main(void)
         scene_test(an_ending_is_known_without_its_ids),
         scene_test(text_and_names_count_in_any_order),
         scene_test(the_lcp_is_known_by_what_it_shows),
+        scene_test(a_placeholder_that_is_seen_once_is_unknown),
         scene_test(timed_loads_show_what_a_capture_is_too_quick_for),
         scene_test(a_signature_changes_with_the_difference_alone),
         scene_test(a_quote_holds_no_part_of_a_token),

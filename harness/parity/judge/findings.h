@@ -25,6 +25,7 @@ typedef struct {
     json_t *regions;                   /* as in page.h */
     GChecksum *signature;
     bool may_be_noise;   /* more renders of the original may show that what differs is chance */
+    bool is_in_doubt;    /* nothing need differ, but more renders of the original may make it clear */
     GStringChunk *words; /* what the findings_ functions below return */
 } Findings;
 

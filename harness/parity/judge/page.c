@@ -36,6 +36,11 @@ static bool differs(Hearing *hearing)
     return findings_differ(hearing->findings);
 }
 
+static bool needs_more(Hearing *hearing)
+{
+    return differs(hearing) ? hearing->findings->may_be_noise : hearing->findings->is_in_doubt;
+}
+
 static char *first_reason(const Findings *findings)
 {
     g_autoptr(json_t) json = findings_json(findings);
@@ -53,10 +58,10 @@ static bool hear(Hearing *hearing)
     g_autofree char *seen = first_reason(hearing->findings);
     if (!take(hearing, PAGE_CURRENT))
         return false;
-    while (differs(hearing) && hearing->findings->may_be_noise && originals->count < RENDERS_MAX)
+    while (needs_more(hearing) && originals->count < RENDERS_MAX)
         if (!take(hearing, PAGE_ORIGINAL))
             return false;
-    if (!findings_differ(hearing->findings))
+    if (!findings_differ(hearing->findings) && !hearing->findings->is_in_doubt)
         findings_note(hearing->findings, "seen once, and put down to chance by more renders: %s", seen);
     return true;
 }

@@ -106,6 +106,23 @@ static bool original_varies(const Renders *originals)
     return false;
 }
 
+/* Whether a placeholder gets painted is a race, so one capture without it does not show that it is gone. */
+static void judge_fleeting(Findings *findings, const Renders *originals, const Renders *currents)
+{
+    const CaptureLcp *placeholder = NULL;
+    for (guint o = 0; o < originals->count; o++)
+        if (!originals->at[o].capture->lcp || has_placeholder(originals->at[o].capture))
+            return;
+    for (guint c = 0; c < currents->count; c++)
+        if (has_placeholder(currents->at[c].capture))
+            placeholder = currents->at[c].capture->lcp;
+    if (!placeholder || findings->reasons[FINDING_LCP]->len || has_varying_text(originals))
+        return;
+    findings_add(findings, FINDING_UNSTABLE, "in some loads of the current build, and in none of the original, %s",
+                 placeholder_reason(findings, placeholder));
+    findings->is_in_doubt = true;
+}
+
 static void judge_captures(Findings *findings, const Renders *originals, const Renders *currents)
 {
     Change change = change_between(originals->at[0].capture, currents->at[0].capture);
@@ -195,6 +212,7 @@ static const char *timed_reason(Findings *findings, const Renders *originals, co
 void paint_judge(Findings *findings, const Renders *originals, const Renders *currents, const PageTask *task)
 {
     judge_captures(findings, originals, currents);
+    judge_fleeting(findings, originals, currents);
     if (findings->reasons[FINDING_LCP]->len || !task->timed_count[PAGE_ORIGINAL] || !task->timed_count[PAGE_CURRENT])
         return;
     const char *reason = timed_reason(findings, originals, currents, task);
