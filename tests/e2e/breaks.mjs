@@ -81,6 +81,10 @@ const REVIEWS = `${$('footer')}.textContent = 'Reviews from our guests';`;
 const list = (...items) => ({ foot: `<ul>${items.map((item) => `<li>${item}</li>`).join('')}</ul>` });
 const fare = (price) => ({ foot: '<p id="fare"></p>', js: `${$('#fare')}.textContent = 'At ' + new Date().toLocaleTimeString('en-GB') + ' the fare is ${price} euros';` });
 const CHART = `const pen = ${$('canvas')}.getContext('2d'); for (let x = 0; x < 300; x += 30) pen.fillRect(x, 150, 20, -20 - Math.random() * 120);`;
+const RANDOM_LIST = {
+  foot: '<footer></footer><p class="terms">Children travel free.</p>',
+  js: `${$('footer')}.innerHTML = '<div>A guest wrote in</div>'.repeat(1 + Math.random() * 4);`,
+};
 const photo = (file) => ({ foot: `<img class="photo" src="/shared/${file}" width="120" height="80" alt="A boat">` });
 const TEXT_ONLY = { hero: '', ...css('h1 { font-size: 64px; line-height: 80px }') };
 
@@ -150,6 +154,13 @@ export const BREAKS = [
   { name: 'lost-alt', after: { hero: PLAIN.hero.replace('alt="A harbour"', '') }, says: [/image named "A harbour" is now unnamed/] },
   { name: 'coarse-image', before: photo('sea.svg'), after: photo('sea-coarse.svg'), says: [/img\.photo shows the same picture in another quality: sea-coarse\.svg/] },
   { name: 'other-global', both: { scripts: '<script>ga();</script><script src="app.js"></script>' }, after: { js: '$();' }, says: [/\$ is not defined/] },
+  { name: 'below-random-list', both: RANDOM_LIST, before: css('.terms { color: teal }'), says: [/p\.terms.* color: rgb\(34, 34, 34\)/] },
+  {
+    name: 'unloaded-lazy-image',
+    before: below(photo('sea.svg').foot),
+    after: below(photo('sea.svg').foot.replace('src=', 'data-src=')),
+    says: [/img\.photo/],
+  },
   { name: 'hang', after: { js: 'for (;;);' }, says: [/current build fails twice.*hangs/] },
 ];
 
@@ -242,6 +253,7 @@ export const HARMLESS = [
     both: { hero: `${hero('hero.png', 'style="display: inline"')}${hero('blur.png', 'style="display: inline"')}` },
     after: { hero: `${hero('hero.png', 'style="display: inline" loading="lazy"')}${hero('blur.png', 'style="display: inline" fetchpriority="high"')}` },
   },
+  { name: 'random-list', both: RANDOM_LIST, after: { js: DRAW_FIRST + RANDOM_LIST.js } },
   { name: 'recoded-image', once: true, before: photo('sea.svg'), after: photo('sea-fine.svg') },
   { name: 'minified-script', once: true, before: { js: 'const basket = {}; basket.open();' }, after: { js: 'const b={};b.open()' } },
   {

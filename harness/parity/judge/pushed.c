@@ -15,20 +15,34 @@ static int distance(CaptureBox one, CaptureBox other)
     return ABS(one.x - other.x) + ABS(one.y - other.y);
 }
 
+/* The first render's element in another: it has as many before it or, below a list of random length, after it. NULL if
+ * neither looks like it. */
+static const CaptureElement *same_in(const Renders *renders, guint index, guint render)
+{
+    const Capture *first = renders->at[0].capture, *other = renders->at[render].capture;
+    const guint places[] = {index, index + other->elements->len - first->elements->len};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        if (places[i] < other->elements->len && looks_alike(element_at(first, index), element_at(other, places[i])))
+            return element_at(other, places[i]);
+    return NULL;
+}
+
 static bool is_only_pushed(const Renders *originals, guint index, Shot shot)
 {
     const CaptureElement *element = element_at(originals->at[0].capture, index);
     bool has_moved = false;
     for (guint r = 1; r < originals->count; r++) {
-        const Capture *capture = originals->at[r].capture;
-        if (index >= capture->elements->len || !looks_alike(element, element_at(capture, index)))
+        const CaptureElement *same = same_in(originals, index, r);
+        if (!same)
             return false;
-        has_moved |= distance(element->box, element_at(capture, index)->box) > 0;
+        has_moved |= distance(element->box, same->box) > 0;
     }
-    for (guint r = 1; has_moved && r < originals->count; r++)
-        if (pixels_differing(originals->at[0].shots[shot], element->box, originals->at[r].shots[shot],
-                             element_at(originals->at[r].capture, index)->box) != 0)
+    for (guint r = 1; has_moved && r < originals->count; r++) {
+        const CaptureElement *same = same_in(originals, index, r);
+        if (!same ||
+            pixels_differing(originals->at[0].shots[shot], element->box, originals->at[r].shots[shot], same->box) != 0)
             return false;
+    }
     return has_moved;
 }
 
@@ -45,8 +59,9 @@ static bool is_broken(const Renders *originals, const Renders *currents, guint i
 {
     for (guint r = 0; r < currents->count; r++) {
         const Render *before = &originals->at[r], *after = &currents->at[r];
-        const CaptureElement *element = element_at(before->capture, index);
-        if (pixels_differing(before->shots[shot], element->box, after->shots[shot], element->box) <
+        const CaptureElement *element = same_in(originals, index, r);
+        if (!element ||
+            pixels_differing(before->shots[shot], element->box, after->shots[shot], element->box) <
                 PICTURES_LEAST_PIXELS ||
             is_pushed_elsewhere(element, after->capture))
             return false;
