@@ -47,7 +47,7 @@ add_layer(base PkgConfig::glib PkgConfig::jansson m)
 add_layer(shaper base)
 add_layer(certs base PkgConfig::openssl)
 add_layer(archives base PkgConfig::zstd PkgConfig::libarchive PkgConfig::openssl)
-add_layer(modules base)
+add_layer(modules base PkgConfig::codecs)
 add_layer(images base PkgConfig::png)
 add_layer(browser base ${wslay})
 add_layer(proxy archives shaper certs PkgConfig::nghttp2 PkgConfig::libevent PkgConfig::codecs PkgConfig::gumbo
