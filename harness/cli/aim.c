@@ -171,10 +171,8 @@ static bool open_archive(Target *target, const Arguments *settings, bool is_page
         return error_set(error, "--page is for a build alone, as an archive has its own; drop it, or add --no-archive");
     if (target->is_recorded)
         return (target->archive = amend_open_with_runs(settings, error)) != NULL;
-    static const FlagId amendments[] = {FLAG_MOUNT, FLAG_IGNORE_PARAM, FLAG_DOCUMENT};
-    for (size_t i = 0; i < G_N_ELEMENTS(amendments); i++)
-        if (arguments_has(settings, amendments[i]))
-            return error_set(error, "%s needs a recording; add --archive DIR, or drop it", flags[amendments[i]].name);
+    if (!amend_check_none(settings, error))
+        return false;
     g_autoptr(GError) cause = NULL;
     if ((target->archive = blank_archive(target->dist, page, &cause)))
         return true;

@@ -22,3 +22,12 @@ Archive *amend_open_archive(const Arguments *arguments, GError **error)
 {
     return amend(archive_open_without_runs(arguments_text(arguments, FLAG_ARCHIVE), error), arguments, error);
 }
+
+bool amend_check_none(const Arguments *arguments, GError **error)
+{
+    static const FlagId amendments[] = {FLAG_MOUNT, FLAG_IGNORE_PARAM, FLAG_DOCUMENT};
+    for (size_t i = 0; i < G_N_ELEMENTS(amendments); i++)
+        if (arguments_has(arguments, amendments[i]))
+            return error_set(error, "%s needs a recording; add --archive DIR, or drop it", flags[amendments[i]].name);
+    return true;
+}

@@ -124,6 +124,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_REPLACE] = {"--replace", .help = "with anchor, make the current build the original"},
     [FLAG_REASON] = {"--reason", "TEXT", .help = "with approve, why the difference is meant"},
     [FLAG_PARITY_EXIT_CODE] = {"--exit-code", .help = "exit 1 while a page differs, as git bisect run needs"},
+    [FLAG_WINDOW] = {"--viewport", "SIZE", .help = "phone or WIDTHxHEIGHT (default: as recorded, or 1280x900)"},
     [FLAG_WORKLOAD] = {"--workload", "FILE", .help = "what to do on the loaded page: a JSON file, or scroll"},
     [FLAG_HAR] = {"FILE.har", "", "a HAR that a browser, a proxy or Playwright saved", .is_operand = true},
     [FLAG_HAR_PAGE] = {"--url", "URL", .help = "which of the HAR's pages a replay loads (default: the first)"},

@@ -89,6 +89,7 @@ typedef enum {
     FLAG_REPLACE,
     FLAG_REASON,
     FLAG_PARITY_EXIT_CODE,
+    FLAG_WINDOW,
     FLAG_WORKLOAD,
     FLAG_HAR,
     FLAG_HAR_PAGE,
