@@ -1,15 +1,11 @@
-#include "archives/request.h"
 #include "base/log.h"
-#include "harness/cli/amend.h"
 #include "harness/cli/judging.h"
 #include "harness/cli/likeness.h"
 #include "harness/cli/outlet.h"
 #include "harness/cli/output.h"
 #include "harness/cli/scaling.h"
-#include "harness/cli/settings.h"
+#include "harness/cli/venue.h"
 #include "harness/pairing/budget.h"
-#include "harness/replay/stage.h"
-#include "harness/report/next.h"
 #include "harness/shard/shard.h"
 
 Status command_judge(const Replay *replay)
@@ -33,24 +29,10 @@ static bool read_tolerance(const Arguments *arguments, Tolerance *tolerance, GEr
     return !text || settings_tolerance(text, tolerance, error);
 }
 
-static void override_recorded(const Arguments *arguments, ReplayOptions *options)
-{
-    options->document = (DocumentMode)arguments_number(arguments, FLAG_DOCUMENT, options->document);
-    options->seed = (uint32_t)arguments_number(arguments, FLAG_SEED, options->seed);
-    options->cpu_slowdown = arguments_number(arguments, FLAG_CPU, options->cpu_slowdown);
-    options->cookies = arguments_texts(arguments, FLAG_COOKIE);
-    options->allow_busy = arguments_has(arguments, FLAG_ALLOW_BUSY);
-    options->calibrate = arguments_has(arguments, FLAG_CALIBRATE);
-    if (arguments_has(arguments, FLAG_ECT))
-        options->rating = arguments_text(arguments, FLAG_ECT);
-    if (arguments_has(arguments, FLAG_STORAGE))
-        options->warm_storage = g_str_equal(arguments_text(arguments, FLAG_STORAGE), "warm");
-}
-
 /* The command line, for the steps that the result suggests. */
-static char *repeat(const Arguments *arguments, const ReplayOptions *options)
+static char *repeat(const Arguments *arguments, const Venue *venue)
 {
-    FlagId skipped[FLAG_COUNT] = {FLAG_PAIRS, FLAG_MAX_TIME, FLAG_SHARD, FLAG_SWEEP, FLAG_STUB}, *more = skipped + 5;
+    FlagId skipped[FLAG_COUNT] = {FLAG_PAIRS, FLAG_MAX_TIME, FLAG_SHARD, FLAG_SWEEP}, *more = skipped + 4;
     /* A sweep's steps are for one cell each. */
     if (arguments_has(arguments, FLAG_SWEEP)) {
         *more++ = FLAG_CALIBRATE;
@@ -60,17 +42,7 @@ static char *repeat(const Arguments *arguments, const ReplayOptions *options)
     /* A shard is handed on, and a flag for Chrome may hold a credential. */
     if (arguments_has(arguments, FLAG_SHARD))
         *more = FLAG_CHROME_ARG;
-    g_autofree char *plain = arguments_repeat(arguments, skipped);
-    GString *command = g_string_new(plain);
-    /* So may a stub's URL, and the command goes into reports. It matches as well without. */
-    for (size_t i = 0; i < options->stub_count; i++) {
-        const Stub *stub = &options->stubs[i];
-        g_autofree char *url = request_scrub_url(options->archive, stub->url);
-        g_autofree char *value = g_strdup_printf("%s %s=%s", stub->method, url, stub->file);
-        command_add(command, "--stub");
-        command_add(command, value);
-    }
-    return g_string_free(command, FALSE);
+    return venue_repeat(venue, arguments, skipped);
 }
 
 /* The folder that a pack's build was in is gone by the time the report is read. */
@@ -87,10 +59,11 @@ static void name_packs(const Sweep *sweep, const GArray *dists)
 }
 
 /* Takes `axes`, which may be NULL. `share` has a count of 0 for the whole. */
-static Status play(const Outlet *outlet, const ReplayOptions *options, const GArray *dists, Axes *axes, Share share,
-                   GError **error)
+static Status play(const Outlet *outlet, const Venue *venue, Axes *axes, Share share, GError **error)
 {
     const Arguments *arguments = outlet->arguments;
+    const ReplayOptions *options = &venue->options;
+    const GArray *dists = venue->dists;
     g_autoptr(Sweep) sweep = sweep_new(options, axes);
     if (share.count && !share_narrow(share, sweep, error))
         return STATUS_ERROR;
@@ -104,7 +77,7 @@ static Status play(const Outlet *outlet, const ReplayOptions *options, const GAr
     }
     if (!likeness_check(arguments, sweep, error) || !sweep_measure(sweep, replay_measure, error))
         return STATUS_ERROR;
-    g_autofree char *again = repeat(arguments, options);
+    g_autofree char *again = repeat(arguments, venue);
     if (!share.count) {
         sweep_conclude(sweep);
         if (!likeness_add(arguments, sweep, error))
@@ -120,52 +93,27 @@ static Status play(const Outlet *outlet, const ReplayOptions *options, const GAr
     return output_json(json, error) ? STATUS_DONE : STATUS_ERROR;
 }
 
-static bool add_recorded_dist(GArray *dists, const Archive *archive, GError **error)
-{
-    if (archive->carries_build)
-        return settings_add_carried_dist(dists, archive, error);
-    g_autofree char *command = archive_calibrate_command(archive);
-    return error_set(error, "the archive carries no build, so replay needs --dist with the deployed one; run: %s",
-                     command);
-}
-
 static Status run_replay(const Arguments *arguments, GError **error)
 {
-    g_autoptr(LinkTrace) trace = NULL;
-    Conditions conditions;
     Tolerance tolerance = {TOLERANCE_PERCENT, TOLERANCE_MS};
     g_autoptr(Axes) axes = NULL;
     Share share = {0};
-    if (!settings_conditions(arguments, &conditions, &trace, error) || !scaling_axes(arguments, &axes, error) ||
-        !scaling_share(arguments, &share, error) || !read_tolerance(arguments, &tolerance, error) ||
-        !settings_check_cookies(arguments, error) || !arguments_require(arguments, FLAG_ARCHIVE, error) ||
-        (!arguments_has(arguments, FLAG_CALIBRATE) && !arguments_require(arguments, FLAG_DISTS, error)))
+    if (!scaling_axes(arguments, &axes, error) || !scaling_share(arguments, &share, error) ||
+        !read_tolerance(arguments, &tolerance, error))
         return STATUS_ERROR;
     g_autoptr(Outlet) outlet = outlet_new(arguments, error);
-    g_autoptr(GArray) dists = outlet ? settings_dists(arguments_texts(arguments, FLAG_DISTS), error) : NULL;
-    g_autoptr(GArray) stubs = dists ? settings_stubs(arguments_texts(arguments, FLAG_STUB), error) : NULL;
-    g_autoptr(Archive) archive = stubs ? amend_open_with_runs(arguments, error) : NULL;
-    g_autoptr(SiteState) state = NULL;
-    if (!archive || (!dists->len && !add_recorded_dist(dists, archive, error)) ||
-        !settings_storage_state(arguments, &state, error))
+    g_autoptr(Venue) venue = outlet ? venue_read_for_replay(arguments, error) : NULL;
+    if (!venue || !judging_read(arguments, FLAG_PAIRS, venue->dists->len, REPLAY_RUNS, &venue->options.rule, error))
         return STATUS_ERROR;
 
-    ReplayOptions options = replay_options_recorded(archive);
-    options.conditions = conditions;
-    options.browser = settings_browser(arguments);
-    options.tolerance = tolerance;
-    options.state = state;
-    options.stubs = (const Stub *)stubs->data;
-    options.stub_count = stubs->len;
-    override_recorded(arguments, &options);
-    if (!settings_patience(arguments, &options.settle_ms, &options.timeout_ms, error) ||
-        !judging_read(arguments, FLAG_PAIRS, dists->len, REPLAY_RUNS, &options.rule, error))
-        return STATUS_ERROR;
+    ReplayOptions *options = &venue->options;
+    options->tolerance = tolerance;
+    options->calibrate = arguments_has(arguments, FLAG_CALIBRATE);
     if (share.count && !axes && !arguments_has(arguments, FLAG_PAIRS))
-        options.rule.rounds = share_usual_rounds(share);
+        options->rule.rounds = share_usual_rounds(share);
     /* A shard cannot know whether merge will be asked for a report. */
-    options.films = outlet->report || share.count;
-    return play(outlet, &options, dists, g_steal_pointer(&axes), share, error);
+    options->films = outlet->report || share.count;
+    return play(outlet, venue, g_steal_pointer(&axes), share, error);
 }
 
 const Command replay_command = {
