@@ -232,6 +232,12 @@ static GBytes *read_twins_map(void *dist, const char *twin_path, const char *ser
     return map ? map : read_map(dist, twin_path, NULL, path, error);
 }
 
+GBytes *catalog_map_text(const Catalog *catalog, const Chunk *chunk, GError **error)
+{
+    g_autofree char *path = NULL;
+    return read_twins_map(catalog->dist, chunk->name, NULL, &path, error);
+}
+
 /* With its content hash or another. */
 static bool has_namesake(const Dist *dist, const Place *place)
 {

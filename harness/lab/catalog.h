@@ -34,3 +34,6 @@ const Chunk *catalog_by_url(Catalog *catalog, const char *url, Match *match);
 /* For text that a real server gave at `url`. Unless it matches a file of the build, the chunk is the served text alone,
  * named by its URL without the query. NULL only past CHUNK_MAX_BYTES. `match` may be NULL. */
 const Chunk *catalog_by_text(Catalog *catalog, const char *url, ChunkKind kind, GBytes *text, Match *match);
+
+/* The text of the map of a chunk that matched by its path, which the caller owns. */
+GBytes *catalog_map_text(const Catalog *catalog, const Chunk *chunk, GError **error);
