@@ -3,10 +3,11 @@
 #include "harness/html/evidence.h"
 
 /* In the order of their evaluation: main.js runs the rest. */
-#define MODULES(EACH)                                                                                         \
-    EACH(dom), EACH(format), EACH(axis), EACH(summary), EACH(pairs), EACH(why), EACH(films), EACH(link),      \
-        EACH(waterfall), EACH(calibration), EACH(numbers), EACH(run), EACH(shots), EACH(parity), EACH(trial), \
-        EACH(sweep), EACH(tiles), EACH(treemap), EACH(coverage), EACH(lab), EACH(main)
+#define MODULES(EACH)                                                                                               \
+    EACH(dom), EACH(format), EACH(axis), EACH(summary), EACH(pairs), EACH(why), EACH(films), EACH(link),            \
+        EACH(waterfall), EACH(calibration), EACH(numbers), EACH(run), EACH(shots), EACH(parity), EACH(trial),       \
+        EACH(sweep), EACH(tiles), EACH(treemap), EACH(coverage), EACH(lab), EACH(calls), EACH(stacks), EACH(blaze), \
+        EACH(overview), EACH(flames), EACH(trees), EACH(activities), EACH(profiles), EACH(interact), EACH(main)
 #define SOURCE(name) harness_html_page_##name##_js
 #define DECLARATOR(name) SOURCE(name)[]
 
@@ -55,6 +56,8 @@ static void append_data(GString *page, const char *id, const json_t *json)
 /* A replay's films have their own limit, but a sweep is many replays. */
 static json_t *without_excess_films(const json_t *pictures)
 {
+    if (!json_object_get(pictures, "cells"))
+        return json_incref((json_t *)pictures);
     json_t *copy = json_deep_copy(pictures);
     const json_t *cells = json_object_get(copy, "cells");
     size_t bytes = 0;

@@ -6,6 +6,8 @@
  * A result with `checks` is the lab's: coverage's own, or a scan's, which is a replay's result that may also hold
  * `verdict`, `coverage`, `profile` and `chunkDiscovery`.
  *
+ * A result whose `kind` is "view", "trace" or "interact" is that command's. The pictures of the first two are `flames`.
+ *
  * A result with `pages` is that of parity/run.h; a scan or a comparison holds one as `parity`. A page of it may have
  * `approved`: {reason}. Its pictures are read from its `folder`, so it must be one that this program has just made.
  *

@@ -55,6 +55,13 @@ export const named = (text) => el('bdi', text);
  */
 export const swatch = (name, side) => el(`span.swatch.side${side}`, named(name));
 
+/** @param {Child} label @param {() => void} act */
+export function button(label, act) {
+  const element = el('button', label);
+  element.addEventListener('click', act);
+  return element;
+}
+
 /** @param {string} title @param {Child} lead @param {Children} children */
 export const section = (title, lead, ...children) =>
   el('section', el('h2', title), lead && el('p.lead', lead), children);

@@ -4,7 +4,7 @@ import { brief, known } from './format.js';
 /** @import { Child } from './dom.js' */
 /** @import { Result, Section } from './types.js' */
 
-/** @param {Result} result */
+/** @param {Pick<Result, 'conditions'>} result */
 export function conditionsOf({ conditions }) {
   if (!conditions) return 'the real network';
   const { throttled, linkTrace, bandwidthMbps, rttMs, lossPercent, cpu } = conditions;
@@ -19,30 +19,33 @@ export function conditionsOf({ conditions }) {
     .join(', ');
 }
 
+/** A term of a list, if it has any value. @param {Child} term @param {Child[]} values */
+export const entry = (term, ...values) =>
+  values.some(Boolean) && [
+    el('dt', term),
+    el(
+      'dd',
+      values.map((value) => value && el('div', value)),
+    ),
+  ];
+
+/** @param {string | null | undefined} text */
+export const codeText = (text) => text && el('code', named(text));
+
 /** @type {Section} */
 export function run({ result, builds }) {
   const { archive, seed, machine, voidLoads = [], next = {} } = result;
-  /** @param {Child} term @param {Child[]} values */
-  const entry = (term, ...values) =>
-    values.some(Boolean) && [
-      el('dt', term),
-      el(
-        'dd',
-        values.map((value) => value && el('div', value)),
-      ),
-    ];
-  const code = (/** @type {string | null | undefined} */ text) => text && el('code', named(text));
   return section(
     'This run',
     null,
     el(
       'dl',
-      entry('Archive', code(archive)),
+      entry('Archive', codeText(archive)),
       builds.map(({ name, variant }) =>
         entry(
           named(name),
-          code(variant.dist ?? variant.finalUrl),
-          ...variant.errors.map((line) => ['Page error: ', code(line)]),
+          codeText(variant.dist ?? variant.finalUrl),
+          ...variant.errors.map((line) => ['Page error: ', codeText(line)]),
         ),
       ),
       entry('Seed', known(seed) && String(seed)),
@@ -55,7 +58,7 @@ export function run({ result, builds }) {
         'Void loads',
         ...voidLoads.map(({ variant, round, reason }) => [named(variant), `, round ${round}: ${reason}`]),
       ),
-      entry('Next', ...Object.values(next).map(code)),
+      entry('Next', ...Object.values(next).map(codeText)),
     ),
   );
 }

@@ -33,7 +33,12 @@ export const noteList = (notes) =>
 export const card = (tone, word, sentence, notes = []) =>
   el(`div.card.${tone}`, el('p.word', word), el('p.sentence', sentence), noteList(notes));
 
-/** @param {Result} result */
+/** @param {string} name @param {string | null | undefined} cause */
+export const rejectedCard = (name, cause) =>
+  !!cause &&
+  card('bad.loud', 'Rejected', el('strong', named(name), ' did not do the work, so it has no figures.'), [{ tag: 'Cause', tone: 'bad', text: cause }]);
+
+/** @param {Pick<Result, 'valid' | 'invalidReasons'>} result */
 export const invalidCard = (result) =>
   !result.valid &&
   card(
@@ -55,13 +60,13 @@ export const mayRenderDifferently = (concerns) => concerns.some(({ kind }) => ki
 /**
  * Good news that is in doubt does not look good.
  *
- * @param {Comparison | Calibration} judged
+ * @param {{verdict: string, concerns: Concern[]}} judged
  */
 export const judgedTone = ({ verdict, concerns }) =>
   rendersDifferently(concerns) ? 'bad' : concerns.length && toneOf(verdict) !== 'bad' ? 'doubtful' : toneOf(verdict);
 
 /** @param {Concern} concern @returns {Note} */
-const concernNote = ({ kind, message }) => ({ tag: kind === 'parity' ? 'Differs' : 'Concern', tone: 'bad', text: message });
+export const concernNote = ({ kind, message }) => ({ tag: kind === 'parity' ? 'Differs' : 'Concern', tone: 'bad', text: message });
 
 /** @param {Comparison} comparison @returns {Note[]} */
 export function notesOf({ verdict, concerns, noise, outliers = [], withoutOutliers }) {

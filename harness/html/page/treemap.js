@@ -1,5 +1,5 @@
 // A treemap of the bytes that ran by the paint, later and never. It zooms one level at a time.
-import { el, fill, named, set } from './dom.js';
+import { button, el, fill, named, set } from './dom.js';
 import { KB, abridged, amount, percentOf } from './format.js';
 import { shownChildren, squarify, tileTree } from './tiles.js';
 /** @import { Box, Tile } from './tiles.js' */
@@ -95,11 +95,7 @@ export function treemap(rows, paint) {
       return button;
     });
     fill(field, buttons);
-    const ancestors = trail.slice(0, -1).map((tile, depth) => {
-      const crumb = el('button', named(tile.name));
-      crumb.addEventListener('click', () => leaveTo(depth));
-      return crumb;
-    });
+    const ancestors = trail.slice(0, -1).map((tile, depth) => button(named(tile.name), () => leaveTo(depth)));
     fill(crumbs, ancestors, el('b', named(top.name)));
     describe(top);
   }

@@ -111,7 +111,7 @@
  * @property {number | null} cutMs when Chrome ran out of pictures
  * @property {{atMs: number, jpeg: string}[]} frames
  *
- * @typedef {{version?: number, loads?: Load[], field?: Load, films?: Film[], filmsLeftOut?: boolean, cells?: (Pictures | null)[]}} Pictures
+ * @typedef {{version?: number, loads?: Load[], field?: Load, films?: Film[], filmsLeftOut?: boolean, cells?: (Pictures | null)[], flames?: Flame[]}} Pictures
  */
 
 /**
@@ -202,4 +202,69 @@ export {};
  * @property {number | null} top where on the page they start, if they are only a band of it
  *
  * @typedef {{pngs: string[]} & Record<ShotName, Record<string, Shot>>} Evidence each page's shots, by its folder
+ */
+
+/**
+ * After the load: see docs/view.md, trace.md and interact.md.
+ *
+ * @typedef {{name: string, file?: string | null, line?: number | null, native?: boolean}} Call
+ * @typedef {Call & {selfMs: number, totalMs: number}} TopCall
+ * @typedef {Call & {selfMs: number, otherSelfMs: number, differenceMs: number, status: string}} CallChange
+ *
+ * @typedef {object} Flame
+ * @property {string} title
+ * @property {Call[]} frames
+ * @property {{frame: number[], parent: number[]}} nodes a parent comes before its children, and node 0 is the root
+ * @property {number[]} selfUs by node
+ * @property {{node: number[], atUs: number[]}} samples in time order, from 0; time that is no call's is on the root
+ * @property {number} endUs
+ *
+ * @typedef {Record<string, {ms: number, cpuMs: number | null, events: number}>} Activities
+ * @typedef {{name: string, activities?: Activities | null, threads?: {name: string, activities: Activities}[]}} Traced
+ * @typedef {{summary: string, activities: Record<string, {ms: number, cpuMs: number | null, clock?: 'ms' | 'cpuMs', finding?: string}>}} TraceDifference
+ * @typedef {Pick<Result, 'valid' | 'invalidReasons' | 'warnings' | 'next'> & {renderer: string | null, meanings: Record<string, string>}} Judged
+ *
+ * @typedef {object} ViewResult
+ * @property {'view'} kind
+ * @property {string} file
+ * @property {{name: string} | null} thread
+ * @property {string | null} renderer
+ * @property {number} totalMs
+ * @property {number} programMs
+ * @property {number} idleMs
+ * @property {number} durationMs
+ * @property {number} samples
+ * @property {TopCall[]} topCalls
+ * @property {{script: string, reason: string | null}[]} [scripts]
+ * @property {string[]} warnings
+ * @property {Record<string, string>} meanings
+ * @property {Activities} [activities]
+ * @property {Traced['threads']} [threads]
+ * @property {{file: string, totalMs: number, otherTotalMs: number, differenceMs: number, note: string, calls: CallChange[]}} [comparison]
+ *
+ * @typedef {object} TraceParts
+ * @property {'trace'} kind
+ * @property {string | null} phase
+ * @property {string} note
+ * @property {(Traced & {file: string | null, durationMs: number, rejected: string | null})[]} builds
+ * @property {TraceDifference | null} difference
+ * @typedef {Judged & TraceParts} TraceResult
+ *
+ * @typedef {Difference & {verdict?: string}} Shift
+ * @typedef {{name: string, figures: Record<string, Numbers>, inpTarget: string | null, measures: {name: string, count: number, totalMs: number}[]}} PlayedPhase
+ * @typedef {{dist: string, rejected: string | null, phases: PlayedPhase[], errors: string[], unrecorded: string[]}} Played
+ * @typedef {{name: string, verdict: string, figures: Record<string, Shift>, measures: (Shift & {name: string})[]}} PhaseChange
+ * @typedef {{verdict: string, base: string, summary: string, concerns: Concern[], phases: PhaseChange[]}} PlayedComparison
+ *
+ * @typedef {object} InteractionParts
+ * @property {'interact'} kind
+ * @property {string} url
+ * @property {{width: number, height: number}} viewport
+ * @property {{name: string, phases: string[]}} workload
+ * @property {{id: string, label: string, unit: string, decimals: number}[]} figures
+ * @property {Record<string, Played>} variants
+ * @property {Record<string, PlayedComparison>} comparisons
+ * @typedef {Judged & InteractionParts & Pick<Result, 'archive' | 'conditions' | 'label' | 'machine' | 'runs' | 'seed' | 'voidLoads'>} Interaction
+ *
+ * @typedef {ViewResult | TraceResult | Interaction} AfterLoad
  */

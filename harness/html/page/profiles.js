@@ -1,0 +1,105 @@
+// The reports of `view` and `trace`: where the time went.
+import { activityBars, activityName } from './activities.js';
+import { callLabel, callName, callPlace, fineFormat, fineShare, fineTime, paletteOf, pathEnd } from './calls.js';
+import { choice, el, fill, guarded, named, section, set, swatch } from './dom.js';
+import { flameChart, flameGraph } from './flames.js';
+import { counted, signed } from './format.js';
+import { codeText, entry } from './run.js';
+import { stacksOf } from './stacks.js';
+import { card, invalidCard, rejectedCard, warningList } from './summary.js';
+import { callTable, callViews, paged } from './trees.js';
+/** @import { Palette } from './calls.js' */
+/** @import { CallChange, Flame, Pictures, TraceResult, ViewResult } from './types.js' */
+
+/**
+ * The flames and calls of one profile at a time.
+ *
+ * @param {Flame[]} flames
+ * @param {Palette} palette
+ */
+function profileParts(flames, palette) {
+  if (!flames.length) return null;
+  const holder = el('div');
+  const parts = (/** @type {Flame} */ flame) => {
+    const stacks = stacksOf(flame);
+    return [flameGraph, flameChart, callViews].map((draw) => guarded(() => draw(stacks, palette)));
+  };
+  const show = (/** @type {number} */ index) => fill(holder, guarded(() => parts(flames[index])));
+  show(0);
+  return [flames.length > 1 && el('div.profiles', choice('Calls of', flames.map(({ title }) => named(title)), 0, show)), holder];
+}
+
+/** @param {ViewResult} result */
+function heaviestCard({ topCalls: [heaviest], totalMs, durationMs, samples, thread }) {
+  if (!heaviest) return card('doubtful', 'Calls', el('strong', 'No call was sampled.'));
+  return card('even', 'Heaviest call', [
+    el('strong', named(callName(heaviest)), ` has ${fineTime(heaviest.selfMs)} of self time`, heaviest.file && [', in ', named(pathEnd(callPlace(heaviest)))], '.'),
+    ` That is ${fineShare(heaviest.selfMs, totalMs)} of the ${fineTime(totalMs)} in calls, from ${counted(samples, 'sample')} over ${fineTime(durationMs)}`,
+    thread && [' on ', named(thread.name)],
+    '.',
+  ]);
+}
+
+/** @param {string} file @param {NonNullable<ViewResult['comparison']>} comparison @param {Palette} palette */
+function callChanges(file, { file: other, totalMs, otherTotalMs, differenceMs, note, calls }, palette) {
+  const change = (/** @type {number} */ ms) => signed(ms, fineFormat(ms));
+  const row = (/** @type {CallChange} */ call) => {
+    const label = callLabel(call, palette);
+    if (call.status !== 'both') label.firstChild?.after(el('b.tag.even', call.status));
+    const cells = [call.status === 'new' ? '–' : fineTime(call.selfMs), call.status === 'gone' ? '–' : fineTime(call.otherSelfMs), el('b', change(call.differenceMs))];
+    return [el('tr', set(el('th', label), { scope: 'row' }), cells.map((cell) => el('td', cell)))];
+  };
+  const headings = ['Function', swatch('Before', 0), swatch('After', 1), 'Change'].map((title) => el('th', title));
+  return section(
+    'Comparison',
+    ['Self time, from ', swatch(pathEnd(file), 0), ` (${fineTime(totalMs)}) to `, swatch(pathEnd(other), 1), ` (${fineTime(otherTotalMs)}): ${change(differenceMs)}. `, note],
+    callTable('Comparison', headings, el('tbody', paged(calls, row))),
+  );
+}
+
+/** @param {ViewResult} result @param {Pictures | null} pictures */
+export function viewReport(result, pictures) {
+  const { file, comparison, activities, threads, meanings, renderer, scripts = [] } = result;
+  const flames = pictures?.flames ?? [];
+  const palette = paletteOf(flames);
+  const unmapped = scripts.filter(({ reason }) => reason).slice(0, 10);
+  return [
+    () => el('div.summary', heaviestCard(result), warningList(result.warnings)),
+    () => comparison && callChanges(file, comparison, palette),
+    () => activities && activityBars([{ name: file, activities, threads }], null, meanings),
+    () => profileParts(flames, palette),
+    () =>
+      section('This profile', null, el('dl',
+        entry('File', codeText(file), codeText(comparison?.file)),
+        entry('Renderer', renderer && named(renderer)),
+        entry('In no call', `${fineTime(result.idleMs)} idle, and ${fineTime(result.programMs)} in the engine’s or the browser’s own code`),
+        entry('Not mapped', ...unmapped.map(({ script, reason }) => [codeText(script), ': ', reason])))),
+  ].map(guarded);
+}
+
+/** @param {TraceResult} result */
+function traceCard({ builds, difference, note }) {
+  const notes = note ? [{ tag: 'Note', tone: 'even', text: note }] : [];
+  if (difference) return card('even', 'Difference', el('strong', difference.summary), notes);
+  const [heaviest] = builds.length > 1 ? [] : Object.entries(builds[0].activities ?? {}).sort((a, b) => b[1].ms - a[1].ms);
+  return heaviest && card('even', 'Traced', [
+    el('strong', `${activityName(heaviest[0])} took the most time: ${fineTime(heaviest[1].ms)}.`),
+    ` The trace is ${fineTime(builds[0].durationMs)} long.`,
+  ], notes);
+}
+
+/** @param {TraceResult} result @param {Pictures | null} pictures */
+export function traceReport(result, pictures) {
+  const { builds, difference, meanings, renderer } = result;
+  const flames = pictures?.flames ?? [];
+  return [
+    () => el('div.summary', builds.map(({ name, rejected }) => rejectedCard(name, rejected)), invalidCard(result), traceCard(result), warningList(result.warnings)),
+    () => activityBars(builds, difference, meanings),
+    () => profileParts(flames, paletteOf(flames)),
+    () =>
+      section('This trace', 'The files open in DevTools and Perfetto.', el('dl',
+        builds.map(({ name, file }) => entry(named(name), codeText(file))),
+        entry('Renderer', named(renderer ?? 'not recorded')),
+        entry('Next', ...Object.values(result.next ?? {}).map(codeText)))),
+  ].map(guarded);
+}
