@@ -54,14 +54,14 @@ static const char shifted_digits[] = ")!@#$%^&*(";
 static Key character_key(gunichar character, bool with_shift)
 {
     Key key = {0};
-    char ascii = character < 128 ? (char)character : '\0';
+    char ascii = (char)(character < 128 ? character : 0);
     const char *over_digit = ascii ? strchr(shifted_digits, ascii) : NULL;
     gunichar shifted = g_unichar_toupper(character);
     if (g_ascii_isalpha(ascii)) {
         key.virtual_code = (int)shifted;
         g_snprintf(key.code, sizeof key.code, "Key%c", key.virtual_code);
         key.is_shifted = g_ascii_isupper(ascii);
-    } else if (g_ascii_isdigit(ascii) || over_digit) {
+    } else if ((ascii >= '0' && ascii <= '9') || over_digit) {
         int digit = over_digit ? (int)(over_digit - shifted_digits) : ascii - '0';
         key.virtual_code = '0' + digit;
         g_snprintf(key.code, sizeof key.code, "Digit%d", digit);
