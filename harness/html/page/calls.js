@@ -71,7 +71,7 @@ export function paletteOf(flames) {
   return {
     colour: (/** @type {Call} */ call) => paint(originOf(call), (textHash(String(call.name)) % 13) - 6),
     key: (/** @type {Call} */ call) => key(originOf(call)),
-    legend: () => el('p.legend.flush.origins', [...heaviest, NO_SOURCE].map(keyed), weights.size > HUES.length + 1 && el('span', 'Other files are paler')),
+    legend: () => el('p.legend.flush.origins', [...heaviest, NO_SOURCE].map(keyed), weights.size > HUES.length + 1 && el('span', 'Others are duller')),
   };
 }
 

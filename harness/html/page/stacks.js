@@ -36,7 +36,7 @@ function firstWhere(length, holds) {
 export function stacksOf(flame) {
   const { frame, parent } = flame.nodes;
   const count = parent.length;
-  const [depth, size, totalUs] = [new Int32Array(count), new Int32Array(count).fill(1), Float64Array.from(flame.selfUs)];
+  const [depth, size, totalUs] = [new Int32Array(count), new Int32Array(count).fill(1), new Float64Array(flame.selfUs)];
   for (let node = 1; node < count; node++) {
     if (!(parent[node] >= 0 && parent[node] < node)) throw new RangeError('A call comes before its caller');
     depth[node] = depth[parent[node]] + 1;
@@ -46,7 +46,7 @@ export function stacksOf(flame) {
     totalUs[parent[node]] += totalUs[node];
   }
   const [firstChild, nextSibling] = [new Int32Array(count), new Int32Array(count)];
-  const lightestFirst = Int32Array.from({ length: count - 1 }, (_, index) => index + 1).sort((a, b) => totalUs[a] - totalUs[b] || b - a);
+  const lightestFirst = depth.map((_, node) => node).subarray(1).sort((a, b) => totalUs[a] - totalUs[b] || b - a);
   for (const node of lightestFirst) {
     nextSibling[node] = firstChild[parent[node]];
     firstChild[parent[node]] = node;
@@ -81,14 +81,14 @@ export function stacksOf(flame) {
  */
 function spansOf(stacks, nodes, atUs, endUs) {
   const count = nodes.length;
-  const ranks = Int32Array.from(nodes, (node) => stacks.rank[node]);
   const blocks = Math.ceil(count / SAMPLES_PER_BLOCK);
-  const [blockLow, blockHigh] = [new Int32Array(blocks).fill(stacks.rank.length), new Int32Array(blocks)];
-  ranks.forEach((rank, sample) => {
+  const [ranks, blockLow, blockHigh] = [new Int32Array(count), new Int32Array(blocks).fill(stacks.rank.length), new Int32Array(blocks)];
+  for (let sample = 0; sample < count; sample++) {
     const block = Math.floor(sample / SAMPLES_PER_BLOCK);
-    blockLow[block] = Math.min(blockLow[block], rank);
-    blockHigh[block] = Math.max(blockHigh[block], rank);
-  });
+    ranks[sample] = stacks.rank[nodes[sample]];
+    blockLow[block] = Math.min(blockLow[block], ranks[sample]);
+    blockHigh[block] = Math.max(blockHigh[block], ranks[sample]);
+  }
 
   /** The furthest sample up to which `node` stays on the stack. @param {number} node @param {number} sample @param {1 | -1} step */
   function reach(node, sample, step) {
