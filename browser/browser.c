@@ -150,7 +150,10 @@ char *browser_renderer(Browser *browser, GError **error)
     const json_t *gpu = json_object_get(system, "gpu");
     const char *compositing = json_text_at(json_object_get(gpu, "featureStatus"), "gpu_compositing");
     const char *name = json_text_at(json_object_get(gpu, "auxAttributes"), "glRenderer");
-    return g_strdup(name && compositing && g_str_has_prefix(compositing, "enabled") ? name : "software");
+    if (!name || !compositing || !g_str_has_prefix(compositing, "enabled"))
+        return g_strdup("software");
+    const char *raster = message_text(json_object_get(gpu, "featureStatus"), "rasterization");
+    return g_strconcat(name, g_str_has_prefix(raster, "enabled") ? "" : " (software raster)", NULL);
 }
 
 void browser_free(Browser *browser)

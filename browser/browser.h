@@ -24,7 +24,8 @@ bool browser_is_attached(const Browser *browser);
 /* Such as "Chrome/156.0.8078.159". The browser owns it. */
 const char *browser_version(const Browser *browser);
 
-/* What draws its pages, such as a GPU's name or "software". The caller frees it. */
+/* What draws its pages: "software", or a GPU's name, with " (software raster)" if that only composites. The caller
+ * frees it. */
 char *browser_renderer(Browser *browser, GError **error);
 
 /* How fast this machine runs a fixed piece of JavaScript in this browser; twice the score is twice the speed. */

@@ -1,5 +1,5 @@
-/* What a client of the browser does during one load, beyond watching it: coverage, a profile. It slows the page, so
- * the times of such a load are not to be used. Any hook may be NULL, and one that fails ends the load. The client
+/* What a client of the browser does during one load, beyond watching it: coverage, a profile, input. It slows the page,
+ * so the times of such a load are not to be used. Any hook may be NULL, and one that fails ends the load. The client
  * frees what they made, as `finish` is not reached then. */
 #pragma once
 
@@ -8,9 +8,15 @@
 struct Instrument {
     bool (*start)(void *data, Tab *tab, GError **error); /* the tab is open, and about to navigate */
 
-    /* Each event of the tab, its frames and its workers, until it has settled. May post commands, but not wait. */
+    /* Each event of the tab, its frames and its workers, until it has settled and been used. May post commands, but not
+     * wait. */
     void (*note_event)(void *data, Tab *tab, const DevtoolsEvent *event);
     bool (*step)(void *data, Tab *tab, GError **error); /* every 20 ms or so; may wait */
+
+    /* The page has settled and its load has been measured. What it requests from now on joins the Load as `after_load`,
+     * and its errors and state join it too. With this hook and no LoadOptions.bodies, a page that paints only what is
+     * no LCP, such as a canvas, is valid. */
+    bool (*use)(void *data, Tab *tab, GError **error);
 
     bool (*finish)(void *data, Tab *tab, const Load *load, GError **error); /* settled, with `load` filled in */
     void (*end)(void *data, Tab *tab); /* after `start`, however the load went: the tab is about to close */

@@ -73,6 +73,12 @@ void observer_note_event(Observer *observer, const DevtoolsEvent *event)
     }
 }
 
+static bool has_painted(const Observer *observer)
+{
+    return json_is_object(json_object_get(observer->report, "lcp")) ||
+           (observer->needs_no_lcp && json_is_number(json_object_get(observer->report, "fcp")));
+}
+
 static void pass_on_to_settle(Observer *observer, double asked_ms)
 {
     const json_t *report = observer->report, *task = json_object_get(report, "lastTask");
@@ -82,8 +88,10 @@ static void pass_on_to_settle(Observer *observer, double asked_ms)
         settle_note_busy(observer->settle, task_ms, task_ms + json_number_at(task, "duration", 0));
     if (message_flag(report, "busy"))
         settle_note_busy(observer->settle, asked_ms, now_ms);
-    if (report && !json_is_object(json_object_get(report, "lcp")))
+    if (report && !has_painted(observer))
         settle_disregard_lcp(observer->settle);
+    else if (report && observer->needs_no_lcp && isnan(observer->painted_ms))
+        settle_note_lcp(observer->settle, observer->painted_ms = now_ms);
 }
 
 /* A refusal means that the document has just gone, and the next one is asked later. */
@@ -115,13 +123,14 @@ bool observer_collect_errors(Observer *observer, GError **error)
     return tab_run(observer->tab, "Runtime.enable", NULL, error);
 }
 
-static bool check_report(const json_t *report, GError **error)
+static bool check_report(const Observer *observer, GError **error)
 {
+    const json_t *report = observer->report;
     const char *reason = NULL;
     if (message_flag(report, "hidden"))
         reason = "the page was hidden, so Chrome did not time its paints; leave its tab in front, and its window "
                  "uncovered and on a screen that is awake, until the run ends";
-    else if (json_is_object(json_object_get(report, "lcp")))
+    else if (has_painted(observer))
         return true;
     else if (message_flag(report, "lastPaintIgnored"))
         reason = "the page painted nothing larger than what --ignore-lcp names; check the selector, or leave it out";
@@ -191,7 +200,7 @@ bool observer_finish(Observer *observer, GError **error)
 {
     const json_t *report = observer->report, *lcp = json_object_get(report, "lcp");
     double start_us = NAN;
-    if (!check_report(report, error) || !read_navigation_start(observer->tab, &start_us, error))
+    if (!check_report(observer, error) || !read_navigation_start(observer->tab, &start_us, error))
         return false;
     Load *load = observer->load;
     /* After a redirect by the page itself, time counts from the first document's request. */

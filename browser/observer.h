@@ -10,6 +10,7 @@ typedef struct {
     Settle *settle;
     guint documents;   /* that the main frame has had */
     double painted_ms; /* when we heard of the last LCP; NAN before */
+    bool needs_no_lcp; /* any contentful paint will do */
     json_t *report;    /* the last that the page gave */
 } Observer;
 

@@ -18,8 +18,10 @@
 
 enum {
     STEP_MS = 20,
-    CPU_WINDOW_MS = 500,       /* the least over which the kernel's counters mean something */
-    ANSWER_MS = 5000,          /* the least that the page gets to hand over its report */
+    CPU_WINDOW_MS = 500, /* the least over which the kernel's counters mean something */
+    ANSWER_MS = 5000,    /* the least that the page gets to hand over its report */
+    ASK_FOR_PAINT_MS = 500,
+    LAST_REQUESTS_MS = 15000,
     OTHER_TABS_BYTES = 100000, /* less takes nothing of note from the link */
 };
 
@@ -37,6 +39,7 @@ typedef struct {
     Snapshot *snapshot;
     GHashTable *secrets;
     bool unreachable; /* the main frame shows Chrome's error page */
+    bool in_use;      /* by Instrument.use */
     CpuReading at_start, at_lcp;
 } Visit;
 
@@ -61,6 +64,9 @@ static void on_event(void *data, const DevtoolsEvent *event)
     if (g_str_has_prefix(event->method, "Page.") && !g_str_equal(event->session, visit->tab->session))
         return;
     block_note_event(visit->tab, event);
+    /* However long the page has been used, what it asks for is as much news as just after a paint. */
+    if (visit->in_use)
+        settle_note_lcp(visit->settle, devtools_now_ms());
     settle_note_event(visit->settle, event, devtools_now_ms());
     requests_note_event(visit->requests, event);
     sockets_note_event(visit->sockets, event);
@@ -123,12 +129,23 @@ static bool check_reachable(const Visit *visit, GError **error)
                                                   page && page->failure ? page->failure : "it failed", error);
 }
 
+/* No event tells of a paint that is no LCP. */
+static bool ask_for_paint(Visit *visit, double *asked_ms, double deadline_ms, GError **error)
+{
+    Observer *observer = visit->observer;
+    if (!observer->needs_no_lcp || !isnan(observer->painted_ms) || devtools_now_ms() < *asked_ms + ASK_FOR_PAINT_MS)
+        return true;
+    *asked_ms = devtools_now_ms();
+    return observer_ask(observer, fmax(deadline_ms - *asked_ms, ANSWER_MS), error);
+}
+
 static bool await_settled(Visit *visit, GError **error)
 {
-    double deadline_ms = visit->at_start.at_ms + tab_timeout_ms(visit->tab);
+    double deadline_ms = visit->at_start.at_ms + tab_timeout_ms(visit->tab), asked_ms = devtools_now_ms();
     while (devtools_now_ms() < deadline_ms) {
         if (!devtools_wait(visit->tab->devtools, STEP_MS, error) || !check_reachable(visit, error) ||
             !bodies_fetch_finished(visit->tab, visit->requests, error) ||
+            !ask_for_paint(visit, &asked_ms, deadline_ms, error) ||
             (visit->hooks.step && !visit->hooks.step(visit->hooks.data, visit->tab, error)))
             return false;
         read_cpu_after_lcp(visit);
@@ -190,14 +207,56 @@ static bool read_wire(Visit *visit, GError **error)
     return true;
 }
 
+/* Whoever keeps bodies also wants those of the last requests. */
+static bool await_last_requests(Visit *visit, GError **error)
+{
+    double deadline_ms = devtools_now_ms() + LAST_REQUESTS_MS;
+    settle_note_lcp(visit->settle, devtools_now_ms());
+    while (visit->tab->options->bodies && !settle_is_done(visit->settle, devtools_now_ms()) &&
+           devtools_now_ms() < deadline_ms)
+        if (!devtools_wait(visit->tab->devtools, STEP_MS, error) ||
+            !bodies_fetch_finished(visit->tab, visit->requests, error))
+            return false;
+    return true;
+}
+
+static bool use(Visit *visit, GError **error)
+{
+    GPtrArray *hops = visit->load->requests;
+    guint of_load = hops->len;
+    const Exchange *page = visit->requests->page;
+    visit->in_use = true;
+    bool used = visit->hooks.use(visit->hooks.data, visit->tab, error);
+    visit->in_use = false;
+    if (!used || !await_last_requests(visit, error) || !observer_collect_errors(visit->observer, error))
+        return false;
+    visit->requests->page = page;
+    for (guint i = of_load; i < hops->len; i++)
+        ((LoadRequest *)hops->pdata[i])->after_load = true;
+    return true;
+}
+
+static void read_spare_cores(Visit *visit)
+{
+    if (visit->observer->painted_ms > visit->at_lcp.at_ms)
+        visit->at_lcp = browser_read_cpu(visit->tab->context->browser);
+    visit->load->spare_cores = cpu_spare_cores(&visit->at_start, &visit->at_lcp);
+}
+
+/* The load is what had happened when it settled. */
+static bool stop_watching(Visit *visit, GError **error)
+{
+    read_spare_cores(visit);
+    bool watched = visit->hooks.use ? observer_finish(visit->observer, error) && use(visit, error)
+                                    : observer_collect_errors(visit->observer, error);
+    devtools_unlisten(visit->tab->devtools, visit);
+    return watched && (visit->hooks.use || observer_finish(visit->observer, error));
+}
+
 static bool finish(Visit *visit, GError **error)
 {
     Load *load = visit->load;
-    if (!observer_collect_errors(visit->observer, error))
-        return false;
-    /* The load is what had happened when it settled. */
-    devtools_unlisten(visit->tab->devtools, visit);
-    if (!observer_finish(visit->observer, error) || !read_cookie_names(visit, error))
+    if (!stop_watching(visit, error) || !read_cookie_names(visit, error))
         return false;
     if (visit->witness && !witness_fetch(visit->witness, visit->requests, error))
         return false;
@@ -205,9 +264,6 @@ static bool finish(Visit *visit, GError **error)
         !read_state(visit, error))
         return false;
     requests_finish(visit->requests);
-    if (visit->observer->painted_ms > visit->at_lcp.at_ms)
-        visit->at_lcp = browser_read_cpu(visit->tab->context->browser);
-    load->spare_cores = cpu_spare_cores(&visit->at_start, &visit->at_lcp);
     if (settle_awaits_gate(visit->settle))
         log_line("no fetch or XHR that matches --gate ended in this load");
     if (visit->camera && !(load->film = camera_finish(visit->camera, load->origin_us, error)))
@@ -228,6 +284,7 @@ bool visit_page(Context *context, const LoadOptions *options, bool measured, Loa
     devtools_listen(context->devtools, on_event, &visit);
     if (options->instrument)
         visit.hooks = *options->instrument;
+    visit.observer->needs_no_lcp = visit.hooks.use && !options->bodies;
     if (visit.hooks.start && !visit.hooks.start(visit.hooks.data, visit.tab, error))
         return false;
     visit.at_start = browser_read_cpu(context->browser);

@@ -20,18 +20,22 @@ typedef struct {
     guint long_tasks;
     double long_tasks_ms;
     guint interactions;
-    double inp_ms;    /* from Event Timing, which reports in steps of 8 ms and nothing under 16 */
+    double inp_ms;    /* from Event Timing, which reports in steps of 8 ms; 8 if none reached its least, 16 */
     char *inp_target; /* the event and its element, in words; or NULL */
     double script_ms, layout_ms, style_ms, task_ms; /* of the main thread */
     GArray *measures;                               /* PageMeasure */
 
     /* The work that was done, which must be the same in builds that are compared. */
-    double scrolled_px, height_px;
+    double scrolled_px; /* by the steps that scroll */
+    double height_px;   /* of what they scrolled last, or else of the document */
 } PhaseReading;
 
 typedef struct {
     GArray *phases;  /* PhaseReading, one for each phase that was played to its end, measured or not */
     char *rejection; /* the phase, the step and the work that it skipped; NULL if all was done */
+
+    GPtrArray *passwords; /* each Step.text that went into a password field; the workload owns them */
+    double spare_cores;   /* as Load.spare_cores, while it played */
 } Playing;
 
 void playing_free(Playing *playing);
@@ -42,7 +46,7 @@ typedef struct {
     const Workload *workload;
     guint phases; /* how many to play; 0 for all */
 
-    /* Around each phase, outside its reading. Either may be NULL. */
+    /* Around each phase, outside its reading, and also one that is rejected. Either may be NULL. */
     bool (*before_phase)(void *data, Tab *tab, guint phase, GError **error);
     bool (*after_phase)(void *data, Tab *tab, guint phase, GError **error);
     void *data;

@@ -1,0 +1,103 @@
+/* exported typing */
+
+/**
+ * The probe's part that sees whether typed text arrives.
+ *
+ * @param {import('./kit.js').Kit} kit
+ */
+function typing({ until, find, lineage, describe }) {
+  const ARRIVES_WITHIN_MS = 1000;
+
+  /**
+   * The fields that got keys, as a code may be spread over several; what they held when Enter was pressed, as that
+   * may empty them; and whether they changed at all.
+   *
+   * @type {{fields: Set<Element>, sent: string, before: string, changed: boolean} | undefined}
+   */
+  let watch;
+
+  function focused() {
+    let element = document.activeElement;
+    while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+    return element;
+  }
+
+  /** @param {Element | null} element */
+  const takesText = (element) => element?.matches(':read-write, select');
+
+  /** @param {Element} field */
+  function valueOf(field) {
+    if (field instanceof HTMLSelectElement) return field.selectedOptions[0]?.text ?? '';
+    return field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : field.textContent;
+  }
+
+  const held = () => [...(watch?.fields ?? [])].map(valueOf).join('');
+
+  addEventListener(
+    'keydown',
+    ({ key }) => {
+      const field = focused();
+      if (!watch || !field || !takesText(field)) return;
+      watch.fields.add(field);
+      if (key === 'Enter') watch.sent += held();
+    },
+    { capture: true, passive: true },
+  );
+  addEventListener('input', () => watch && (watch.changed = true), { capture: true, passive: true });
+
+  /**
+   * Whether the focus is in the element, so that no click has to put it there.
+   *
+   * @param {{selector: string}} step
+   */
+  function hasFocus({ selector }) {
+    const element = find(selector);
+    return typeof element !== 'string' && Boolean(takesText(focused())) && lineage(focused()).includes(element);
+  }
+
+  /** @param {{timeoutMs: number}} step */
+  async function watchTyping({ timeoutMs }) {
+    const field = await until(timeoutMs, () => {
+      const element = focused();
+      if (element && takesText(element)) return element;
+      return `the focus is on ${element ? describe(element) : 'nothing'}, which takes no text`;
+    });
+    watch = { fields: new Set([field]), sent: '', before: valueOf(field) ?? '', changed: false };
+    return { isPassword: field.matches('input[type=password]') };
+  }
+
+  /**
+   * A mask adds, drops and changes punctuation, case and leading zeros, so only the order of the rest counts.
+   *
+   * @param {string} text
+   * @param {string} value
+   */
+  function isIn(text, value) {
+    const letters = (/** @type {string} */ all) => all.normalize('NFKD').toLowerCase().match(/[\p{L}\p{N}]/gu) ?? [];
+    /** @type {string[]} */
+    const wanted = letters(text.replace(/\b0+(?=\d)/g, ''));
+    let found = 0;
+    for (const letter of letters(value)) if (letter === wanted[found]) found++;
+    return found === wanted.length;
+  }
+
+  /** @param {{text: string}} step */
+  async function checkTyping({ text }) {
+    const seen = watch;
+    if (!seen) return; // the keys led to this document
+    await until(ARRIVES_WITHIN_MS, () => {
+      const [first] = seen.fields;
+      const now = focused();
+      if (!first.isConnected && now && takesText(now)) seen.fields.add(now);
+      const value = seen.sent + held();
+      const changed = seen.changed || value !== seen.before;
+      // The value of a date or a time is not in the order in which it is typed.
+      const isReordered = first.matches('[type=date], [type=time], [type=datetime-local], [type=month], [type=week]');
+      if (changed && (isReordered || isIn(text, value))) return null;
+      return `${changed && value ? 'not all of the text arrived' : 'the text did not arrive'} in ${describe(first)}`;
+    });
+    watch = undefined;
+  }
+
+  return { hasFocus, watchTyping, checkTyping };
+}
