@@ -103,6 +103,8 @@ void chunk_free(Chunk *chunk)
     g_array_unref(chunk->sources);
     g_array_unref(chunk->runs);
     positions_free(chunk->positions);
+    g_clear_pointer(&chunk->origins, g_array_unref);
+    g_clear_pointer(&chunk->origin_names, g_ptr_array_unref);
     g_free(chunk);
 }
 
@@ -135,6 +137,20 @@ int32_t chunk_source_at(const Chunk *chunk, uint32_t byte)
 {
     return byte < chunk->size_bytes ? g_array_index(chunk->runs, ChunkRun, find_run(chunk, byte)).source
                                     : CHUNK_UNMAPPED;
+}
+
+const ChunkOrigin *chunk_origin_in(const Chunk *chunk, uint32_t start, uint32_t end)
+{
+    guint count = chunk->origins ? chunk->origins->len : 0, low = 0, high = count;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (g_array_index(chunk->origins, ChunkOrigin, middle).byte < start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const ChunkOrigin *origin = low < count ? &g_array_index(chunk->origins, ChunkOrigin, low) : NULL;
+    return origin && origin->byte < end ? origin : NULL;
 }
 
 void chunk_count(const Chunk *chunk, uint32_t start, uint32_t end, uint64_t *totals)

@@ -34,6 +34,14 @@ typedef struct {
     uint32_t size_bytes; /* in this chunk; never 0 */
 } ChunkSource;
 
+/* Where the code from a byte on was written. */
+typedef struct {
+    const SourceFile *source; /* NULL if the map says that it has none */
+    const char *name;         /* what the word at that byte was called; or NULL */
+    uint32_t byte;
+    int32_t line, column; /* from 0 */
+} ChunkOrigin;
+
 typedef struct Positions Positions;
 
 typedef struct {
@@ -52,7 +60,10 @@ typedef struct {
     uint32_t unmapped_bytes;
     uint32_t inline_map_bytes; /* the part of unmapped_bytes that is a map in a data: URL */
 
-    Positions *positions; /* private */
+    /* private */
+    Positions *positions;
+    GArray *origins;
+    GPtrArray *origin_names;
 } Chunk;
 
 /* Where maps come from. `read` gets the URL of a map as the chunk has it, most often relative, or NULL for the file
@@ -78,6 +89,10 @@ uint32_t chunk_byte_at(const Chunk *chunk, uint32_t line, uint32_t column_units)
 
 /* The index in Chunk.sources for a byte, or CHUNK_UNMAPPED. */
 int32_t chunk_source_at(const Chunk *chunk, uint32_t byte);
+
+/* The first origin from `start` up to `end`, in bytes; NULL if there is none. A chunk has them only after
+ * sources_keep_origins. */
+const ChunkOrigin *chunk_origin_in(const Chunk *chunk, uint32_t start, uint32_t end);
 
 /* Adds the bytes from `start` to `end` to `totals`, which has an item for each of Chunk.sources and a last one for what
  * is unmapped. */

@@ -197,6 +197,29 @@ static void add_stretches(Cutter *cutter)
         add_stretch(cutter, first, last, NULL);
 }
 
+/* Of several mappings at one place the last counts, unless only an earlier one has a name. */
+static void keep_origins(Cutter *cutter)
+{
+    const SourceMap *map = cutter->map;
+    GArray *origins = g_array_sized_new(FALSE, FALSE, sizeof(ChunkOrigin), map->segments->len);
+    for (guint i = 0; i < map->segments->len; i++) {
+        const Segment *segment = &g_array_index(map->segments, Segment, i);
+        int64_t offset = offset_of(cutter->positions, segment);
+        if (offset < 0)
+            continue;
+        ChunkOrigin origin = {file_of(cutter, segment->source),
+                              segment->name == MAP_NONE ? NULL : map->names->pdata[segment->name],
+                              byte_of(cutter, offset), segment->original_line, segment->original_column};
+        ChunkOrigin *last = origins->len ? &g_array_index(origins, ChunkOrigin, origins->len - 1) : NULL;
+        if (!last || last->byte != origin.byte)
+            g_array_append_val(origins, origin);
+        else if (origin.name || !last->name)
+            *last = origin;
+    }
+    cutter->chunk->origins = origins;
+    cutter->chunk->origin_names = g_ptr_array_ref(map->names);
+}
+
 bool runs_cut(Chunk *chunk, uint32_t code_end, const SourceMap *map, const char *map_path, Sources *sources,
               GError **error)
 {
@@ -216,6 +239,8 @@ bool runs_cut(Chunk *chunk, uint32_t code_end, const SourceMap *map, const char 
         if (!check_fit(misfits, map->segments->len, error))
             return false;
         add_stretches(&cutter);
+        if (sources_keeps_origins(sources))
+            keep_origins(&cutter);
     }
     extend(&cutter, NULL, chunk->size_bytes);
     return true;

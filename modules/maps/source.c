@@ -11,6 +11,7 @@ struct Sources {
     GHashTable *by_file; /* to SourceFile *, which it owns */
     GHashTable *holders; /* a name, to the key in `by_file` of the file that has it */
     GStringChunk *texts; /* every name that was ever given */
+    bool keeps_origins;
 };
 
 /* A source's URL, taken apart. */
@@ -178,7 +179,7 @@ static void source_free(void *data)
 
 Sources *sources_new(void)
 {
-    Sources *sources = g_new(Sources, 1);
+    Sources *sources = g_new0(Sources, 1);
     sources->by_file = g_hash_table_new_full(text_hash, g_str_equal, g_free, source_free);
     sources->holders = g_hash_table_new(text_hash, g_str_equal);
     sources->texts = g_string_chunk_new(4096);
@@ -193,6 +194,16 @@ void sources_free(Sources *sources)
     g_hash_table_unref(sources->holders);
     g_string_chunk_free(sources->texts);
     g_free(sources);
+}
+
+void sources_keep_origins(Sources *sources)
+{
+    sources->keeps_origins = true;
+}
+
+bool sources_keeps_origins(const Sources *sources)
+{
+    return sources->keeps_origins;
 }
 
 /* The same for all ways to write one file. */

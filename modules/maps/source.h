@@ -31,5 +31,9 @@ Sources *sources_new(void);
 void sources_free(Sources *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_free)
 
+/* Has the chunks that are made from now on keep their origins, which cost as much memory as a map. */
+void sources_keep_origins(Sources *sources);
+bool sources_keeps_origins(const Sources *sources);
+
 /* The file that the map at `map_path`, within the build, calls `url`. `sources` owns it. */
 const SourceFile *sources_add(Sources *sources, const char *map_path, const char *url);

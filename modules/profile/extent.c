@@ -1,10 +1,9 @@
 #include "modules/profile/extent.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 
-static bool is_word(char c)
+bool extent_is_word(char c)
 {
     return g_ascii_isalnum(c) || c == '_' || c == '$' || (c & 0x80);
 }
@@ -15,7 +14,7 @@ static bool expects_value(const char *start, const char *before)
     static const char *const keywords[] = {"return", "typeof", "case", "in",    "of",    "void",
                                            "else",   "do",     "new",  "throw", "yield", "await"};
     const char *word = before;
-    while (word > start && is_word(word[-1]))
+    while (word > start && extent_is_word(word[-1]))
         word--;
     if (word == before) {
         bool is_step = before - start >= 2 && before[-1] == before[-2] && (before[-1] == '+' || before[-1] == '-');

@@ -2,7 +2,11 @@
  * a bundler's wrapper round many modules. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+
+/* Whether a byte can be part of a name. */
+bool extent_is_word(char c);
 
 /* The byte past the function whose parameters begin at `start`; `length` if it does not close. It matches brackets
  * outside strings, templates, comments and regular expressions, and judges a slash by what stands before it. */

@@ -219,6 +219,11 @@ bool tree_is_idle(const CallNode *node)
     return !node->has_script && g_str_equal(node->name, "(idle)");
 }
 
+bool tree_is_top_level(const CallNode *node)
+{
+    return *node->url && !*node->name && node->line == 0 && node->column == 0;
+}
+
 NodeTime *tree_times(const CallTree *tree, double until_us)
 {
     NodeTime *times = g_new0(NodeTime, tree->nodes->len);

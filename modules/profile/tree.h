@@ -55,6 +55,9 @@ static inline const CallNode *tree_node(const CallTree *tree, uint32_t index)
 /* Whether the thread was waiting. */
 bool tree_is_idle(const CallNode *node);
 
+/* Whether it is a script's own code, outside any function. */
+bool tree_is_top_level(const CallNode *node);
+
 typedef struct {
     double self_us;
     uint32_t samples;       /* that began before the end asked for */

@@ -1,0 +1,224 @@
+#include "modules/profile/calls.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A tree under construction, in which a parent has one child for each function. */
+typedef struct {
+    GArray *twigs; /* Twig; the first is the root */
+    GTree *by_key; /* from parent and function to an index */
+} Growth;
+
+typedef struct {
+    uint32_t function, parent, depth;
+    bool is_cut;
+    double self_us, total_us;
+} Twig;
+
+static int by_address(const void *a, const void *b)
+{
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static Growth growth_new(void)
+{
+    Growth growth = {g_array_new(FALSE, TRUE, sizeof(Twig)), g_tree_new(by_address)};
+    g_array_set_size(growth.twigs, 1);
+    return growth;
+}
+
+static void growth_clear(Growth *growth)
+{
+    g_array_unref(growth->twigs);
+    g_tree_unref(growth->by_key);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Growth, growth_clear)
+
+static Twig *twig_at(const Growth *growth, uint32_t index)
+{
+    return &g_array_index(growth->twigs, Twig, index);
+}
+
+static uint32_t grow(Growth *growth, uint32_t parent, uint32_t function)
+{
+    G_STATIC_ASSERT(sizeof(void *) >= sizeof(uint64_t));
+    void *key = GSIZE_TO_POINTER((uint64_t)parent << 32 | function);
+    uint32_t index = GPOINTER_TO_UINT(g_tree_lookup(growth->by_key, key));
+    if (!index) {
+        index = growth->twigs->len;
+        Twig twig = {.function = function, .parent = parent, .depth = twig_at(growth, parent)->depth + 1};
+        g_array_append_val(growth->twigs, twig);
+        g_tree_insert(growth->by_key, key, GUINT_TO_POINTER(index));
+    }
+    return index;
+}
+
+static int by_weight(const void *left, const void *right, void *growth)
+{
+    const Twig *a = twig_at(growth, *(const uint32_t *)left), *b = twig_at(growth, *(const uint32_t *)right);
+    int order = (a->total_us < b->total_us) - (a->total_us > b->total_us);
+    return order ? order : (a > b) - (a < b);
+}
+
+/* Where each twig comes if it is followed by all below it, heaviest first; 0 for one without time or under `min_us`.
+ * `count` is set to how many have a place, with the root. */
+static uint32_t *place_twigs(Growth *growth, double min_us, uint32_t *count)
+{
+    uint32_t all = growth->twigs->len, *places = g_new0(uint32_t, all);
+    g_autofree uint32_t *sizes = g_new0(uint32_t, all), *used = g_new0(uint32_t, all);
+    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t i = all - 1; i > 0; i--) {
+        const Twig *twig = twig_at(growth, i);
+        if (sizes[i] || (twig->total_us > 0 && twig->total_us >= min_us)) {
+            sizes[twig->parent] += ++sizes[i];
+            g_array_append_val(kept, i);
+        }
+    }
+    g_array_sort_with_data(kept, by_weight, growth);
+    for (guint i = 0; i < kept->len; i++) {
+        uint32_t index = g_array_index(kept, uint32_t, i), parent = twig_at(growth, index)->parent;
+        places[index] = 1 + used[parent];
+        used[parent] += sizes[index];
+    }
+    for (uint32_t i = 1; i < all; i++)
+        places[i] += places[i] ? places[twig_at(growth, i)->parent] : 0;
+    *count = kept->len + 1;
+    return places;
+}
+
+static bool is_named(const CallNode *node, const char *name)
+{
+    return !node->has_script && !*node->url && g_str_equal(node->name, name);
+}
+
+/* Sets `of_node` to twigs. */
+static void merge_nodes(Calls *calls, Growth *growth)
+{
+    const CallTree *tree = calls->tree;
+    g_autofree NodeTime *times = tree_times(tree, INFINITY);
+    g_autofree uint32_t *reached = g_new0(uint32_t, tree->nodes->len);
+    for (uint32_t i = 0; i < tree->nodes->len; i++) {
+        const CallNode *node = tree_node(tree, i);
+        bool is_root = is_named(node, "(root)") || (i == 0 && !*node->url && !node->has_script);
+        reached[i] = reached[node->parent];
+        if (tree_is_idle(node)) {
+            calls->idle_us += times[i].self_us;
+        } else if (is_root || is_named(node, "(program)")) {
+            calls->program_us += times[i].self_us;
+        } else {
+            calls->of_node[i] = reached[i] = grow(growth, reached[i], calls->functions->of_node[i]);
+            twig_at(growth, reached[i])->self_us += times[i].self_us;
+            calls->samples += times[i].samples;
+        }
+    }
+    for (uint32_t i = growth->twigs->len - 1; i > 0; i--) {
+        Twig *twig = twig_at(growth, i);
+        twig->total_us += twig->self_us;
+        twig_at(growth, twig->parent)->total_us += twig->total_us;
+    }
+}
+
+Calls *calls_new(const CallTree *tree, ScriptFinder *find, void *data)
+{
+    Calls *calls = g_new(Calls, 1);
+    *calls = (Calls){.tree = tree,
+                     .functions = functions_new(tree, find, data),
+                     .stacks = g_array_new(FALSE, TRUE, sizeof(Stack)),
+                     .of_node = g_new0(uint32_t, tree->nodes->len)};
+    g_auto(Growth) growth = growth_new();
+    merge_nodes(calls, &growth);
+    uint32_t count;
+    g_autofree uint32_t *places = place_twigs(&growth, 0, &count);
+    g_array_set_size(calls->stacks, count);
+    Stack *stacks = (Stack *)calls->stacks->data;
+    stacks->total_us = calls->total_us = twig_at(&growth, 0)->total_us;
+    for (uint32_t i = 1; i < growth.twigs->len; i++) {
+        const Twig *twig = twig_at(&growth, i);
+        if (!places[i])
+            continue;
+        uint32_t parent = places[twig->parent], above = stacks[parent].owner;
+        bool is_lent = calls_function(calls, twig->function)->is_native && above &&
+                       !calls_function(calls, stacks[above].function)->is_native;
+        stacks[places[i]] =
+            (Stack){twig->function, parent, is_lent ? above : places[i], twig->depth, twig->self_us, twig->total_us};
+    }
+    for (uint32_t i = 0; i < tree->nodes->len; i++)
+        calls->of_node[i] = places[calls->of_node[i]];
+    return calls;
+}
+
+void calls_free(Calls *calls)
+{
+    functions_free(calls->functions);
+    g_array_unref(calls->stacks);
+    g_free(calls->of_node);
+    g_free(calls);
+}
+
+CallTime *calls_times(const Calls *calls, const uint32_t *group_of, uint32_t count)
+{
+    CallTime *times = g_new0(CallTime, count);
+    /* A stack is below another if it comes after it and before its end. */
+    g_autofree uint32_t *ends = g_new0(uint32_t, calls->stacks->len), *counted_to = g_new0(uint32_t, count);
+    for (uint32_t i = calls->stacks->len - 1; i > 0; i--) {
+        uint32_t parent = calls_stack(calls, i)->parent;
+        ends[i] = MAX(ends[i], i + 1);
+        ends[parent] = MAX(ends[parent], ends[i]);
+    }
+    for (uint32_t i = 1; i < calls->stacks->len; i++) {
+        const Stack *stack = calls_stack(calls, i);
+        uint32_t function = calls_stack(calls, stack->owner)->function;
+        uint32_t group = group_of ? group_of[function] : function;
+        times[group].self_us += stack->self_us;
+        if (stack->owner != i) {
+            times[group].native_us += stack->self_us;
+        } else if (i >= counted_to[group]) {
+            times[group].total_us += stack->total_us;
+            counted_to[group] = ends[i];
+        }
+    }
+    return times;
+}
+
+/* Self time on its way up to the root. */
+typedef struct {
+    uint32_t stack, twig;
+    double time_us;
+} Climber;
+
+GArray *calls_bottom_up(const Calls *calls, uint32_t max_depth, double min_us)
+{
+    g_auto(Growth) growth = growth_new();
+    g_autofree Climber *climbers = g_new(Climber, calls->stacks->len);
+    uint32_t left = 0;
+    for (uint32_t i = 1; i < calls->stacks->len; i++)
+        if (calls_stack(calls, i)->self_us > 0)
+            climbers[left++] = (Climber){calls_stack(calls, i)->owner, 0, calls_stack(calls, i)->self_us};
+    for (uint32_t depth = 0; left && depth < MIN(max_depth, CALLERS_MAX_DEPTH); depth++) {
+        if (growth.twigs->len > CALLERS_MAX_ROWS)
+            break;
+        for (uint32_t i = 0; i < left; i++) {
+            const Stack *stack = calls_stack(calls, climbers[i].stack);
+            climbers[i].twig = grow(&growth, climbers[i].twig, stack->function);
+            climbers[i].stack = stack->parent;
+            twig_at(&growth, climbers[i].twig)->total_us += climbers[i].time_us;
+        }
+        uint32_t going = 0;
+        for (uint32_t i = 0; i < left; i++)
+            if (climbers[i].stack && twig_at(&growth, climbers[i].twig)->total_us >= min_us)
+                climbers[going++] = climbers[i];
+        left = going;
+    }
+    for (uint32_t i = 0; i < left; i++)
+        twig_at(&growth, climbers[i].twig)->is_cut = true;
+    uint32_t count;
+    g_autofree uint32_t *places = place_twigs(&growth, min_us, &count);
+    GArray *rows = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(CallerRow)), count);
+    for (uint32_t i = 1; i < growth.twigs->len; i++) {
+        const Twig *twig = twig_at(&growth, i);
+        if (places[i])
+            g_array_index(rows, CallerRow, places[i]) =
+                (CallerRow){twig->function, places[twig->parent], twig->depth, twig->is_cut, twig->total_us};
+    }
+    return rows;
+}

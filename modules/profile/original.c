@@ -1,0 +1,195 @@
+#include "modules/profile/original.h"
+
+#include "base/outline.h"
+#include "modules/profile/extent.h"
+#include "modules/profile/owner.h"
+
+#include <string.h>
+
+enum {
+    MAX_WORD_BYTES = 1000,    /* and white space */
+    MAX_CLASS_BYTES = 100000, /* before its constructor */
+    MAX_BODY_BYTES = 200,     /* before a function's first mapping */
+};
+
+typedef struct {
+    const char *start, *end;
+} Code;
+
+static Code code_of(const Chunk *chunk)
+{
+    const char *text = chunk->size_bytes ? g_bytes_get_data(chunk->text, NULL) : "";
+    return (Code){text, text + chunk->size_bytes};
+}
+
+static const char *skip_space(Code code, const char *at)
+{
+    for (int i = 0; i < MAX_WORD_BYTES && at < code.end && g_ascii_isspace(*at); i++)
+        at++;
+    return at;
+}
+
+/* A word, or one other character; empty at an end of the text. */
+static Span token_after(Code code, const char *at)
+{
+    const char *start = skip_space(code, at), *end = start;
+    while (end < code.end && end - start < MAX_WORD_BYTES && extent_is_word(*end))
+        end++;
+    return (Span){start, end == start ? start < code.end : (size_t)(end - start)};
+}
+
+static Span token_before(Code code, const char *at)
+{
+    for (int i = 0; i < MAX_WORD_BYTES && at > code.start && g_ascii_isspace(at[-1]); i++)
+        at--;
+    const char *start = at;
+    while (start > code.start && at - start < MAX_WORD_BYTES && extent_is_word(start[-1]))
+        start--;
+    start -= start == at && at > code.start;
+    return (Span){start, (size_t)(at - start)};
+}
+
+static Span next_token(Code code, Span token)
+{
+    return token_after(code, token.start + token.length);
+}
+
+static bool is_word(Span token)
+{
+    return token.length && extent_is_word(*token.start);
+}
+
+/* "b" of "a.b" and of "get b". */
+static const char *last_word(const char *name)
+{
+    const char *word = name + strlen(name);
+    while (word > name && extent_is_word(word[-1]))
+        word--;
+    return word;
+}
+
+/* The word that `function NAME(` declares, if `place` is its bracket. */
+static Span declared_name(Code code, const char *place)
+{
+    Span name = token_before(code, place), keyword = token_before(code, name.start);
+    if (span_is(keyword, "*"))
+        keyword = token_before(code, keyword.start);
+    return *place == '(' && is_word(name) && span_is(keyword, "function") ? name : (Span){0};
+}
+
+bool original_fits(const Chunk *chunk, const CallNode *frame)
+{
+    /* V8's own functions, such as <static_initializer>, start anywhere in a class. */
+    if (frame->line < 0 || frame->column < 0 || (!frame->line && !frame->column) || *frame->name == '<')
+        return true;
+    Code code = code_of(chunk);
+    const char *place = code.start + chunk_byte_at(chunk, (uint32_t)frame->line, (uint32_t)frame->column);
+    Span token = token_after(code, place);
+    if (!token.length || token.start != place)
+        return false;
+    if (span_is(token, "(")) {
+        Span name = declared_name(code, place);
+        return !name.length || span_is(name, frame->name);
+    }
+    if (!is_word(token) || (place > code.start && extent_is_word(place[-1])))
+        return false;
+    Span next = next_token(code, token);
+    return span_is(token, "async") || span_is(token, "class") || span_is(token, "function") ||
+           (span_is(next, "=") && span_is(next_token(code, next), ">"));
+}
+
+/* The word in `NAME =` or `NAME:` before `at`. */
+static Span assigned_name(Code code, const char *at)
+{
+    Span sign = token_before(code, at);
+    return span_is(sign, "=") || span_is(sign, ":") ? token_before(code, sign.start) : (Span){0};
+}
+
+/* The word that names the class whose keyword is at `keyword`. */
+static Span class_name(Code code, Span keyword)
+{
+    Span name = next_token(code, keyword);
+    return is_word(name) && !span_is(name, "extends") ? name : assigned_name(code, keyword.start);
+}
+
+static Span find_class(Code code, const char *place, const char *name)
+{
+    const char *first = place - MIN(place - code.start, MAX_CLASS_BYTES);
+    for (const char *at = place; (at = memrchr(first, 'c', (size_t)(at - first)));) {
+        if (at[1] != 'l' || (at > code.start && extent_is_word(at[-1])))
+            continue;
+        Span keyword = token_after(code, at);
+        if (span_is(keyword, "class") && span_is(class_name(code, keyword), name))
+            return class_name(code, keyword);
+    }
+    return (Span){0};
+}
+
+/* What stands before a function's parameters. */
+typedef struct {
+    const char *start;
+    Span name; /* the word that it is named after; empty if there is none */
+} Head;
+
+static Head read_head(Code code, const char *place, const char *name)
+{
+    Span first = token_after(code, place), before = token_before(code, place);
+    const char *word = last_word(name);
+    Head head = {place, {0}};
+    if (span_is(first, "class")) {
+        head.name = class_name(code, first);
+    } else if (*place == '(' && span_is(before, "constructor")) {
+        head = (Head){before.start, find_class(code, before.start, word)};
+    } else if (*place == '(' && *word && span_is(before, word)) {
+        head = (Head){before.start, before};
+    } else {
+        static const char *const keywords[] = {"*", "function", "async"};
+        for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
+            if (span_is(before, keywords[i]))
+                before = token_before(code, head.start = before.start);
+        head.name = assigned_name(code, head.start);
+    }
+    if (!*word || !span_is(head.name, word))
+        head.name = (Span){0};
+    return head;
+}
+
+/* Of "a.b" only the last word is kept, as the others are a minifier's. */
+static char *name_of(const Chunk *chunk, Code code, Span word, const char *sampled)
+{
+    if (!word.length)
+        return NULL;
+    uint32_t byte = (uint32_t)(word.start - code.start);
+    const ChunkOrigin *origin = chunk_origin_in(chunk, byte, byte + 1);
+    const char *own = last_word(sampled), *name = origin && origin->name && *origin->name ? origin->name : own;
+    bool is_path = own > sampled && own[-1] == '.';
+    return g_strdup_printf("%.*s%.*s", is_path ? 0 : (int)(own - sampled), sampled, MAX_WORD_BYTES, name);
+}
+
+Original original_of(const Chunk *chunk, const CallNode *frame)
+{
+    const ChunkSource *sources = (const ChunkSource *)chunk->sources->data;
+    if (frame->line < 0 || frame->column < 0 || tree_is_top_level(frame))
+        return (Original){chunk->sources->len == 1 ? sources->source : NULL, -1, -1, NULL};
+    uint32_t byte = chunk_byte_at(chunk, (uint32_t)frame->line, (uint32_t)frame->column);
+    if (byte >= chunk->size_bytes)
+        return (Original){0};
+    Code code = code_of(chunk);
+    Head head = read_head(code, code.start + byte, frame->name);
+    /* A mapping in its head says where it was written, whatever a minifier has moved into its body. A bundler's
+     * wrapper has none, or one that only ends the module before it. */
+    const ChunkOrigin *origin = chunk_origin_in(chunk, (uint32_t)(head.start - code.start), byte + 1);
+    if (!origin || !origin->source ||
+        origin->source != (chunk_source_at(chunk, byte) < 0 ? NULL : sources[chunk_source_at(chunk, byte)].source)) {
+        int32_t owner = owner_of_function(chunk, byte);
+        if (owner < 0)
+            return (Original){0};
+        /* A map of whole lines has its mapping before the head. */
+        origin = chunk_origin_in(chunk, chunk_byte_at(chunk, (uint32_t)frame->line, 0), byte + 1);
+        if (!origin || chunk_origin_in(chunk, origin->byte + 1, byte + 1))
+            origin = chunk_origin_in(chunk, byte, byte + MAX_BODY_BYTES);
+        if (!origin || origin->source != sources[owner].source)
+            return (Original){sources[owner].source, -1, -1, name_of(chunk, code, head.name, frame->name)};
+    }
+    return (Original){origin->source, origin->line, origin->column, name_of(chunk, code, head.name, frame->name)};
+}

@@ -1,0 +1,21 @@
+/* What a sampled function was called in its source, and where it stood.
+ *
+ * A profile gives the place of a function's parameters, and a map has names only for words. So the name is taken from
+ * the word in the script that V8 named the function after, and from no other: the mapping at the place itself is often
+ * that of a parameter. */
+#pragma once
+
+#include "modules/maps/chunk.h"
+#include "modules/profile/tree.h"
+
+/* Whether the chunk's text has such a function at the frame's place. If not, it is not the script that was sampled. */
+bool original_fits(const Chunk *chunk, const CallNode *frame);
+
+typedef struct {
+    const SourceFile *source; /* NULL if no one source can be named; then the rest is not set */
+    int32_t line, column;     /* from 0; -1 if not known */
+    char *name;               /* the caller frees it; NULL if the frame's own is all that is known */
+} Original;
+
+/* For a frame that fits a chunk with origins. */
+Original original_of(const Chunk *chunk, const CallNode *frame);
