@@ -79,6 +79,20 @@ void catalog_free(Catalog *catalog)
     g_free(catalog);
 }
 
+void catalog_keep_origins(Catalog *catalog)
+{
+    sources_keep_origins(catalog->sources);
+}
+
+/* The build lies somewhere below the root of a server. */
+static const DistFile *find_by_end(const Dist *dist, const char *path)
+{
+    const DistFile *file = NULL;
+    for (const char *slash = path; !file && (slash = strchr(slash, '/'));)
+        file = dist_file(dist, ++slash);
+    return file;
+}
+
 /* Only what the dist listed can be found, so no URL leads out of it. */
 static const DistFile *find_map(const Dist *dist, const char *chunk_path, const char *url)
 {
@@ -88,13 +102,8 @@ static const DistFile *find_map(const Dist *dist, const char *chunk_path, const 
     }
     g_autofree char *bare = without_query(url), *decoded = g_uri_unescape_string(bare, NULL);
     const char *path = decoded ? decoded : bare;
-    const DistFile *file = NULL;
-    if (*path == '/' || g_uri_peek_scheme(bare)) {
-        /* The build lies somewhere below the root of a server. */
-        for (const char *slash = path; !file && (slash = strchr(slash, '/'));)
-            file = dist_file(dist, ++slash);
-        return file;
-    }
+    if (*path == '/' || g_uri_peek_scheme(bare))
+        return find_by_end(dist, path);
     g_autofree char *chunk = g_build_filename(dist->root, chunk_path, NULL), *folder = g_path_get_dirname(chunk);
     g_autofree char *resolved = g_canonicalize_filename(path, folder);
     size_t root_length = strlen(dist->root);
@@ -169,6 +178,12 @@ const Chunk *catalog_by_url(Catalog *catalog, const char *url, Match *match)
         return matched(mime_is_code(place.file->mime) ? chunk_of_file(catalog, place.file) : NULL, MATCH_PATH, match);
     const Entry *entry = url ? find_recorded(catalog, url) : NULL;
     return matched(entry ? chunk_of_entry(catalog, entry) : NULL, MATCH_RECORDED, match);
+}
+
+const Chunk *catalog_by_path_end(Catalog *catalog, const char *path)
+{
+    const DistFile *file = catalog->dist ? find_by_end(catalog->dist, path) : NULL;
+    return file && mime_is_code(file->mime) && kind_of(file) == CHUNK_SCRIPT ? chunk_of_file(catalog, file) : NULL;
 }
 
 static bool has_text(const DistFile *file, ChunkKind kind, GBytes *text)

@@ -31,6 +31,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
  * `match` may be NULL. */
 const Chunk *catalog_by_url(Catalog *catalog, const char *url, Match *match);
 
+/* The build's script whose path is the longest end of `path`, wherever the build was served or run; or NULL. */
+const Chunk *catalog_by_path_end(Catalog *catalog, const char *path);
+
+/* As sources_keep_origins. */
+void catalog_keep_origins(Catalog *catalog);
+
 /* For text that a real server gave at `url`. Unless it matches a file of the build, the chunk is the served text alone,
  * named by its URL without the query. NULL only past CHUNK_MAX_BYTES. `match` may be NULL. */
 const Chunk *catalog_by_text(Catalog *catalog, const char *url, ChunkKind kind, GBytes *text, Match *match);
