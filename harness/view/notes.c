@@ -1,0 +1,99 @@
+/* What became of each script's map, and what else a reader of the names has to know. */
+#include "harness/view/rows.h"
+
+enum { MAX_WARNED_SCRIPTS = 5, MIN_WARNED_PERCENT = 1 };
+
+typedef struct {
+    const SampledScript *script;
+    double self_us;
+} Share;
+
+static int by_time(const void *left, const void *right)
+{
+    const Share *a = left, *b = right;
+    return (a->self_us < b->self_us) - (a->self_us > b->self_us);
+}
+
+static GArray *list_shares(const Calls *calls)
+{
+    const GPtrArray *scripts = calls->functions->scripts;
+    GArray *shares = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Share)), scripts->len);
+    g_autoptr(GHashTable) by_script = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < scripts->len; i++) {
+        g_array_index(shares, Share, i).script = scripts->pdata[i];
+        g_hash_table_insert(by_script, scripts->pdata[i], &g_array_index(shares, Share, i));
+    }
+    for (uint32_t i = 1; i < calls->stacks->len; i++) {
+        const Stack *stack = calls_stack(calls, i);
+        const Function *owner = calls_function(calls, calls_stack(calls, stack->owner)->function);
+        Share *share = g_hash_table_lookup(by_script, owner->script);
+        if (share)
+            share->self_us += stack->self_us;
+    }
+    g_array_sort(shares, by_time);
+    return shares;
+}
+
+static const char *state_of(const SampledScript *script)
+{
+    const Chunk *chunk = script->script.chunk;
+    return !chunk ? "no-script" : script->is_stale ? "stale" : map_state_key(chunk->map_state);
+}
+
+/* NULL if all is well. */
+static char *problem_of(const SampledScript *script)
+{
+    const Chunk *chunk = script->script.chunk;
+    if (!chunk)
+        return g_strdup("it was not found, so neither was a source map; give its build with --dist");
+    if (!script->misfits)
+        return g_strdup(chunk->map_problem);
+    return g_strdup_printf("%u of its %u sampled functions are not where the profile has them, so %s; use the build "
+                           "that was profiled",
+                           script->misfits, script->functions,
+                           script->is_stale ? "its source map is not used" : "those are not mapped");
+}
+
+static void warn(json_t *warnings, char *sentence)
+{
+    json_array_append_new(warnings, json_from_text(sentence));
+    g_free(sentence);
+}
+
+static void warn_of_file(json_t *warnings, const View *view)
+{
+    if (view->thread && !view->thread->is_sampled)
+        warn(warnings, g_strdup("The trace has no JavaScript samples of this thread, so its events stand for calls."));
+    if (view->calls->total_us <= 0)
+        warn(warnings, g_strdup("No call was sampled."));
+    if (view->calls->functions->is_unfinished)
+        warn(warnings, g_strdup("Naming the functions took too long, so some are not mapped."));
+}
+
+void rows_add_notes(json_t *result, const View *view)
+{
+    json_t *rows = json_array(), *warnings = json_from_texts(view->trace ? view->trace->warnings : NULL);
+    warn_of_file(warnings, view);
+    g_autoptr(GArray) shares = list_shares(view->calls);
+    guint troubled = 0;
+    for (guint i = 0; i < shares->len; i++) {
+        const Share *share = &g_array_index(shares, Share, i);
+        const Script *script = &share->script->script;
+        if (script->otherwise != WORK_NO_MAP)
+            continue;
+        g_autofree char *problem = problem_of(share->script);
+        g_autofree char *name = g_strndup(script->name, FUNCTION_MAX_TEXT_BYTES);
+        json_array_append_new(rows, json_pack("{so so ss so}", "script", json_from_text(name), "selfMs",
+                                              rows_ms(share->self_us), "map", state_of(share->script), "reason",
+                                              json_from_text(problem)));
+        bool is_broken = script->chunk && script->chunk->map_state != MAP_ABSENT;
+        bool matters = is_broken || share->self_us * 100 > view->calls->total_us * MIN_WARNED_PERCENT;
+        if (problem && matters && troubled++ < MAX_WARNED_SCRIPTS)
+            warn(warnings, g_strdup_printf("%s: %s.", name, problem));
+    }
+    if (troubled > MAX_WARNED_SCRIPTS)
+        warn(warnings, g_strdup_printf("%u more scripts have no map of use: see `scripts` in the JSON.",
+                                       troubled - MAX_WARNED_SCRIPTS));
+    json_object_set_new(result, "scripts", rows);
+    json_object_set_new(result, "warnings", warnings);
+}
