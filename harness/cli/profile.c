@@ -32,7 +32,12 @@ static Status run_profile(const Arguments *arguments, GError **error)
     g_autoptr(json_t) profile = stage ? profile_run(target, stage, cut, error) : NULL;
     if (!profile || !target_check_unchanged(target, error))
         return STATUS_ERROR;
-    json_object_set_new(profile, "next", json_pack("{ss}", "verdict", "reprise verdict"));
+    g_autoptr(GString) view = g_string_new("reprise view");
+    command_add(view, json_text_at(profile, "cpuprofile"));
+    command_add(view, "--dist");
+    command_add(view, target->dist);
+    json_object_set_new(profile, "next",
+                        json_pack("{ss so}", "verdict", "reprise verdict", "view", json_from_text(view->str)));
     return target_save(target, PROFILE_FILE, profile, error) && show(arguments, profile, error) ? STATUS_DONE
                                                                                                 : STATUS_ERROR;
 }
