@@ -35,6 +35,11 @@ foreach(program IN LISTS programs)
   endif()
 endforeach()
 
+# These are about what is done with a load, so Chromium's headless shell will do, at two thirds of the cost.
+set(REPRISE_LIGHT_CHROME "" CACHE STRING "A headless shell, for the tests that need no whole Chrome")
+set(light append breaks candidate coverage demo editing encodings field full graph http import lab likeness limits
+          matching pack page profile report shards why)
+
 # tests/e2e/NAME.test.mjs drives the built program, which it finds in $REPRISE.
 file(GLOB scripts CONFIGURE_DEPENDS e2e/*.test.mjs)
 foreach(script IN LISTS scripts)
@@ -42,4 +47,7 @@ foreach(script IN LISTS scripts)
   add_test(NAME e2e_${name} COMMAND ${NODE} --test ${script})
   set_tests_properties(e2e_${name} PROPERTIES TIMEOUT 420 COST 2
                        ENVIRONMENT "REPRISE=$<TARGET_FILE:reprise>;G_SLICE=always-malloc;G_DEBUG=fatal-warnings;${state}")
+  if(REPRISE_LIGHT_CHROME AND name IN_LIST light)
+    set_property(TEST e2e_${name} APPEND PROPERTY ENVIRONMENT CHROME_PATH=${REPRISE_LIGHT_CHROME})
+  endif()
 endforeach()
