@@ -29,7 +29,7 @@ static void add_items(SiteState *to, const SiteState *from, const json_t *origin
     }
 }
 
-Snapshot *snapshot_begin(Context *context, const LoadOptions *options, GError **error)
+static Snapshot *begin(Context *context, const LoadOptions *options, bool reads_profile, GError **error)
 {
     Snapshot *snapshot = g_new(Snapshot, 1);
     *snapshot = (Snapshot){.context = context,
@@ -43,10 +43,20 @@ Snapshot *snapshot_begin(Context *context, const LoadOptions *options, GError **
     bool attached = browser_is_attached(context->browser);
     if (!attached)
         add_items(snapshot->stored, context->last_state ? context->last_state : options->state, NULL);
-    if (snapshot->jar && (!attached || storage_read(context, options->url, snapshot->stored, error)))
+    if (snapshot->jar && (!attached || !reads_profile || storage_read(context, options->url, snapshot->stored, error)))
         return snapshot;
     snapshot_free(snapshot);
     return NULL;
+}
+
+Snapshot *snapshot_begin(Context *context, const LoadOptions *options, GError **error)
+{
+    return begin(context, options, true, error);
+}
+
+Snapshot *snapshot_begin_in_tab(const Tab *tab, GError **error)
+{
+    return begin(tab->context, tab->options, false, error);
 }
 
 void snapshot_free(Snapshot *snapshot)

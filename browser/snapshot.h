@@ -8,6 +8,10 @@ typedef struct Snapshot Snapshot;
 
 /* Call before the load's tab is opened. The arguments must outlive it. */
 Snapshot *snapshot_begin(Context *context, const LoadOptions *options, GError **error);
+
+/* The same in a tab that is open but has not navigated. It does not look for the items of the user's own profile. */
+Snapshot *snapshot_begin_in_tab(const Tab *tab, GError **error);
+
 void snapshot_free(Snapshot *snapshot);
 
 void snapshot_note_event(Snapshot *snapshot, const DevtoolsEvent *event);
