@@ -75,7 +75,7 @@ static double shortest_wait_ms(const Load *load)
     return fmax(samples_quantile(waits, 0), 1);
 }
 
-WireLog *probe_run(Browser *browser, const LoadOptions *options, const Load *load, GError **error)
+WireLog *probe_capacity(Browser *browser, const LoadOptions *options, const Load *load, GError **error)
 {
     const LoadRequest *file = largest_own_file(load);
     if (!file)

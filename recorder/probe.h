@@ -8,4 +8,4 @@ enum { PROBE_SECONDS = 4, PROBE_BYTES = 40 * 1000 * 1000 };
 
 /* Announces and runs the probe, on a file that `load` fetched. Returns NULL with no error if the page has no static
  * file to use. */
-WireLog *probe_run(Browser *browser, const LoadOptions *options, const Load *load, GError **error);
+WireLog *probe_capacity(Browser *browser, const LoadOptions *options, const Load *load, GError **error);

@@ -39,7 +39,7 @@ static bool probe(Browser *browser, const LoadOptions *options, Observed *observ
     observed->survey = survey_run(browser, options, runs, &survey_failure);
     if (!note_failure(archive, "measuring the hosts' round trips", survey_failure, error))
         return false;
-    observed->probe = probe_run(browser, options, runs->pdata[runs->len - 1], &probe_failure);
+    observed->probe = probe_capacity(browser, options, runs->pdata[runs->len - 1], &probe_failure);
     return note_failure(archive, "the capacity probe", probe_failure, error);
 }
 
