@@ -39,7 +39,8 @@ Intake *intake_new(void)
                        .texts = g_string_chunk_new(4096),
                        .scratch = g_string_new(NULL),
                        .key = g_string_new(NULL)};
-    g_array_append_vals(intake->labels, &(Label){.name = "(other events)", .url = "", .line = -1, .column = -1}, 1);
+    g_array_append_vals(intake->labels,
+                        &(Label){.event = "", .name = "(other events)", .url = "", .line = -1, .column = -1}, 1);
     return intake;
 }
 
@@ -97,16 +98,15 @@ typedef struct {
 static Details read_details(const Event *event)
 {
     Details details = {0};
-    Outlined member;
-    for (Span rest = outline_inside(data_of(event), '{'); outline_member(&rest, &member) == OUTLINE_VALUE;) {
-        Span *into = scan_is(member.key, "functionName")   ? &details.function
-                     : scan_is(member.key, "url")          ? &details.url
-                     : scan_is(member.key, "lineNumber")   ? &details.line
-                     : scan_is(member.key, "columnNumber") ? &details.column
-                     : scan_is(member.key, "renderer_pid") ? &details.client
-                                                           : NULL;
+    for (Span rest = data_of(event), name, value; scan_next_member(&rest, &name, &value);) {
+        Span *into = scan_is(name, "functionName")   ? &details.function
+                     : scan_is(name, "url")          ? &details.url
+                     : scan_is(name, "lineNumber")   ? &details.line
+                     : scan_is(name, "columnNumber") ? &details.column
+                     : scan_is(name, "renderer_pid") ? &details.client
+                                                     : NULL;
         if (into)
-            *into = member.text;
+            *into = value;
     }
     return details;
 }
@@ -145,10 +145,14 @@ static uint32_t add_label(Intake *intake, const Event *event, const Details *det
 static uint32_t find_label(Intake *intake, const Event *event)
 {
     Details details = {0};
+    bool is_script = scan_is(event->name, "\"EvaluateScript\"");
     extend_key(g_string_truncate(intake->key, 0), event->name);
-    if ((scan_is(event->name, "\"FunctionCall\"") || scan_is(event->name, "\"GPUTask\"")) &&
+    if ((is_script || scan_is(event->name, "\"FunctionCall\"") || scan_is(event->name, "\"GPUTask\"")) &&
         intake->labels->len < INTAKE_MAX_LABELS / 2) {
         details = read_details(event);
+        /* Where a script starts is the place of none of its functions. */
+        if (is_script)
+            details = (Details){.url = details.url};
         const Span parts[] = {details.function, details.url, details.line, details.column, details.client};
         for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
             extend_key(intake->key, parts[i]);
@@ -210,10 +214,8 @@ static void add_traced_frame(Intake *intake, Span data)
 static void note_frames(Intake *intake, const Track *track, const Event *event, Span name)
 {
     if (scan_is(name, "TracingStartedInBrowser")) {
-        Outlined frame;
-        Span rest = outline_inside(scan_member(data_of(event), "frames"), '[');
-        while (outline_item(&rest, &frame) == OUTLINE_VALUE)
-            add_traced_frame(intake, frame.text);
+        for (Span rest = scan_member(data_of(event), "frames"), frame; scan_next_item(&rest, &frame);)
+            add_traced_frame(intake, frame);
     } else if (scan_is(name, "FrameCommittedInBrowser") || scan_is(name, "ProcessReadyInBrowser")) {
         add_traced_frame(intake, data_of(event));
     } else if (scan_is(name, "TracingStartedInPage")) {

@@ -76,7 +76,7 @@ static bool holds(const Slice *outer, const Slice *inner)
 
 typedef struct {
     const Slice *slice;
-    double self_us, marked_us; /* the second is the part of the first that is between the marks */
+    double self_us, counted_us; /* the second is the part of the first from from_us to to_us */
     double inner_cpu_us;
     unsigned tasks; /* a bit for each activity of which it is a task, or within one */
     bool is_foreign;
@@ -86,16 +86,16 @@ typedef struct {
     const Intake *intake;
     ActivitySum *sums;
     GArray *stack; /* Open */
-    double now_us;
+    double from_us, to_us, now_us;
 } Summing;
 
 static void pass_time(Summing *summing, double until_us)
 {
     if (summing->stack->len) {
         Open *top = top_of(summing->stack, Open);
-        double from_us = MAX(summing->now_us, summing->intake->start_mark_us);
+        double from_us = MAX(summing->now_us, summing->from_us);
         top->self_us += until_us - summing->now_us;
-        top->marked_us += MAX(MIN(until_us, summing->intake->end_mark_us) - from_us, 0);
+        top->counted_us += MAX(MIN(until_us, summing->to_us) - from_us, 0);
     }
     summing->now_us = until_us;
 }
@@ -114,31 +114,31 @@ static void leave(Summing *summing, double latest_us)
     if (summing->stack->len)
         top_of(summing->stack, Open)->inner_cpu_us += cpu_of(left.slice);
     const Label *label = intake_label(summing->intake, left.slice);
-    if (left.is_foreign || left.marked_us <= 0 || (label->role != ROLE_TASK && label->role != ROLE_STEP))
+    if (left.is_foreign || left.counted_us <= 0 || (label->role != ROLE_TASK && label->role != ROLE_STEP))
         return;
     double cpu_us = cpu_of(left.slice) - left.inner_cpu_us;
-    summing->sums[label->activity].wall_us += left.marked_us;
-    summing->sums[label->activity].cpu_us += CLAMP(cpu_us, 0, left.self_us) * (left.marked_us / left.self_us);
+    summing->sums[label->activity].wall_us += left.counted_us;
+    summing->sums[label->activity].cpu_us += CLAMP(cpu_us, 0, left.self_us) * (left.counted_us / left.self_us);
 }
 
 static void enter(Summing *summing, const Slice *slice, bool is_foreign)
 {
-    const Intake *intake = summing->intake;
-    const Label *label = intake_label(intake, slice);
+    const Label *label = intake_label(summing->intake, slice);
     pass_time(summing, slice->start_us);
     Open outer = summing->stack->len ? *top_of(summing->stack, Open) : (Open){0};
     unsigned task = label->role == ROLE_TASK ? 1U << label->activity : 0;
     Open entered = {.slice = slice, .tasks = outer.tasks | task, .is_foreign = outer.is_foreign || is_foreign};
-    if (entered.tasks != outer.tasks && !entered.is_foreign && slice->start_us < intake->end_mark_us &&
-        slice->end_us > intake->start_mark_us)
+    if (entered.tasks != outer.tasks && !entered.is_foreign && slice->start_us < summing->to_us &&
+        slice->end_us > summing->from_us)
         summing->sums[label->activity].events++;
     g_array_append_val(summing->stack, entered);
 }
 
-void nesting_sum(const Intake *intake, const Track *track, GHashTable *pids, ActivitySum sums[ACTIVITY_COUNT])
+void nesting_sum(const Intake *intake, const Track *track, GHashTable *pids, double from_us, double to_us,
+                 ActivitySum sums[ACTIVITY_COUNT])
 {
     g_autoptr(GArray) stack = g_array_new(false, false, sizeof(Open));
-    Summing summing = {intake, sums, stack, 0};
+    Summing summing = {intake, sums, stack, from_us, to_us, 0};
     for (guint i = 0; i < track->slices->len; i++) {
         const Slice *slice = &g_array_index(track->slices, Slice, i);
         const Label *label = intake_label(intake, slice);
@@ -190,8 +190,11 @@ static uint32_t find_node(Framing *framing, const Slice *slice)
     uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(framing->nodes, &branch));
     if (node || !*framing->spare_nodes)
         return node ? node : branch.parent;
-    --*framing->spare_nodes;
     const Label *label = intake_label(framing->intake, slice);
+    /* These would take all the time of the EvaluateScript around them, which names the file. */
+    if (branch.parent && (g_str_equal(label->event, "v8.run") || g_str_equal(label->event, "ScriptCompiled")))
+        return branch.parent;
+    --*framing->spare_nodes;
     node = strip_add_node(framing->strip, (CallNode){.name = label->name,
                                                      .url = label->url,
                                                      .line = label->line,

@@ -8,8 +8,10 @@
  * as long as its process is seen. */
 void nesting_order(const Intake *intake, Track *track);
 
-/* Adds the track's time between the marks to `sums`. A task for a renderer that is not in `pids` is left out. */
-void nesting_sum(const Intake *intake, const Track *track, GHashTable *pids, ActivitySum sums[ACTIVITY_COUNT]);
+/* Adds the track's time from `from_us` to `to_us` to `sums`. A task for a renderer that is not in `pids` is left out.
+ */
+void nesting_sum(const Intake *intake, const Track *track, GHashTable *pids, double from_us, double to_us,
+                 ActivitySum sums[ACTIVITY_COUNT]);
 
 /* Adds the slices as frames, and the gaps as "(idle)". Each new node takes one from `spare_nodes`; with none left, its
  * time stays with the frame around it. Returns when the last slice ends. */

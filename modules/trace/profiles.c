@@ -81,18 +81,17 @@ static const char *keep(Profiles *profiles, Span value)
 
 static void read_call_frame(Profiles *profiles, Span frame, Node *node)
 {
-    Outlined member;
-    for (Span rest = outline_inside(frame, '{'); outline_member(&rest, &member) == OUTLINE_VALUE;) {
-        if (scan_is(member.key, "functionName"))
-            node->name = keep(profiles, member.text);
-        else if (scan_is(member.key, "url"))
-            node->url = keep(profiles, member.text);
-        else if (scan_is(member.key, "lineNumber"))
-            node->line = natural(scan_number(member.text));
-        else if (scan_is(member.key, "columnNumber"))
-            node->column = natural(scan_number(member.text));
-        else if (scan_is(member.key, "scriptId"))
-            node->has_script = scan_number(member.text) > 0;
+    for (Span rest = frame, name, value; scan_next_member(&rest, &name, &value);) {
+        if (scan_is(name, "functionName"))
+            node->name = keep(profiles, value);
+        else if (scan_is(name, "url"))
+            node->url = keep(profiles, value);
+        else if (scan_is(name, "lineNumber"))
+            node->line = natural(scan_number(value));
+        else if (scan_is(name, "columnNumber"))
+            node->column = natural(scan_number(value));
+        else if (scan_is(name, "scriptId"))
+            node->has_script = scan_number(value) > 0;
     }
 }
 
@@ -100,16 +99,15 @@ static void read_node(Profiles *profiles, Profile *profile, Span object)
 {
     Node node = {"", "", NO_ID, NO_ID, -1, -1, false};
     Span children = {"", 0};
-    Outlined member;
-    for (Span rest = outline_inside(object, '{'); outline_member(&rest, &member) == OUTLINE_VALUE;) {
-        if (scan_is(member.key, "callFrame"))
-            read_call_frame(profiles, member.text, &node);
-        else if (scan_is(member.key, "id"))
-            node.id = natural(scan_number(member.text));
-        else if (scan_is(member.key, "parent"))
-            node.parent = natural(scan_number(member.text));
-        else if (scan_is(member.key, "children"))
-            children = outline_inside(member.text, '[');
+    for (Span rest = object, name, value; scan_next_member(&rest, &name, &value);) {
+        if (scan_is(name, "callFrame"))
+            read_call_frame(profiles, value, &node);
+        else if (scan_is(name, "id"))
+            node.id = natural(scan_number(value));
+        else if (scan_is(name, "parent"))
+            node.parent = natural(scan_number(value));
+        else if (scan_is(name, "children"))
+            children = value;
     }
     if (node.id == NO_ID)
         return;
@@ -148,17 +146,16 @@ typedef struct {
 
 static void find_parts(Span object, Parts *parts)
 {
-    Outlined member;
-    for (Span rest = outline_inside(object, '{'); outline_member(&rest, &member) == OUTLINE_VALUE;) {
-        Span *into = scan_is(member.key, "cpuProfile")   ? &parts->inner
-                     : scan_is(member.key, "nodes")      ? &parts->nodes
-                     : scan_is(member.key, "samples")    ? &parts->ids
-                     : scan_is(member.key, "timeDeltas") ? &parts->deltas
-                     : scan_is(member.key, "startTime")  ? &parts->start
-                     : scan_is(member.key, "endTime")    ? &parts->end
-                                                         : NULL;
+    for (Span rest = object, name, value; scan_next_member(&rest, &name, &value);) {
+        Span *into = scan_is(name, "cpuProfile")   ? &parts->inner
+                     : scan_is(name, "nodes")      ? &parts->nodes
+                     : scan_is(name, "samples")    ? &parts->ids
+                     : scan_is(name, "timeDeltas") ? &parts->deltas
+                     : scan_is(name, "startTime")  ? &parts->start
+                     : scan_is(name, "endTime")    ? &parts->end
+                                                   : NULL;
         if (into)
-            *into = member.text;
+            *into = value;
     }
 }
 
@@ -199,10 +196,9 @@ bool profiles_add(Profiles *profiles, const Track *track, const Event *event, GE
         profile->start_us = isnan(start_us) ? at_us : start_us;
     }
     profile->end_us = fmax(profile->end_us, scan_number(parts.end));
-    Outlined member;
-    for (Span rest = outline_inside(parts.nodes, '['); outline_item(&rest, &member) == OUTLINE_VALUE;)
-        read_node(profiles, profile, member.text);
-    read_samples(profile, outline_inside(parts.ids, '['), outline_inside(parts.deltas, '['), at_us);
+    for (Span rest = parts.nodes, value; scan_next_item(&rest, &value);)
+        read_node(profiles, profile, value);
+    read_samples(profile, parts.ids, parts.deltas, at_us);
     return true;
 }
 

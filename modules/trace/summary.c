@@ -1,23 +1,12 @@
 #include "modules/trace/summary.h"
 
+#include "modules/trace/doubts.h"
 #include "modules/trace/nesting.h"
-#include "modules/trace/page.h"
-#include "modules/trace/profiles.h"
 
 #include <math.h>
 
 /* The main thread's tree keeps this many samples, and the others as many between them. */
 enum { KEPT_SAMPLES = 1000 * 1000, KEPT_EVENT_NODES = 100 * 1000 };
-
-typedef struct {
-    Track *track;
-    const Profile *profile; /* NULL if it was not sampled */
-    ActivitySum sums[ACTIVITY_COUNT];
-    double busy_us;
-    int standing; /* the page's main thread has the highest */
-} Worker;
-
-#define warn(trace, ...) g_ptr_array_add((trace)->warnings, g_strdup_printf(__VA_ARGS__))
 
 static void free_thread(void *data)
 {
@@ -67,7 +56,7 @@ static GArray *find_workers(const Intake *intake, const Page *page, GHashTable *
             continue;
         Worker worker = {.track = track, .profile = g_hash_table_lookup(profiles, track)};
         nesting_order(intake, track);
-        nesting_sum(intake, track, page->pids, worker.sums);
+        nesting_sum(intake, track, page->pids, intake->start_mark_us, intake->end_mark_us, worker.sums);
         for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
             if (!is_own && activity != ACTIVITY_RASTER)
                 worker.sums[activity] = (ActivitySum){0};
@@ -93,7 +82,7 @@ static CallTree *grow_tree(const Intake *intake, const Worker *worker, guint thi
         return strip_finish(strip, nesting_write(intake, worker->track, strip, spare_nodes));
     guint unknown = profile_write(worker->profile, strip, thinning > 1);
     if (unknown)
-        warn(trace, "The trace lacks the calls of %u samples, which are shown as (unknown).", unknown);
+        doubts_add(trace, "The trace lacks the calls of %u samples, which are shown as (unknown).", unknown);
     double start_us, end_us;
     profile_span(worker->profile, &start_us, &end_us);
     return strip_finish(strip, end_us);
@@ -133,49 +122,14 @@ static void add_threads(const Intake *intake, const GArray *workers, Trace *trac
         const Worker *worker = &g_array_index(workers, Worker, i);
         guint thinning = (guint)((i ? others : count_samples(worker)) / KEPT_SAMPLES) + 1;
         if (i == 0 && thinning > 1)
-            warn(trace, "The trace is so long that its flame chart shows only the rough order of calls.");
+            doubts_add(trace, "The trace is so long that its flame chart shows only the rough order of calls.");
         add_thread(intake, worker, grow_tree(intake, worker, thinning, &spare_nodes, trace), trace);
         g_array_unref(worker->track->slices);
         worker->track->slices = g_array_new(false, false, sizeof(Slice));
     }
     if (!spare_nodes)
-        warn(trace, "Events nest in more than %d ways; the rest count toward the event around them.", KEPT_EVENT_NODES);
-}
-
-static void warn_of_categories(const Intake *intake, Trace *trace)
-{
-    for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++)
-        trace->is_recorded[activity] = intake->has_category[activity] || trace->sums[activity].wall_us > 0;
-    bool is_told[ACTIVITY_COUNT] = {0};
-    for (Activity first = 0; first < ACTIVITY_COUNT; first++) {
-        g_autoptr(GString) keys = g_string_new(NULL);
-        for (Activity each = first; each < ACTIVITY_COUNT; each++) {
-            if (trace->is_recorded[each] || is_told[each] ||
-                !g_str_equal(activity_category(each), activity_category(first)))
-                continue;
-            g_string_append_printf(keys, "%s%s", keys->len ? ", " : "", activity_key(each));
-            is_told[each] = true;
-        }
-        if (keys->len)
-            warn(trace, "Not measured: %s. The trace has no event of the category %s.", keys->str,
-                 activity_category(first));
-    }
-}
-
-static void warn_of_doubts(const Intake *intake, const Page *page, const GArray *workers, Trace *trace)
-{
-    guint renderers = 0;
-    for (guint i = 0; i < workers->len; i++) {
-        const Worker *worker = &g_array_index(workers, Worker, i);
-        renderers += page_is_main(worker->track) && worker->busy_us > 0;
-    }
-    if (!page->is_named && renderers > 1)
-        warn(trace, "The trace does not say which page it is of, so the sums are of %u processes.", renderers);
-    if (intake->has_lost_events)
-        warn(trace, "Chrome's trace buffer was full, so events are missing and the sums are too low.");
-    if (intake->damaged_events)
-        warn(trace, "Events with no usable time or duration are left out: %" G_GUINT64_FORMAT ".",
-             intake->damaged_events);
+        doubts_add(trace, "Events nest in more than %d ways; the rest count toward the event around them.",
+                   KEPT_EVENT_NODES);
 }
 
 Trace *summary_new(Intake *intake, GError **error)
@@ -199,8 +153,8 @@ Trace *summary_new(Intake *intake, GError **error)
                   activity_category(ACTIVITY_SCRIPT));
         return NULL;
     }
-    warn_of_doubts(intake, &page, workers, trace);
+    doubts_check(intake, &page, workers, trace);
     add_threads(intake, workers, trace);
-    warn_of_categories(intake, trace);
+    doubts_check_categories(intake, trace);
     return g_steal_pointer(&trace);
 }

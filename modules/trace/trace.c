@@ -1,6 +1,7 @@
 /* The outer form of the file: a list of events, an object that holds one, or a CPU profile. */
 #include "modules/trace/trace.h"
 
+#include "modules/trace/doubts.h"
 #include "modules/trace/foreign.h"
 #include "modules/trace/source.h"
 #include "modules/trace/summary.h"
@@ -13,6 +14,7 @@ typedef struct {
     bool has_list;
     bool is_unclosed;
     bool is_profile;
+    Span wrapped; /* the profile, if the file is a whole answer of Profiler.stop */
     GBytes **metadata;
     const char *foreign; /* what it is, if it has no list of events */
 } Reading;
@@ -20,46 +22,14 @@ typedef struct {
 /* Takes one piece from the start of `rest`. If it is cut short, it is called again with more. */
 typedef OutlineStep Taker(Span *rest, void *piece);
 
-static OutlineStep expect(Span *rest, char wanted)
-{
-    return scan_take(rest, wanted) ? OUTLINE_VALUE : rest->length ? OUTLINE_MALFORMED : OUTLINE_CUT_SHORT;
-}
-
-/* A value within brackets, so that something follows it: a number at the end of the window may have more digits. */
 static OutlineStep take_value(Span *rest, void *piece)
 {
-    const char *start = scan_peek(rest) < 0 ? NULL : rest->start, *end = rest->start + rest->length, *at = start;
-    /* Most are short and plain. */
-    if (start && *start == '"') {
-        for (at++; at < end && *at != '"' && *at != '\\' && at - start < 64;)
-            at++;
-        at = at < end && *at == '"' ? at + 1 : start;
-    } else if (start) {
-        while (at < end && (unsigned)(*at - '0') <= 9)
-            at++;
-        at = at < end && *at == ',' ? at : start;
-    }
-    if (at != start) {
-        *(Span *)piece = (Span){start, (size_t)(at - start)};
-        *rest = (Span){at, (size_t)(end - at)};
-        return OUTLINE_VALUE;
-    }
-    Outlined value;
-    OutlineStep step = outline_value(rest, &value);
-    *(Span *)piece = value.text;
-    return step == OUTLINE_VALUE && !rest->length ? OUTLINE_CUT_SHORT : step;
+    return scan_value(rest, piece);
 }
 
 static OutlineStep take_key(Span *rest, void *piece)
 {
-    if (scan_peek(rest) != '"')
-        return expect(rest, '"');
-    Span *key = piece;
-    OutlineStep step = take_value(rest, key);
-    if (step != OUTLINE_VALUE)
-        return step;
-    *key = (Span){key->start + 1, key->length - 2};
-    return expect(rest, ':');
+    return scan_key(rest, piece);
 }
 
 static Span *member_of(Event *event, Span key, Span *other)
@@ -85,15 +55,15 @@ static OutlineStep take_event(Span *rest, void *piece)
     Span key = {0}, other;
     *event = (Event){0};
     if (!scan_take(rest, '{'))
-        return take_value(rest, &other);
+        return scan_value(rest, &other);
     if (scan_take(rest, '}'))
         return OUTLINE_VALUE;
     do {
-        OutlineStep step = take_key(rest, &key);
-        if (step != OUTLINE_VALUE || (step = take_value(rest, member_of(event, key, &other))) != OUTLINE_VALUE)
+        OutlineStep step = scan_key(rest, &key);
+        if (step != OUTLINE_VALUE || (step = scan_value(rest, member_of(event, key, &other))) != OUTLINE_VALUE)
             return step;
     } while (scan_take(rest, ','));
-    return expect(rest, '}');
+    return scan_expect(rest, '}');
 }
 
 static bool refuse(const Source *source, OutlineStep step, const char *at, GError **error)
@@ -137,7 +107,7 @@ static bool take_byte(Source *source, char wanted, GError **error)
 {
     if (!skip_space(source, error))
         return false;
-    OutlineStep step = expect(&source->rest, wanted);
+    OutlineStep step = scan_expect(&source->rest, wanted);
     return step == OUTLINE_VALUE || refuse(source, step, source->rest.start, error);
 }
 
@@ -176,9 +146,13 @@ static bool read_member(Reading *reading, GError **error)
     reading->is_profile = !reading->has_list && (scan_is(key, "nodes") || scan_is(key, "head"));
     if (reading->is_profile)
         return true;
+    bool is_wrapped = scan_is(key, "profile") && !reading->has_list;
     bool is_metadata = scan_is(key, "metadata") && !*reading->metadata;
     if (!take(source, take_value, &value, error))
         return false;
+    reading->is_profile = is_wrapped && scan_member(value, "nodes").length;
+    if (reading->is_profile)
+        reading->wrapped = value;
     if (is_metadata)
         *reading->metadata = g_bytes_new(value.start, value.length);
     return true;
@@ -231,8 +205,11 @@ static bool read_outline(Reading *reading, GError **error)
            (!source->rest.length || refuse(source, OUTLINE_MALFORMED, source->rest.start, error));
 }
 
-static CallTree *read_profile(Source *source, GError **error)
+static CallTree *read_profile(const Reading *reading, GError **error)
 {
+    Source *source = reading->source;
+    if (reading->wrapped.length)
+        return tree_parse(reading->wrapped.start, reading->wrapped.length, error);
     while (!source->is_whole && source_window(source).length <= TREE_MAX_BYTES)
         if (!source_extend(source, error))
             return NULL;
@@ -249,14 +226,14 @@ static bool read_any(const char *path, Trace **trace, CallTree **profile, GError
     if (!source || !read_outline(&reading, error))
         return false;
     if (reading.is_profile)
-        return (*profile = read_profile(source, error)) != NULL;
+        return (*profile = read_profile(&reading, error)) != NULL;
     g_clear_pointer(&source, source_free);
     if (!(*trace = summary_new(intake, error)))
         return false;
     (*trace)->metadata = g_steal_pointer(&metadata);
+    doubts_check_buffers(*trace);
     if (reading.is_unclosed)
-        g_ptr_array_add((*trace)->warnings,
-                        g_strdup("The list of events is not closed, so the file may be cut short."));
+        doubts_add(*trace, "The list of events is not closed, so the file may be cut short.");
     return true;
 }
 
