@@ -3,12 +3,13 @@
 #include "base/budget.h"
 #include "harness/trace/activities.h"
 #include "harness/view/rows.h"
+#include "modules/profile/original.h"
 #include "proxy/dist.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { SIDES = 2, NO_GROUP = 0, MINIFIED_NAME_BYTES = 2, MINIFIED_COLUMN = 80 };
+enum { SIDES = 2, NO_GROUP = 0, MINIFIED_COLUMN = 80 };
 
 typedef struct {
     const Function *shown;
@@ -32,7 +33,7 @@ typedef struct {
 /* In another build, such a name is another function's. */
 static bool is_minified(const Function *function)
 {
-    return !function->is_mapped && function->file && strlen(function->name) <= MINIFIED_NAME_BYTES &&
+    return !function->is_mapped && function->file && strlen(function->name) <= ORIGINAL_MINIFIED_BYTES &&
            (function->line == 0 || function->column >= MINIFIED_COLUMN);
 }
 
@@ -157,9 +158,21 @@ static bool check_renderers(const View *view, const View *other, GError **error)
     g_autoptr(json_t) one = rows_renderer(view), two = rows_renderer(other);
     if (json_is_null(one) || json_is_null(two) || json_equal(one, two))
         return true;
-    g_autofree char *first = json_dumps(one, JSON_ENCODE_ANY), *second = json_dumps(two, JSON_ENCODE_ANY);
     return error_set(error, "%s and %s were drawn by different renderers, %.300s and %.300s; trace both on one machine",
-                     view->file, other->file, first, second);
+                     view->file, other->file, json_string_value(one), json_string_value(two));
+}
+
+static void warn_of_conditions(json_t *warnings, const View *view, const View *other)
+{
+    static const char *const keys[] = {"page", "workload", "phase", "viewport", "cpu", "chrome"};
+    g_autoptr(json_t) one = rows_facts(view), two = rows_facts(other);
+    for (size_t i = 0; one && two && i < G_N_ELEMENTS(keys); i++) {
+        const json_t *first = json_object_get(one, keys[i]), *second = json_object_get(two, keys[i]);
+        if (first && second && !json_equal(first, second))
+            json_array_append_new(warnings, json_sprintf("The two traces differ in their `%s`, too.", keys[i]));
+    }
+    if ((view->trace || other->trace) && !(json_text_at(one, "renderer") && json_text_at(two, "renderer")))
+        json_array_append_new(warnings, json_string("Not both files name their renderer, so it may differ."));
 }
 
 json_t *view_compare(const View *view, const View *other, ViewFilter filter, GError **error)
@@ -185,5 +198,6 @@ json_t *view_compare(const View *view, const View *other, ViewFilter filter, GEr
     if (other->trace)
         json_object_set_new(comparison, "activities", trace_activities_json(other->trace));
     rows_add_notes(comparison, other);
+    warn_of_conditions(json_object_get(comparison, "warnings"), view, other);
     return comparison;
 }

@@ -1,7 +1,7 @@
 /* What became of each script's map, and what else a reader of the names has to know. */
 #include "harness/view/rows.h"
 
-enum { MAX_WARNED_SCRIPTS = 5, MIN_WARNED_PERCENT = 1 };
+enum { MAX_WARNED_SCRIPTS = 5, MIN_WARNED_PERCENT = 1, MAX_NOTED = 10, MAX_NOTED_BYTES = 1000 };
 
 typedef struct {
     const SampledScript *script;
@@ -62,6 +62,11 @@ static void warn(json_t *warnings, char *sentence)
 
 static void warn_of_file(json_t *warnings, const View *view)
 {
+    g_autoptr(json_t) facts = rows_facts(view);
+    const json_t *noted = json_object_get(facts, "warnings");
+    for (size_t i = 0; i < MIN(json_array_size(noted), MAX_NOTED); i++)
+        if (json_is_string(json_array_get(noted, i)))
+            warn(warnings, g_strndup(json_string_value(json_array_get(noted, i)), MAX_NOTED_BYTES));
     if (view->thread && !view->thread->is_sampled)
         warn(warnings, g_strdup("The trace has no JavaScript samples of this thread, so its events stand for calls."));
     if (view->calls->total_us <= 0)

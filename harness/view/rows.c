@@ -26,11 +26,15 @@ double rows_min_us(const View *view, ViewFilter filter)
     return view->calls->total_us * filter.min_percent / 100;
 }
 
+json_t *rows_facts(const View *view)
+{
+    return view->trace ? trace_metadata(view->trace, "reprise") : NULL;
+}
+
 json_t *rows_renderer(const View *view)
 {
-    g_autoptr(json_t) made = view->trace ? trace_metadata(view->trace, "reprise") : NULL;
-    json_t *renderer = json_object_get(made, "renderer");
-    return renderer ? json_incref(renderer) : json_null();
+    g_autoptr(json_t) facts = rows_facts(view);
+    return json_from_text(json_text_at(facts, "renderer"));
 }
 
 typedef struct {

@@ -11,6 +11,9 @@ json_t *rows_function(const Function *function);
 /* The least total that passes the filter. */
 double rows_min_us(const View *view, ViewFilter filter);
 
+/* What `reprise trace` noted of the run; NULL for any other file. */
+json_t *rows_facts(const View *view);
+
 /* What the trace says it was drawn with, or null. */
 json_t *rows_renderer(const View *view);
 

@@ -32,15 +32,6 @@ static Span member_of(Span object, const char *key)
     return (Span){0};
 }
 
-/* NULL unless it is a string. */
-static json_t *read_string(Span value)
-{
-    if (!value.length || *value.start != '"')
-        return NULL;
-    g_autofree char *valid = g_utf8_make_valid(value.start, (gssize)value.length);
-    return json_parse_from_script(valid, JSON_DECODE_ANY, NULL);
-}
-
 /* From the `url` of each item of a list in the metadata to the Span of its member `key`. */
 static GHashTable *index_by_url(const Trace *trace, const char *list, const char *key)
 {
@@ -51,7 +42,7 @@ static GHashTable *index_by_url(const Trace *trace, const char *list, const char
     Span rest = outline_inside(member_of(metadata, list), '[');
     Outlined item;
     while (outline_item(&rest, &item) == OUTLINE_VALUE) {
-        g_autoptr(json_t) url = read_string(member_of(item.text, "url"));
+        g_autoptr(json_t) url = map_read_string(member_of(item.text, "url"));
         Span value = member_of(item.text, key);
         if (url && value.length)
             g_hash_table_insert(table, g_strdup(json_string_value(url)), g_memdup2(&value, sizeof value));
@@ -104,7 +95,7 @@ static GBytes *read_held_map(void *map, const char *chunk_name, const char *url 
 static const Chunk *find_held(ViewScripts *scripts, const char *url, const char *path)
 {
     const Span *held = g_hash_table_lookup(scripts->texts, url);
-    g_autoptr(json_t) content = held && held->length <= CHUNK_MAX_BYTES / 3 ? read_string(*held) : NULL;
+    g_autoptr(json_t) content = held && held->length <= CHUNK_MAX_BYTES / 3 ? map_read_string(*held) : NULL;
     if (!content)
         return NULL;
     g_autoptr(GBytes) text = g_bytes_new(json_string_value(content), json_string_length(content));

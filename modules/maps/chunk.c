@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/url.h"
+#include "modules/maps/contents.h"
 #include "modules/maps/link.h"
 #include "modules/maps/positions.h"
 #include "modules/maps/runs.h"
@@ -44,6 +45,8 @@ static MapState use_map(Chunk *chunk, const MapLink *link, const MapReader *read
     uint32_t code_end = (uint32_t)(link->code_end - chunk->positions->text.start);
     if (!runs_cut(chunk, code_end, map, path ? path : chunk->name, sources, error))
         return MAP_OTHER_BUILD;
+    if (chunk->origins)
+        chunk->contents = contents_new(map, bytes);
     if (!chunk->debug_id)
         chunk->debug_id = g_strdup(map->debug_id);
     return MAP_USED;
@@ -105,6 +108,7 @@ void chunk_free(Chunk *chunk)
     positions_free(chunk->positions);
     g_clear_pointer(&chunk->origins, g_array_unref);
     g_clear_pointer(&chunk->origin_names, g_ptr_array_unref);
+    g_clear_pointer(&chunk->contents, contents_free);
     g_free(chunk);
 }
 
@@ -151,6 +155,11 @@ const ChunkOrigin *chunk_origin_in(const Chunk *chunk, uint32_t start, uint32_t 
     }
     const ChunkOrigin *origin = low < count ? &g_array_index(chunk->origins, ChunkOrigin, low) : NULL;
     return origin && origin->byte < end ? origin : NULL;
+}
+
+const char *chunk_original_at(const Chunk *chunk, const ChunkOrigin *origin, Span *whole)
+{
+    return contents_at(chunk->contents, origin, whole);
 }
 
 void chunk_count(const Chunk *chunk, uint32_t start, uint32_t end, uint64_t *totals)

@@ -40,9 +40,11 @@ typedef struct {
     const char *name;         /* what the word at that byte was called; or NULL */
     uint32_t byte;
     int32_t line, column; /* from 0 */
+    int32_t map_source;   /* private */
 } ChunkOrigin;
 
 typedef struct Positions Positions;
+typedef struct Contents Contents;
 
 typedef struct {
     char *name; /* its path within the build, or its URL */
@@ -64,6 +66,7 @@ typedef struct {
     Positions *positions;
     GArray *origins;
     GPtrArray *origin_names;
+    Contents *contents;
 } Chunk;
 
 /* Where maps come from. `read` gets the URL of a map as the chunk has it, most often relative, or NULL for the file
@@ -93,6 +96,10 @@ int32_t chunk_source_at(const Chunk *chunk, uint32_t byte);
 /* The first origin from `start` up to `end`, in bytes; NULL if there is none. A chunk has them only after
  * sources_keep_origins. */
 const ChunkOrigin *chunk_origin_in(const Chunk *chunk, uint32_t start, uint32_t end);
+
+/* For an origin with a source: its place in that source's text, which is set as `whole` and owned by the chunk. NULL if
+ * the map does not hold the text. */
+const char *chunk_original_at(const Chunk *chunk, const ChunkOrigin *origin, Span *whole);
 
 /* Adds the bytes from `start` to `end` to `totals`, which has an item for each of Chunk.sources and a last one for what
  * is unmapped. */

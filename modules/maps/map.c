@@ -40,6 +40,8 @@ typedef struct {
     SourceMap *map;
     int64_t last_mapped; /* the place() of the last mapping so far, or -1 */
     size_t url_bytes;
+    const char *text;
+    guint next_content; /* the source that it is of */
 } Parser;
 
 static int64_t place(int32_t line, int32_t column)
@@ -74,6 +76,14 @@ static bool check_member(const Members *members, Key key, char bracket, bool is_
     return opens_with(members->of[key], bracket) || error_set(error, "\"%s\" is not %s", keys[key], kind);
 }
 
+json_t *map_read_string(Span value)
+{
+    if (!opens_with(value, '"'))
+        return NULL;
+    g_autofree char *valid = g_utf8_make_valid(value.start, (gssize)value.length);
+    return json_parse_from_script(valid, JSON_DECODE_ANY, NULL);
+}
+
 /* NULL unless it is a string. The NUL with which bundlers mark a virtual module is left out. */
 static char *read_string(Span value)
 {
@@ -81,8 +91,7 @@ static char *read_string(Span value)
         return NULL;
     if (!memchr(value.start, '\\', value.length))
         return g_utf8_make_valid(value.start + 1, (gssize)value.length - 2);
-    g_autofree char *valid = g_utf8_make_valid(value.start, (gssize)value.length);
-    g_autoptr(json_t) string = json_parse_from_script(valid, JSON_DECODE_ANY, NULL);
+    g_autoptr(json_t) string = map_read_string(value);
     if (!string)
         return NULL;
     const char *decoded = json_string_value(string);
@@ -127,8 +136,14 @@ static const char *read_source(const Listing *listing, Span item)
     return NULL;
 }
 
-static const char *read_content(const Listing *listing G_GNUC_UNUSED, Span item)
+static const char *read_content(const Listing *listing, Span item)
 {
+    Parser *parser = listing->parser;
+    if (parser->next_content < parser->map->sources->len) {
+        MapSource *source = &g_array_index(parser->map->sources, MapSource, parser->next_content++);
+        source->content_start = (uint32_t)(item.start - parser->text);
+        source->content_length = (uint32_t)item.length;
+    }
     return opens_with(item, '"') || span_is(item, "null") ? NULL : "is neither a string nor null";
 }
 
@@ -176,6 +191,7 @@ static bool read_plain(Parser *parser, const Members *members, int32_t line, int
     Origin origin = {line, column, map->sources->len, map->names->len};
     g_autofree char *root = read_string(members->of[SOURCE_ROOT]);
     Listing listing = {parser, root ? root : "", origin.first_source};
+    parser->next_content = origin.first_source;
     if (!check_member(members, MAPPINGS, '"', true, error) || !check_member(members, SOURCE_ROOT, '"', false, error) ||
         !read_list(&listing, members, SOURCES, read_source, error) ||
         !read_list(&listing, members, SOURCES_CONTENT, read_content, error) ||
@@ -306,7 +322,7 @@ SourceMap *map_parse(const char *text, size_t length, GError **error)
     map->names = g_ptr_array_new_with_free_func(g_free);
     map->segments = g_array_new(FALSE, FALSE, sizeof(Segment));
     Members members;
-    Parser parser = {.map = map, .last_mapped = -1};
+    Parser parser = {.map = map, .last_mapped = -1, .text = text};
     if (!read_top((Span){text, length}, &members, error) ||
         !read_map(&parser, &members, (Segment){.source = MAP_NONE, .name = MAP_NONE}, 0, error))
         return NULL;

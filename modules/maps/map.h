@@ -4,6 +4,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/json.h"
+#include "base/outline.h"
 
 #include <stdint.h>
 
@@ -24,6 +26,8 @@ typedef struct {
 typedef struct {
     char *url;       /* as written, after the sourceRoot; NULL if the map has null */
     bool is_ignored; /* it is on the ignoreList */
+
+    uint32_t content_start, content_length; /* its item of sourcesContent, in the text that was parsed */
 } MapSource;
 
 typedef struct {
@@ -37,6 +41,9 @@ typedef struct {
 SourceMap *map_parse(const char *text, size_t length, GError **error);
 void map_free(SourceMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceMap, map_free)
+
+/* A JSON string as bundlers write them, with its quotes; NULL if it is anything else. The caller owns the result. */
+json_t *map_read_string(Span value);
 
 /* The last segment of that line which starts at or before that column; NULL if there is none. */
 const Segment *map_find(const SourceMap *map, int32_t line, int32_t column);

@@ -207,9 +207,10 @@ static void keep_origins(Cutter *cutter)
         int64_t offset = offset_of(cutter->positions, segment);
         if (offset < 0)
             continue;
-        ChunkOrigin origin = {file_of(cutter, segment->source),
-                              segment->name == MAP_NONE ? NULL : map->names->pdata[segment->name],
-                              byte_of(cutter, offset), segment->original_line, segment->original_column};
+        ChunkOrigin origin = {
+            file_of(cutter, segment->source), segment->name == MAP_NONE ? NULL : map->names->pdata[segment->name],
+            byte_of(cutter, offset),          segment->original_line,
+            segment->original_column,         segment->source};
         ChunkOrigin *last = origins->len ? &g_array_index(origins, ChunkOrigin, origins->len - 1) : NULL;
         if (!last || last->byte != origin.byte)
             g_array_append_val(origins, origin);

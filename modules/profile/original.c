@@ -59,6 +59,13 @@ static bool is_word(Span token)
     return token.length && extent_is_word(*token.start);
 }
 
+/* Whether it is the x of `x =>`. */
+static bool is_parameter(Code code, Span token)
+{
+    Span next = next_token(code, token);
+    return is_word(token) && span_is(next, "=") && span_is(next_token(code, next), ">");
+}
+
 /* "b" of "a.b" and of "get b". */
 static const char *last_word(const char *name)
 {
@@ -93,9 +100,8 @@ bool original_fits(const Chunk *chunk, const CallNode *frame)
     }
     if (!is_word(token) || (place > code.start && extent_is_word(place[-1])))
         return false;
-    Span next = next_token(code, token);
     return span_is(token, "async") || span_is(token, "class") || span_is(token, "function") ||
-           (span_is(next, "=") && span_is(next_token(code, next), ">"));
+           is_parameter(code, token);
 }
 
 /* The word in `NAME =` or `NAME:` before `at`. */
@@ -154,16 +160,56 @@ static Head read_head(Code code, const char *place, const char *name)
     return head;
 }
 
-/* Of "a.b" only the last word is kept, as the others are a minifier's. */
-static char *name_of(const Chunk *chunk, Code code, Span word, const char *sampled)
+/* The name that the source declares for the function at an origin. A minifier drops that of a function which is used
+ * only once. */
+static Span written_name(const Chunk *chunk, const ChunkOrigin *origin)
 {
-    if (!word.length)
-        return NULL;
-    uint32_t byte = (uint32_t)(word.start - code.start);
-    const ChunkOrigin *origin = chunk_origin_in(chunk, byte, byte + 1);
-    const char *own = last_word(sampled), *name = origin && origin->name && *origin->name ? origin->name : own;
-    bool is_path = own > sampled && own[-1] == '.';
-    return g_strdup_printf("%.*s%.*s", is_path ? 0 : (int)(own - sampled), sampled, MAX_WORD_BYTES, name);
+    Span whole;
+    const char *place = chunk_original_at(chunk, origin, &whole);
+    if (!place)
+        return (Span){0};
+    Code code = {whole.start, whole.start + whole.length};
+    Span first = token_after(code, place), token = span_is(first, "async") ? next_token(code, first) : first;
+    if (span_is(token, "(") && declared_name(code, token.start).length)
+        return declared_name(code, token.start);
+    if (span_is(token, "function")) {
+        token = next_token(code, token);
+        token = span_is(token, "*") ? next_token(code, token) : token;
+        if (is_word(token))
+            return token;
+    } else if (!span_is(token, "(") && !is_parameter(code, token)) {
+        return (Span){0};
+    }
+    Span name = first.length ? assigned_name(code, read_head(code, first.start, "").start) : (Span){0};
+    Span keyword = is_word(name) ? token_before(code, name.start) : (Span){0};
+    return span_is(keyword, "const") || span_is(keyword, "let") || span_is(keyword, "var") ? name : (Span){0};
+}
+
+/* `origin` is that of its head, or NULL. Of "a.b" only the last word is kept, as the others are a minifier's. */
+static char *name_of(const Chunk *chunk, Head head, const ChunkOrigin *origin, const char *sampled)
+{
+    const char *own = last_word(sampled);
+    bool is_path = own > sampled && own[-1] == '.', is_private = own > sampled && own[-1] == '#';
+    if (!head.name.length) {
+        Span written = origin ? written_name(chunk, origin) : (Span){0};
+        if (written.length)
+            return g_strndup(written.start, written.length);
+        /* V8 has guessed it from minified code round about. Any other comes from a string. */
+        return *sampled && (is_path || strlen(sampled) <= ORIGINAL_MINIFIED_BYTES) ? g_strdup("(anonymous)") : NULL;
+    }
+    uint32_t byte = (uint32_t)(head.name.start - code_of(chunk).start);
+    const ChunkOrigin *word = chunk_origin_in(chunk, byte - (is_private && byte), byte + 1);
+    const char *name = word && word->name && *word->name ? word->name : own;
+    return g_strdup_printf("%.*s%.*s", is_path ? 0 : (int)(own - sampled), sampled, MAX_WORD_BYTES,
+                           name + (is_private && *name == '#'));
+}
+
+/* For a function with no mapping in its head. A map of whole lines has one before it. */
+static const ChunkOrigin *find_near(const Chunk *chunk, uint32_t line, uint32_t byte)
+{
+    const ChunkOrigin *first = chunk_origin_in(chunk, chunk_byte_at(chunk, line, 0), byte + 1);
+    bool is_alone = first && !chunk_origin_in(chunk, first->byte + 1, byte + 1);
+    return is_alone ? first : chunk_origin_in(chunk, byte, byte + MAX_BODY_BYTES);
 }
 
 Original original_of(const Chunk *chunk, const CallNode *frame)
@@ -176,20 +222,17 @@ Original original_of(const Chunk *chunk, const CallNode *frame)
         return (Original){0};
     Code code = code_of(chunk);
     Head head = read_head(code, code.start + byte, frame->name);
-    /* A mapping in its head says where it was written, whatever a minifier has moved into its body. A bundler's
-     * wrapper has none, or one that only ends the module before it. */
+    /* A mapping in its head says where it was written, whatever a minifier has moved into its body. */
     const ChunkOrigin *origin = chunk_origin_in(chunk, (uint32_t)(head.start - code.start), byte + 1);
-    if (!origin || !origin->source ||
-        origin->source != (chunk_source_at(chunk, byte) < 0 ? NULL : sources[chunk_source_at(chunk, byte)].source)) {
-        int32_t owner = owner_of_function(chunk, byte);
-        if (owner < 0)
-            return (Original){0};
-        /* A map of whole lines has its mapping before the head. */
-        origin = chunk_origin_in(chunk, chunk_byte_at(chunk, (uint32_t)frame->line, 0), byte + 1);
-        if (!origin || chunk_origin_in(chunk, origin->byte + 1, byte + 1))
-            origin = chunk_origin_in(chunk, byte, byte + MAX_BODY_BYTES);
-        if (!origin || origin->source != sources[owner].source)
-            return (Original){sources[owner].source, -1, -1, name_of(chunk, code, head.name, frame->name)};
-    }
-    return (Original){origin->source, origin->line, origin->column, name_of(chunk, code, head.name, frame->name)};
+    int32_t holder = chunk_source_at(chunk, byte);
+    if (origin && holder >= 0 && origin->source == sources[holder].source)
+        return (Original){origin->source, origin->line, origin->column,
+                          name_of(chunk, head, *frame->name == '<' ? NULL : origin, frame->name)};
+    int32_t owner = owner_of_function(chunk, byte);
+    if (owner < 0)
+        return (Original){0};
+    origin = find_near(chunk, (uint32_t)frame->line, byte);
+    bool is_own = origin && origin->source == sources[owner].source;
+    return (Original){sources[owner].source, is_own ? origin->line : -1, is_own ? origin->column : -1,
+                      name_of(chunk, head, NULL, frame->name)};
 }

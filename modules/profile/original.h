@@ -2,11 +2,13 @@
  *
  * A profile gives the place of a function's parameters, and a map has names only for words. So the name is taken from
  * the word in the script that V8 named the function after, and from no other: the mapping at the place itself is often
- * that of a parameter. */
+ * that of a parameter. If there is no such word, it is what the source's own text declares there. */
 #pragma once
 
 #include "modules/maps/chunk.h"
 #include "modules/profile/tree.h"
+
+enum { ORIGINAL_MINIFIED_BYTES = 2 }; /* a name no longer than this may be a minifier's */
 
 /* Whether the chunk's text has such a function at the frame's place. If not, it is not the script that was sampled. */
 bool original_fits(const Chunk *chunk, const CallNode *frame);
