@@ -27,21 +27,23 @@ const char *trace_activity_phrase(Activity activity)
     return activity_terms[activity].name;
 }
 
-static json_t *sums_json(const ActivitySum *sums)
+static json_t *sums_json(const Trace *trace, const ActivitySum *sums)
 {
     json_t *json = json_object();
     for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
         const ActivitySum *sum = &sums[activity];
-        json_object_set_new(json, activity_key(activity),
-                            json_pack("{so so sI}", "ms", json_from_number(sum->wall_us / 1000), "cpuMs",
-                                      json_from_number(sum->cpu_us / 1000), "events", (json_int_t)sum->events));
+        json_t *figures = trace->is_recorded[activity]
+                              ? json_pack("{so so sI}", "ms", json_from_number(sum->wall_us / 1000), "cpuMs",
+                                          json_from_number(sum->cpu_us / 1000), "events", (json_int_t)sum->events)
+                              : json_pack("{sn sn sn}", "ms", "cpuMs", "events");
+        json_object_set_new(json, activity_key(activity), figures);
     }
     return json;
 }
 
 json_t *trace_activities_json(const Trace *trace)
 {
-    return sums_json(trace->sums);
+    return sums_json(trace, trace->sums);
 }
 
 json_t *trace_threads_json(const Trace *trace)
@@ -51,7 +53,7 @@ json_t *trace_threads_json(const Trace *trace)
         const TraceThread *thread = trace->threads->pdata[i];
         json_array_append_new(json, json_pack("{so sI sI so}", "name", json_from_text(thread->name), "pid",
                                               (json_int_t)thread->pid, "tid", (json_int_t)thread->tid, "activities",
-                                              sums_json(thread->sums)));
+                                              sums_json(trace, thread->sums)));
     }
     return json;
 }
