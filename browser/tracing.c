@@ -18,6 +18,8 @@ static const char *const timeline_categories[] = {
     "disabled-by-default-devtools.timeline.stack",
     "disabled-by-default-devtools.v8-source-rundown",
     "disabled-by-default-v8.cpu_profiler",
+    "disabled-by-default-v8.gc",
+    "gpu",
     "latencyInfo",
     "loading",
     "navigation",
