@@ -1,8 +1,8 @@
 // A trace's time by activity, for one build or two, in all and by thread.
 import { axisOver, gridLines, place, ruler } from './axis.js';
-import { fineFormat, fineTime } from './calls.js';
+import { fineChange, fineTime } from './calls.js';
 import { el, folded, named, section, swatch, table } from './dom.js';
-import { MS, amount, capital, known, signed } from './format.js';
+import { MS, amount, capital, known } from './format.js';
 /** @import { Traced, TraceDifference } from './types.js' */
 
 const ACTIVITY_NAMES = new Map([['decode', 'Image decode'], ['gc', 'GC'], ['ms', 'Time'], ['cpuMs', 'CPU time']]);
@@ -41,7 +41,7 @@ export function activityBars(builds, difference, meanings = {}) {
     const { clock = 'ms', finding = '', ...changes } = difference?.activities[key] ?? { ms: null, cpuMs: null };
     const ms = changes[clock];
     const tone = FINDING_TONES.get(finding);
-    return known(ms) && el(tone ? `b.tag.${tone}` : 'small', signed(ms, fineFormat(ms)), clock === 'cpuMs' && ' CPU');
+    return known(ms) && el(tone ? `b.tag.${tone}` : 'small', fineChange(ms), clock === 'cpuMs' && ' CPU');
   }
   /** @param {number | null | undefined} ms @param {number} side */
   const bar = (ms, side) =>

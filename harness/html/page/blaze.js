@@ -102,13 +102,13 @@ export function blaze(label, stacks, spans, palette, hooks) {
     show(about - (about - from) * scale, about + (to - about) * scale);
   };
 
-  /** Describes a box, and brings it into sight. @param {Span | null} span */
+  /** Describes a box, and brings it into sight with room for its callees. @param {Span | null} span */
   function choose(span) {
     if (!span) return;
     chosen = span;
     fill(details, hooks.describe(span));
     const y = span.depth * ROW_PX;
-    pane.scrollTop = Math.min(Math.max(pane.scrollTop, y + 5 * ROW_PX - pane.clientHeight), y);
+    pane.scrollTop = Math.min(Math.max(pane.scrollTop, y - pane.clientHeight / 2), y);
     if (span.to <= from || span.from >= to) pan(((span.from + span.to) / 2 - (from + to) / 2) / (to - from));
     redraw();
   }

@@ -1,6 +1,6 @@
 // How a function is named, timed and coloured, wherever it is shown.
 import { el, named, set } from './dom.js';
-import { MS, abridged, amount } from './format.js';
+import { MS, abridged, amount, signed } from './format.js';
 /** @import { Call, Flame } from './types.js' */
 
 /** @typedef {ReturnType<typeof paletteOf>} Palette */
@@ -9,10 +9,13 @@ const HUES = [36, 212, 150, 4, 268, 184, 58, 322, 96];
 const NO_SOURCE = 'engine and built-ins';
 
 /** With the decimals that its size deserves. @param {number | null | undefined} ms */
-export const fineFormat = (ms) => ({ ...MS, decimals: ms && Math.abs(ms) < 1 ? 2 : 1 });
+const fineFormat = (ms) => ({ ...MS, decimals: ms && Math.abs(ms) < 1 ? 2 : 1 });
 
 /** @param {number | null | undefined} ms */
 export const fineTime = (ms) => amount(ms, fineFormat(ms));
+
+/** @param {number} ms */
+export const fineChange = (ms) => signed(ms, fineFormat(ms));
 
 /** @param {number} part @param {number} whole */
 export const fineShare = (part, whole) => amount((100 * part) / whole, { ...MS, unit: '%', decimals: 1 });
@@ -21,15 +24,15 @@ export const fineShare = (part, whole) => amount((100 * part) / whole, { ...MS, 
 export const callName = ({ name }) => abridged(name || '(anonymous)');
 
 /** @param {Call} call */
-export const callPlace = ({ file, line }) => (file ? abridged(file) + (line ? `:${line}` : '') : '');
+export const callPlace = ({ file, line }) => (file ? abridged(file) + (line ? `:${line}` : '') : line ? `line ${line}` : '');
 
 /** The last two parts of a path tell files apart, and fit. @param {string} path */
-export const pathEnd = (path) => abridged(path.split(/[\\/]/).slice(-2).join('/'));
+export const pathEnd = (path) => abridged(path.startsWith('node:') ? path : path.split(/[\\/]/).slice(-2).join('/'));
 
 /** Its package, or else its file. @param {Call} call */
-function originOf({ file }) {
-  if (!file) return NO_SOURCE;
-  if (file.startsWith('node:')) return 'node:';
+function originOf({ file, line }) {
+  if (!file) return line ? 'unnamed scripts' : NO_SOURCE;
+  if (file.startsWith('node:')) return 'Node.js';
   const inside = file.split(/node_modules[\\/]/);
   return inside.length > 1 ? inside[inside.length - 1].split(/[\\/]/, 2).slice(0, inside.at(-1)?.startsWith('@') ? 2 : 1).join('/') : file;
 }
@@ -67,7 +70,7 @@ export function paletteOf(flames) {
     mark.style.background = paint(origin, 0);
     return mark;
   }
-  const keyed = (/** @type {string} */ origin) => set(el('span', key(origin), named(origin === 'node:' ? 'Node.js' : pathEnd(origin))), { title: abridged(origin) });
+  const keyed = (/** @type {string} */ origin) => set(el('span', key(origin), named(pathEnd(origin))), { title: abridged(origin) });
   return {
     colour: (/** @type {Call} */ call) => paint(originOf(call), (textHash(String(call.name)) % 13) - 6),
     key: (/** @type {Call} */ call) => key(originOf(call)),

@@ -70,7 +70,7 @@ export function flameGraph(stacks, palette) {
   /** @param {number} from @param {number} to */
   function moved(from, to) {
     const last = trail[trail.length - 1];
-    const isAdrift = to - from > 0 && (from !== last.from || to !== last.to);
+    const isAdrift = Math.abs(from - last.from) + Math.abs(to - last.to) >= 1;
     const title = (/** @type {Span} */ { node }) => named(node ? callName(stacks.callOf(node)) : 'All');
     const above = (isAdrift ? trail : trail.slice(0, -1)).filter((_, index, all) => !index || index > all.length - MOST_CRUMBS);
     const back = (/** @type {Span} */ span) => {

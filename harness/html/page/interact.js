@@ -17,6 +17,9 @@ const PHASE_RELATIONS = new Map([
   ['mixed', 'is partly slower than'],
 ]);
 
+/** @param {string} label */
+const figureName = (label) => (/^p\d/.test(label) ? label : capital(label));
+
 /** @param {string | undefined} verdict @param {boolean} isSound good news that is in doubt does not look good */
 const verdictTag = (verdict, isSound) =>
   verdict && el(`b.tag.${isSound || toneOf(verdict) === 'bad' ? toneOf(verdict) : 'doubtful'}`, verdict);
@@ -69,7 +72,7 @@ function phaseSection(result, phase, builds, comparison) {
       const format = { label, unit, decimals, per: 1 };
       const { min, max } = played[0]?.figures[id] ?? {};
       return [
-        set(el('span', capital(label)), { title: result.meanings[id] ?? '' }),
+        set(el('span', figureName(label)), { title: result.meanings[id] ?? '' }),
         ...played.map((own) => amount(own?.figures[id]?.median, format)),
         ...(isAlone ? [el('span.faint', `${amount(min, { ...format, unit: '' })} to ${amount(max, format)}`)] : changeCells(change?.figures[id], format)),
       ];
@@ -95,7 +98,7 @@ function playedRun(result) {
     entry('Page', codeText(url)),
     entry('Archive', codeText(archive)),
     Object.entries(variants).map(([name, { dist, errors, unrecorded }]) =>
-      entry(named(name), codeText(dist), ...errors.map((line) => ['Page error: ', codeText(line)]), ...unrecorded.map((line) => ['Not recorded: ', codeText(line)]))),
+      entry(named(name), codeText(dist), ...errors.map((line) => ['Page error: ', codeText(line)]), ...unrecorded.map((request) => ['Not recorded: ', codeText(`${request.method} ${request.url}`)]))),
     entry('Workload', codeText(workload.name)),
     entry('Conditions', `${viewport.width} × ${viewport.height}, ${conditionsOf(result)}`),
     entry('Renderer', named(renderer ?? 'not recorded')),
@@ -117,19 +120,22 @@ export function interactReport(result) {
     const lead = `Each build’s figure is the median of ${counted(result.runs, 'run')}.${comparison?.phases.length ? ' A change is the mean of the pairs, and below zero is better. Figures with a threshold decide the verdict.' : ''}`;
     fill(holder, builds.length > 0 && [el('p.lead.loose', lead), result.workload.phases.map((phase) => guarded(() => phaseSection(result, phase, builds, comparison)))]);
   }
-  const concerns = new Set(comparisons.flatMap(([, { concerns }]) => concerns.map(({ message }) => message)));
+  const [[firstName, first]] = variants;
+  const judged = comparisons.filter(([name]) => !result.variants[name].rejected);
+  const isMeasured = !comparisons.length && result.valid && !first.rejected;
+  const concerns = isMeasured ? first.concerns : judged.flatMap(([, comparison]) => comparison.concerns);
   const meanings = [...result.figures, { id: 'measures', label: 'Measure' }].filter(({ id }) => result.meanings[id]);
   return [
     () => el(`div.summary.${comparisons.length > 2 ? 'many' : ''}`,
       variants.map(([name, { rejected }]) => rejectedCard(name, rejected)),
       invalidCard(result),
-      comparisons.filter(([name]) => !result.variants[name].rejected).map(([name, comparison]) => playedCard(result, name, comparison)),
-      !comparisons.length && result.valid && !variants[0][1].rejected &&
-        card('even', 'Measured', el('strong', named(variants[0][0]), ` played ${counted(result.workload.phases.length, 'phase')} in each of ${counted(result.runs, 'run')}.`)),
-      warningList(result.warnings.filter((line) => !concerns.has(line)))),
+      judged.map(([name, comparison]) => playedCard(result, name, comparison)),
+      isMeasured &&
+        card(concerns.length ? 'doubtful' : 'even', 'Measured', el('strong', named(firstName), ` played ${counted(result.workload.phases.length, 'phase')}, in ${counted(result.runs, 'run')}.`), concerns.map(concernNote)),
+      warningList(result.warnings.filter((line) => !concerns.some(({ message }) => message === line)))),
     () => comparisons.length > 1 && choice('Details of', comparisons.map(([name]) => named(name)), 0, show),
     () => (show(0), holder),
-    () => section('What the figures mean', null, glossary(meanings.map(({ id, label }) => [capital(label), result.meanings[id]]))),
+    () => section('What the figures mean', null, glossary(meanings.map(({ id, label }) => [figureName(label), result.meanings[id]]))),
     () => playedRun(result),
   ].map(guarded);
 }

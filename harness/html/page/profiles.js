@@ -1,15 +1,17 @@
 // The reports of `view` and `trace`: where the time went.
 import { activityBars, activityName } from './activities.js';
-import { callLabel, callName, callPlace, fineFormat, fineShare, fineTime, paletteOf, pathEnd } from './calls.js';
-import { choice, el, fill, guarded, named, section, set, swatch } from './dom.js';
+import { callLabel, callName, callPlace, fineChange, fineShare, fineTime, paletteOf, pathEnd } from './calls.js';
+import { choice, el, fill, folded, guarded, named, section, set, swatch } from './dom.js';
 import { flameChart, flameGraph } from './flames.js';
-import { counted, signed } from './format.js';
+import { counted } from './format.js';
 import { codeText, entry } from './run.js';
 import { stacksOf } from './stacks.js';
 import { card, invalidCard, rejectedCard, warningList } from './summary.js';
 import { callTable, callViews, paged } from './trees.js';
 /** @import { Palette } from './calls.js' */
 /** @import { CallChange, Flame, Pictures, TraceResult, ViewResult } from './types.js' */
+
+const WARNINGS_SHOWN = 2;
 
 /**
  * The flames and calls of one profile at a time.
@@ -26,7 +28,7 @@ function profileParts(flames, palette) {
   };
   const show = (/** @type {number} */ index) => fill(holder, guarded(() => parts(flames[index])));
   show(0);
-  return [flames.length > 1 && el('div.profiles', choice('Calls of', flames.map(({ title }) => named(title)), 0, show)), holder];
+  return [flames.length > 1 && el('div.profiles', choice('Calls of', flames.map(({ title }) => named(pathEnd(title))), 0, show)), holder];
 }
 
 /** @param {ViewResult} result */
@@ -40,31 +42,41 @@ function heaviestCard({ topCalls: [heaviest], totalMs, durationMs, samples, thre
   ]);
 }
 
+/** @param {NonNullable<ViewResult['comparison']>} comparison */
+const changedCard = ({ totalMs, otherTotalMs, differenceMs, note, calls: [most] }) =>
+  card('even', 'Comparison', [
+    el('strong', `Calls went from ${fineTime(totalMs)} to ${fineTime(otherTotalMs)}: ${fineChange(differenceMs)}.`),
+    !!most?.differenceMs && [' The largest change is in ', named(callName(most)), `: ${fineChange(most.differenceMs)}.`],
+  ], [{ tag: 'Note', tone: 'even', text: note }]);
+
 /** @param {string} file @param {NonNullable<ViewResult['comparison']>} comparison @param {Palette} palette */
-function callChanges(file, { file: other, totalMs, otherTotalMs, differenceMs, note, calls }, palette) {
-  const change = (/** @type {number} */ ms) => signed(ms, fineFormat(ms));
+function callChanges(file, { file: other, calls }, palette) {
   const row = (/** @type {CallChange} */ call) => {
     const label = callLabel(call, palette);
-    if (call.status !== 'both') label.firstChild?.after(el('b.tag.even', call.status));
-    const cells = [call.status === 'new' ? '–' : fineTime(call.selfMs), call.status === 'gone' ? '–' : fineTime(call.otherSelfMs), el('b', change(call.differenceMs))];
+    if (call.status !== 'both') label.append(el('b.tag.even', call.status));
+    const cells = [call.status === 'new' ? '–' : fineTime(call.selfMs), call.status === 'gone' ? '–' : fineTime(call.otherSelfMs), el('b', fineChange(call.differenceMs))];
     return [el('tr', set(el('th', label), { scope: 'row' }), cells.map((cell) => el('td', cell)))];
   };
   const headings = ['Function', swatch('Before', 0), swatch('After', 1), 'Change'].map((title) => el('th', title));
   return section(
     'Comparison',
-    ['Self time, from ', swatch(pathEnd(file), 0), ` (${fineTime(totalMs)}) to `, swatch(pathEnd(other), 1), ` (${fineTime(otherTotalMs)}): ${change(differenceMs)}. `, note],
+    ['Self time, from ', swatch(pathEnd(file), 0), ' to ', swatch(pathEnd(other), 1), ', the largest change first.'],
     callTable('Comparison', headings, el('tbody', paged(calls, row))),
   );
 }
 
 /** @param {ViewResult} result @param {Pictures | null} pictures */
 export function viewReport(result, pictures) {
-  const { file, comparison, activities, threads, meanings, renderer, scripts = [] } = result;
+  const { file, comparison, activities, threads, meanings, renderer, warnings } = result;
   const flames = pictures?.flames ?? [];
   const palette = paletteOf(flames);
-  const unmapped = scripts.filter(({ reason }) => reason).slice(0, 10);
+  const later = warnings.slice(WARNINGS_SHOWN);
   return [
-    () => el('div.summary', heaviestCard(result), warningList(result.warnings)),
+    () =>
+      el('div.summary',
+        comparison ? changedCard(comparison) : heaviestCard(result),
+        warningList(warnings.slice(0, WARNINGS_SHOWN)),
+        later.length > 0 && folded(counted(later.length, 'more warning'), () => warningList(later))),
     () => comparison && callChanges(file, comparison, palette),
     () => activities && activityBars([{ name: file, activities, threads }], null, meanings),
     () => profileParts(flames, palette),
@@ -72,8 +84,7 @@ export function viewReport(result, pictures) {
       section('This profile', null, el('dl',
         entry('File', codeText(file), codeText(comparison?.file)),
         entry('Renderer', renderer && named(renderer)),
-        entry('In no call', `${fineTime(result.idleMs)} idle, and ${fineTime(result.programMs)} in the engine’s or the browser’s own code`),
-        entry('Not mapped', ...unmapped.map(({ script, reason }) => [codeText(script), ': ', reason])))),
+        entry('In no call', `${fineTime(result.idleMs)} idle, and ${fineTime(result.programMs)} in the engine’s or the browser’s own code`))),
   ].map(guarded);
 }
 

@@ -235,7 +235,6 @@ export {};
  * @property {number} durationMs
  * @property {number} samples
  * @property {TopCall[]} topCalls
- * @property {{script: string, reason: string | null}[]} [scripts]
  * @property {string[]} warnings
  * @property {Record<string, string>} meanings
  * @property {Activities} [activities]
@@ -252,7 +251,7 @@ export {};
  *
  * @typedef {Difference & {verdict?: string}} Shift
  * @typedef {{name: string, figures: Record<string, Numbers>, inpTarget: string | null, measures: {name: string, count: number, totalMs: number}[]}} PlayedPhase
- * @typedef {{dist: string, rejected: string | null, phases: PlayedPhase[], errors: string[], unrecorded: string[]}} Played
+ * @typedef {{dist: string, rejected: string | null, phases: PlayedPhase[], errors: string[], unrecorded: {method: string, url: string}[], concerns: Concern[]}} Played
  * @typedef {{name: string, verdict: string, figures: Record<string, Shift>, measures: (Shift & {name: string})[]}} PhaseChange
  * @typedef {{verdict: string, base: string, summary: string, concerns: Concern[], phases: PhaseChange[]}} PlayedComparison
  *
