@@ -14,9 +14,21 @@ static json_t *describe_step(const Step *step)
                      "forTyping", step->kind == STEP_TYPE);
 }
 
+/* What covers the element may be a tooltip or a menu that goes as soon as the pointer moves. */
+static json_t *locate(Probe *probe, const Step *step, GError **error)
+{
+    json_t *first_try = describe_step(step);
+    json_object_set_new(first_try, "mayBeCovered", json_true());
+    g_autoptr(json_t) place = probe_call(probe, "locate", first_try, error);
+    if (!message_flag(place, "isCovered"))
+        return g_steal_pointer(&place);
+    input_point_at(probe, place);
+    return probe_call(probe, "locate", describe_step(step), error);
+}
+
 static bool point(Probe *probe, const Step *step, GError **error)
 {
-    g_autoptr(json_t) place = probe_call(probe, "locate", describe_step(step), error);
+    g_autoptr(json_t) place = locate(probe, step, error);
     if (!place)
         return false;
     if (step->kind == STEP_HOVER)

@@ -46,11 +46,12 @@ function elements({ frame, until, matches, boxOf, find, lineage, elementAt, poin
   }
 
   /**
-   * A point at which the pointer is on the element, which is scrolled into view if need be.
+   * A point at which the pointer is on the element, which is scrolled into view if need be. With `mayBeCovered`, one
+   * where it is covered is returned at once, and marked.
    *
-   * @param {{selector: string, timeoutMs: number, toPress: boolean, forTyping: boolean}} step
+   * @param {{selector: string, timeoutMs: number, toPress: boolean, forTyping: boolean, mayBeCovered?: boolean}} step
    */
-  async function locate({ selector, timeoutMs, toPress, forTyping }) {
+  async function locate({ selector, timeoutMs, toPress, forTyping, mayBeCovered }) {
     /** @type {number | undefined} */
     let firstSeen;
     return until(timeoutMs, async () => {
@@ -77,6 +78,7 @@ function elements({ frame, until, matches, boxOf, find, lineage, elementAt, poin
       }
       const cover = points().map(elementAt)[0];
       if (!cover) return `${selector} is outside the viewport, and scrolling does not bring it in`;
+      if (mayBeCovered) return { ...points()[0], isCovered: true };
       return lineage(element).includes(cover)
         ? `${selector} is clipped, inert or takes no pointer events`
         : `${selector} is covered by ${describe(cover)}`;
@@ -118,11 +120,14 @@ function elements({ frame, until, matches, boxOf, find, lineage, elementAt, poin
   async function assert({ selector, timeoutMs, text, count }) {
     const squeeze = (/** @type {string} */ words) => words.replace(/\s+/g, ' ');
     await until(timeoutMs, () => {
-      const all = [...matches(selector)];
-      if (count >= 0 && all.length !== count) return `${selector} matches ${all.length}, not ${count}`;
-      if (count < 0 && !all.length) return `nothing matches ${selector}`;
-      if (text === null || !all.length || all.some((one) => squeeze(textOf(one)).includes(squeeze(text)))) return null;
-      return `no ${selector} has the text "${text}"`;
+      const found = count < 0 ? count : [...matches(selector)].length;
+      if (found !== count) return `${selector} matches ${found}, not ${count}`;
+      let fault = count ? `nothing matches ${selector}` : null;
+      for (const element of matches(selector)) {
+        if (text === null || squeeze(textOf(element)).includes(squeeze(text))) return null;
+        fault = `no ${selector} has the text "${text}"`;
+      }
+      return fault;
     });
   }
 

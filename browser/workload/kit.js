@@ -11,7 +11,13 @@ function kit() {
   const QUIET_MS = 100;
   const QUIET_FRAMES = 3;
   const REST_MAX_MS = 3000;
+  const WALK_SHARE = 0.02; // of the page's time
   const HIDDEN = 'the page was hidden, as when it opens another tab, so it draws no frames';
+
+  const { scheduler } = /** @type {{scheduler: {postTask: (task: () => void, options: object) => void}}} */ (
+    /** @type {unknown} */ (globalThis)
+  );
+  let walked = { roots: /** @type {ParentNode[]} */ ([]), freshUntil: 0 };
 
   /** @param {number} ms */
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -32,9 +38,6 @@ function kit() {
       });
     });
   }
-  const { scheduler } = /** @type {{scheduler: {postTask: (task: () => void, options: object) => void}}} */ (
-    /** @type {unknown} */ (globalThis)
-  );
 
   /**
    * Repeats `look` until it returns no string, which is what is still wrong. One look always begins after the time is
@@ -46,8 +49,10 @@ function kit() {
    * @returns {Promise<T>}
    */
   async function until(timeoutMs, look) {
+    walked.freshUntil = 0;
     for (const end = performance.now() + timeoutMs; ; await sleep(POLL_MS)) {
       const isLast = performance.now() >= end;
+      if (isLast) walked.freshUntil = 0;
       await frame();
       const found = await look();
       if (typeof found !== 'string') return found;
@@ -86,24 +91,35 @@ function kit() {
 
   const root = () => document.scrollingElement ?? document.documentElement;
 
+  // Only a walk of the whole page finds them, so while a step waits the walk is repeated only as often as is cheap.
+  function shadowRoots() {
+    const start = performance.now();
+    if (start < walked.freshUntil) return walked.roots;
+    /** @type {(Document | ShadowRoot)[]} */
+    const trees = [document];
+    for (const tree of trees) {
+      for (const walker = document.createTreeWalker(tree, NodeFilter.SHOW_ELEMENT); walker.nextNode(); ) {
+        const { shadowRoot } = /** @type {Element} */ (walker.currentNode);
+        if (shadowRoot) trees.push(shadowRoot);
+      }
+    }
+    walked = { roots: trees.slice(1), freshUntil: start + (performance.now() - start) / WALK_SHARE };
+    return walked.roots;
+  }
+
   /**
    * The matches in the document, then those in each open shadow root.
    *
    * @param {string} selector
-   * @param {Document | ShadowRoot} tree
    * @returns {Generator<Element>}
    */
-  function* matches(selector, tree = document) {
+  function* matches(selector) {
     try {
-      yield* tree.querySelectorAll(selector);
+      yield* document.querySelectorAll(selector);
     } catch {
       throw new Error(`${selector} is not a CSS selector`);
     }
-    const walker = document.createTreeWalker(tree, NodeFilter.SHOW_ELEMENT);
-    while (walker.nextNode()) {
-      const { shadowRoot } = /** @type {Element} */ (walker.currentNode);
-      if (shadowRoot) yield* matches(selector, shadowRoot);
-    }
+    for (const tree of shadowRoots()) if (tree.isConnected) yield* tree.querySelectorAll(selector);
   }
 
   /**

@@ -10,6 +10,7 @@ enum {
     JUMP_MS = 150,
     SCROLLER_WITHIN_MS = 1000,
     GROWS_WITHIN_MS = 5000,
+    TO_END_MAX_S = 120,
 };
 static const double HEIGHT_SHARE = 0.005, WHEEL_SHARE = 0.05, JUMP_SHARE = 0.01;
 
@@ -18,6 +19,7 @@ static Stand stand_from(const json_t *seen)
     Stand stand = {.offset = json_number_at(seen, "offset", 0),
                    .range = json_number_at(seen, "range", 0),
                    .height = json_number_at(seen, "height", 0),
+                   .moves = json_number_at(seen, "moves", 0),
                    .snaps = message_flag(seen, "snaps")};
     g_strlcpy(stand.name, message_text(seen, "name"), sizeof stand.name);
     return stand;
@@ -47,7 +49,7 @@ static double miss_px(const Stand *then, const Stand *now, double target)
 {
     double growth = now->height - then->height;
     double miss = now->offset - CLAMP(now->offset, target + fmin(growth, 0), target + fmax(growth, 0));
-    bool snapped = now->snaps && now->offset != then->offset && fabs(miss) < now->height - now->range;
+    bool snapped = now->snaps && now->moves > then->moves && fabs(miss) < now->height - now->range;
     return snapped ? 0 : miss;
 }
 
@@ -155,10 +157,8 @@ static bool reject_leg(const Stand *stand, const Leg *leg, GError **error)
     if (room_px(stand, leg->direction) <= ROUNDING_PX)
         return probe_reject(error, "%s reached its %s after %.0f of %.0f px; scroll less far", stand->name,
                             leg->direction > 0 ? "bottom" : "top", fmax(leg->gone_px, 0), leg->wanted_px);
-    return probe_reject(error, "the wheel moved %s by %.0f of %.0f px; %s", stand->name, fmax(leg->gone_px, 0),
-                        leg->wanted_px,
-                        stand->snaps ? "it snaps back from so short a way"
-                                     : "the page cancels the wheel, locks its scrolling or scrolls back");
+    return probe_reject(error, "the wheel moved %s by %.0f of %.0f px; the page cancels the wheel, locks its scrolling or scrolls back", stand->name, fmax(leg->gone_px, 0),
+                        leg->wanted_px);
 }
 
 static bool play_leg(Scrolling *scrolling, Leg *leg, double distance_px, bool is_last, GError **error)
@@ -169,6 +169,9 @@ static bool play_leg(Scrolling *scrolling, Leg *leg, double distance_px, bool is
     leg->gone_px = 0;
     if (stops_at_end && leg->wanted_px < 1)
         return probe_reject(error, "%s is at its %s already", stand->name, leg->direction > 0 ? "bottom" : "top");
+    if (isinf(distance_px) && leg->wanted_px / leg->step->speed_px_s > TO_END_MAX_S)
+        return probe_reject(error, "the end of %s is %.0f px away, over %d s at this speed; scroll faster, or by a distance",
+                            stand->name, leg->wanted_px, TO_END_MAX_S);
     for (bool is_aside = false;;) {
         double before_px = leg->gone_px, room_before_px = room_px(stand, leg->direction);
         if (!turn(scrolling, leg, is_last, error))
@@ -216,6 +219,7 @@ static bool jump(Scrolling *scrolling, double target_px, GError **error)
 {
     Stand from = scrolling->stand;
     const Stand *now = &scrolling->stand;
+    double slack_px = from.snaps ? (from.height - from.range) / 2 : ROUNDING_PX + JUMP_SHARE * fabs(target_px - from.offset);
     double next_ms = devtools_now_ms() + JUMP_MS;
     if (!probe_run(scrolling->probe, "jump", json_pack("{sf}", "offset", target_px), error) ||
         !devtools_wait(scrolling->probe->tab->devtools, next_ms - devtools_now_ms(), error))
@@ -223,7 +227,7 @@ static bool jump(Scrolling *scrolling, double target_px, GError **error)
     for (int looks = 0; looks < 2; looks++) {
         if (!look(scrolling, looks > 0, error))
             return false;
-        if (fabs(miss_px(&from, now, target_px)) <= ROUNDING_PX + JUMP_SHARE * fabs(target_px - from.offset)) {
+        if (fabs(miss_px(&from, now, target_px)) <= slack_px) {
             scrolling->scrolled_px += fabs(now->offset - from.offset);
             return true;
         }

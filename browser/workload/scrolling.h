@@ -8,6 +8,7 @@
 typedef struct {
     char name[128];
     double offset, range, height;
+    double moves; /* a running count of its scroll events */
     bool snaps;
 } Stand;
 

@@ -12,6 +12,8 @@ function scrolling({ frame, until, rest, root, find, boxOf, lineage, elementAt, 
   let scroller = root();
   /** @type {string | null} */
   let named = null;
+  let moves = 0;
+  const countMove = () => moves++;
 
   const viewport = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
   const rangeOf = (/** @type {Element} */ element) => element.scrollHeight - element.clientHeight;
@@ -83,8 +85,10 @@ function scrolling({ frame, until, rest, root, find, boxOf, lineage, elementAt, 
     const successor = scroller.isConnected ? scroller : choose(named);
     if (typeof successor === 'string') throw new Error(successor);
     scroller = successor;
+    (scroller === root() ? document : scroller).addEventListener('scroll', countMove, { passive: true });
     return {
       name: nameOf(scroller),
+      moves,
       offset: scroller.scrollTop - topOffset(),
       range: rangeOf(scroller),
       height: scroller.scrollHeight,

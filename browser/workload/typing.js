@@ -7,10 +7,11 @@
  */
 function typing({ until, find, lineage, describe }) {
   const ARRIVES_WITHIN_MS = 1000;
+  const SENDING_KEYS = ['Enter', ',', ';']; // of a form, or of one in a row of tags
 
   /**
-   * The fields that got keys, as a code may be spread over several; what they held when Enter was pressed, as that
-   * may empty them; and whether they changed at all.
+   * The fields that got keys, as a code may be spread over several; what they held before a key that may
+   * empty them; and whether they changed at all.
    *
    * @type {{fields: Set<Element>, sent: string, before: string, changed: boolean} | undefined}
    */
@@ -39,7 +40,7 @@ function typing({ until, find, lineage, describe }) {
       const field = focused();
       if (!watch || !field || !takesText(field)) return;
       watch.fields.add(field);
-      if (key === 'Enter') watch.sent += held();
+      if (SENDING_KEYS.includes(key)) watch.sent += held();
     },
     { capture: true, passive: true },
   );

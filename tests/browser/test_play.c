@@ -145,7 +145,7 @@ static void scrolls_sound_pages(G_GNUC_UNUSED void **state)
          .scrolled_px = 4700},
         {"<style>html { scroll-snap-type: y mandatory } p { height:300px; margin:0; scroll-snap-align:start }</style>"
          "<p><p><p><p><p>",
-         .steps = {WHEEL(700), HOLDS("scrollY >= 600 && scrollY % 300 === 0")}},
+         .steps = {WHEEL(700), JUMP(JUMP_OFFSET, .distance_px = 650), WHEEL(100), HOLDS("scrollY >= 600 && scrollY % 300 === 0")}},
         {"<div style='height:200px; overflow:auto'>" TALL "</div><div id=map style='height:70px'></div>" TALL
          "<script>map.onwheel = (event) => event.preventDefault()</script>",
          .steps = {WHEEL(400), HOLDS("Math.abs(scrollY - 400) < 2")}},
@@ -163,6 +163,7 @@ static void rejects_scrolling_that_was_skipped(G_GNUC_UNUSED void **state)
         {"<style>body { overflow:hidden }</style>" TALL, .steps = {JUMP(JUMP_BOTTOM)}, "its overflow is hidden"},
         {TALL "<script>tall.onwheel = (event) => event.preventDefault()</script>", .steps = {WHEEL(300)},
          "by 0 of 300 px"},
+        {"<div style=height:9000000px></div>", .steps = {WHEEL(INFINITY)}, "over 120 s at this speed"},
         {"<div style=height:400px></div>", .steps = {WHEEL(300)}, "reached its bottom after 100 of 300 px"},
         {TALL "<script>onscroll = () => scrollTo(0, 0)</script>", .steps = {JUMP(JUMP_BOTTOM)}, "4700 px did not land"},
         {TALL, .steps = {JUMP(JUMP_BOTTOM), HOLDS("scrollTo(0, 9), true")},
@@ -187,6 +188,10 @@ static void uses_sound_elements(G_GNUC_UNUSED void **state)
         {"<style>input { display:none } p:hover input { display:inline }</style><p>Phone <input id=q></p>"
          "<script>q.oninput = () => q.value = [...q.value.replace(/-/g, '')].join('-').toUpperCase()</script>",
          .steps = {{STEP_HOVER, .selector = "p"}, TYPE("1é", "#q"), HOLDS("q.value === '1-É'")}},
+        {"<p onmouseenter='tip.hidden = false' onmouseleave='tip.hidden = true'>Tags</p><input id=q>"
+         "<div id=tip hidden style='position:fixed; inset:45px 0 0'></div><script>tags = [];"
+         "q.oninput = () => { if (q.value.endsWith(',')) { tags.push(q.value); q.value = '' } }</script>",
+         .steps = {{STEP_HOVER, .selector = "p"}, TYPE("a,", "#q"), HOLDS("tags[0] === 'a,'")}},
     };
     play_cases(cases, G_N_ELEMENTS(cases));
 }
