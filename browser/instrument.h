@@ -13,9 +13,8 @@ struct Instrument {
     void (*note_event)(void *data, Tab *tab, const DevtoolsEvent *event);
     bool (*step)(void *data, Tab *tab, GError **error); /* every 20 ms or so; may wait */
 
-    /* The page has settled and its load has been measured. What it requests from now on joins the Load as `after_load`,
-     * and its errors and state join it too. With this hook and no LoadOptions.bodies, a page that paints only what is
-     * no LCP, such as a canvas, is valid. */
+    /* The page has settled and its load has been measured; the requests, errors and state that follow still join the
+     * Load. With this hook a page that paints only what is no LCP, such as a canvas, is valid. */
     bool (*use)(void *data, Tab *tab, GError **error);
 
     bool (*finish)(void *data, Tab *tab, const Load *load, GError **error); /* settled, with `load` filled in */

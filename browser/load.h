@@ -32,9 +32,8 @@ typedef enum { BLOCKING_UNKNOWN, BLOCKING_NO, BLOCKING_YES } Blocking;
 typedef struct {
     char *method;
     char *url;
-    char *type;      /* DevTools' resource type; "Preflight" for one */
-    bool is_page;    /* the main frame's final document */
-    bool after_load; /* made once the load had settled, during Instrument.use */
+    char *type;   /* DevTools' resource type; "Preflight" for one */
+    bool is_page; /* the main frame's final document */
     char *initial_priority, *priority;
     GArray *priority_changes; /* PriorityChange; NULL if there were none */
     char *initiator_type;

@@ -21,7 +21,6 @@ enum {
     CPU_WINDOW_MS = 500, /* the least over which the kernel's counters mean something */
     ANSWER_MS = 5000,    /* the least that the page gets to hand over its report */
     ASK_FOR_PAINT_MS = 500,
-    LAST_REQUESTS_MS = 15000,
     OTHER_TABS_BYTES = 100000, /* less takes nothing of note from the link */
 };
 
@@ -39,7 +38,6 @@ typedef struct {
     Snapshot *snapshot;
     GHashTable *secrets;
     bool unreachable; /* the main frame shows Chrome's error page */
-    bool in_use;      /* by Instrument.use */
     CpuReading at_start, at_lcp;
 } Visit;
 
@@ -64,9 +62,6 @@ static void on_event(void *data, const DevtoolsEvent *event)
     if (g_str_has_prefix(event->method, "Page.") && !g_str_equal(event->session, visit->tab->session))
         return;
     block_note_event(visit->tab, event);
-    /* However long the page has been used, what it asks for is as much news as just after a paint. */
-    if (visit->in_use)
-        settle_note_lcp(visit->settle, devtools_now_ms());
     settle_note_event(visit->settle, event, devtools_now_ms());
     requests_note_event(visit->requests, event);
     sockets_note_event(visit->sockets, event);
@@ -207,33 +202,14 @@ static bool read_wire(Visit *visit, GError **error)
     return true;
 }
 
-/* Whoever keeps bodies also wants those of the last requests. */
-static bool await_last_requests(Visit *visit, GError **error)
-{
-    double deadline_ms = devtools_now_ms() + LAST_REQUESTS_MS;
-    settle_note_lcp(visit->settle, devtools_now_ms());
-    while (visit->tab->options->bodies && !settle_is_done(visit->settle, devtools_now_ms()) &&
-           devtools_now_ms() < deadline_ms)
-        if (!devtools_wait(visit->tab->devtools, STEP_MS, error) ||
-            !bodies_fetch_finished(visit->tab, visit->requests, error))
-            return false;
-    return true;
-}
-
+/* A document that the page is led to is not the one that was loaded. */
 static bool use(Visit *visit, GError **error)
 {
-    GPtrArray *hops = visit->load->requests;
-    guint of_load = hops->len;
     const Exchange *page = visit->requests->page;
-    visit->in_use = true;
-    bool used = visit->hooks.use(visit->hooks.data, visit->tab, error);
-    visit->in_use = false;
-    if (!used || !await_last_requests(visit, error) || !observer_collect_errors(visit->observer, error))
-        return false;
+    bool used =
+        visit->hooks.use(visit->hooks.data, visit->tab, error) && observer_collect_errors(visit->observer, error);
     visit->requests->page = page;
-    for (guint i = of_load; i < hops->len; i++)
-        ((LoadRequest *)hops->pdata[i])->after_load = true;
-    return true;
+    return used;
 }
 
 static void read_spare_cores(Visit *visit)
@@ -284,7 +260,7 @@ bool visit_page(Context *context, const LoadOptions *options, bool measured, Loa
     devtools_listen(context->devtools, on_event, &visit);
     if (options->instrument)
         visit.hooks = *options->instrument;
-    visit.observer->needs_no_lcp = visit.hooks.use && !options->bodies;
+    visit.observer->needs_no_lcp = visit.hooks.use != NULL;
     if (visit.hooks.start && !visit.hooks.start(visit.hooks.data, visit.tab, error))
         return false;
     visit.at_start = browser_read_cpu(context->browser);

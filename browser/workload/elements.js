@@ -22,9 +22,8 @@ function elements({ frame, until, matches, boxOf, find, lineage, elementAt, poin
   function reaches(hit, { element, forTyping }) {
     const wrapper = forTyping && element.parentElement !== document.body ? element.parentElement : null;
     const fitsField = wrapper && wrapper.clientHeight < 3 * element.getBoundingClientRect().height;
-    return lineage(hit).some(
-      (at) => at === element || (at instanceof HTMLLabelElement && at.control === element) || (at === wrapper && fitsField),
-    );
+    const isLabel = (/** @type {Element} */ at) => at instanceof HTMLLabelElement && at.control === element;
+    return lineage(hit).some((at) => at === element || isLabel(at) || (at === wrapper && fitsField));
   }
 
   addEventListener(

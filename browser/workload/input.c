@@ -63,6 +63,7 @@ bool input_stroke(Probe *probe, json_t *events, GError **error)
  * undoes and any inner scroller that passes under the pointer takes. Chrome's own gesture runs on its own clock. */
 bool input_wheel(Probe *probe, const json_t *point, double distance_px, double speed_px_s, GError **error)
 {
+    input_point_at(probe, point);
     probe_send_input(probe, "Input.synthesizeScrollGesture",
                      json_pack("{sf sf sf si ss}", "x", json_number_at(point, "x", 0), "y",
                                json_number_at(point, "y", 0), "yDistance", -distance_px, "speed",

@@ -104,7 +104,6 @@ static double room_px(const Stand *stand, double direction)
 /* One way of the wheel. */
 typedef struct {
     const Step *step;
-    json_t *point;
     double direction; /* 1 is down, -1 up */
     double wanted_px, gone_px;
 } Leg;
@@ -114,21 +113,13 @@ static bool is_short(const Leg *leg)
     return leg->wanted_px - leg->gone_px > fmax(ROUNDING_PX, WHEEL_SHARE * leg->wanted_px);
 }
 
-static bool aim(Scrolling *scrolling, Leg *leg, bool aside, GError **error)
-{
-    json_decref(leg->point);
-    leg->point = probe_call(scrolling->probe, "wheelPoint", json_pack("{sb}", "aside", aside), error);
-    if (leg->point)
-        input_point_at(scrolling->probe, leg->point);
-    return leg->point != NULL;
-}
-
 /* Turns the wheel by what is left of the leg. A page that eases its scrolling is waited for only if it is behind. */
 static bool turn(Scrolling *scrolling, Leg *leg, bool is_last, GError **error)
 {
     Stand from = scrolling->stand;
     double distance_px = leg->direction * (leg->wanted_px - leg->gone_px);
-    if (!input_wheel(scrolling->probe, leg->point, distance_px, leg->step->speed_px_s, error))
+    g_autoptr(json_t) point = probe_call(scrolling->probe, "wheelPoint", NULL, error);
+    if (!point || !input_wheel(scrolling->probe, point, distance_px, leg->step->speed_px_s, error))
         return false;
     for (int looks = is_last; looks < 2; looks++) {
         if (!look(scrolling, looks > 0, error))
@@ -157,8 +148,9 @@ static bool reject_leg(const Stand *stand, const Leg *leg, GError **error)
     if (room_px(stand, leg->direction) <= ROUNDING_PX)
         return probe_reject(error, "%s reached its %s after %.0f of %.0f px; scroll less far", stand->name,
                             leg->direction > 0 ? "bottom" : "top", fmax(leg->gone_px, 0), leg->wanted_px);
-    return probe_reject(error, "the wheel moved %s by %.0f of %.0f px; the page cancels the wheel, locks its scrolling or scrolls back", stand->name, fmax(leg->gone_px, 0),
-                        leg->wanted_px);
+    return probe_reject(
+        error, "the wheel moved %s by %.0f of %.0f px; the page cancels the wheel, locks its scrolling or scrolls back",
+        stand->name, fmax(leg->gone_px, 0), leg->wanted_px);
 }
 
 static bool play_leg(Scrolling *scrolling, Leg *leg, double distance_px, bool is_last, GError **error)
@@ -170,27 +162,20 @@ static bool play_leg(Scrolling *scrolling, Leg *leg, double distance_px, bool is
     if (stops_at_end && leg->wanted_px < 1)
         return probe_reject(error, "%s is at its %s already", stand->name, leg->direction > 0 ? "bottom" : "top");
     if (isinf(distance_px) && leg->wanted_px / leg->step->speed_px_s > TO_END_MAX_S)
-        return probe_reject(error, "the end of %s is %.0f px away, over %d s at this speed; scroll faster, or by a distance",
+        return probe_reject(error,
+                            "the end of %s is %.0f px away, over %d s at this speed; scroll faster, or by a distance",
                             stand->name, leg->wanted_px, TO_END_MAX_S);
-    for (bool is_aside = false;;) {
-        double before_px = leg->gone_px, room_before_px = room_px(stand, leg->direction);
+    for (;;) {
+        double end_px = leg->gone_px + room_px(stand, leg->direction);
         if (!turn(scrolling, leg, is_last, error))
             return false;
         if (!is_short(leg))
             return true;
-        double gained_px = leg->gone_px - before_px;
-        if (scrolling->height_may_change && gained_px >= room_before_px - ROUNDING_PX) {
-            if (!await_room(scrolling, leg, error))
-                return false;
-            if (room_px(stand, leg->direction) > ROUNDING_PX)
-                continue;
-        }
-        /* A map under the pointer takes the wheel, and a person then tries beside it. */
-        if (is_aside || gained_px >= 1 || room_px(stand, leg->direction) <= ROUNDING_PX)
-            return reject_leg(stand, leg, error);
-        is_aside = true;
-        if (!aim(scrolling, leg, true, error))
+        bool may_grow = scrolling->height_may_change && leg->gone_px >= end_px - ROUNDING_PX;
+        if (may_grow && !await_room(scrolling, leg, error))
             return false;
+        if (!may_grow || room_px(stand, leg->direction) <= ROUNDING_PX)
+            return reject_leg(stand, leg, error);
     }
 }
 
@@ -203,23 +188,23 @@ static bool play_wheel(Scrolling *scrolling, const Step *step, GError **error)
     if (reverses && room_px(stand, leg.direction) < fmin(distance_px, room_px(stand, -leg.direction)))
         leg.direction = -leg.direction;
     guint legs = reverses ? 2 * step->times : step->times;
-    bool played = true;
-    for (guint i = 0; played && i < legs; i++) {
-        played = aim(scrolling, &leg, false, error) && play_leg(scrolling, &leg, distance_px, i + 1 == legs, error);
+    for (guint i = 0; i < legs; i++) {
+        if (!play_leg(scrolling, &leg, distance_px, i + 1 == legs, error))
+            return false;
         if (reverses) {
             leg.direction = -leg.direction;
             distance_px = leg.wanted_px;
         }
     }
-    json_decref(leg.point);
-    return played;
+    return true;
 }
 
 static bool jump(Scrolling *scrolling, double target_px, GError **error)
 {
     Stand from = scrolling->stand;
     const Stand *now = &scrolling->stand;
-    double slack_px = from.snaps ? (from.height - from.range) / 2 : ROUNDING_PX + JUMP_SHARE * fabs(target_px - from.offset);
+    double slack_px =
+        from.snaps ? (from.height - from.range) / 2 : ROUNDING_PX + JUMP_SHARE * fabs(target_px - from.offset);
     double next_ms = devtools_now_ms() + JUMP_MS;
     if (!probe_run(scrolling->probe, "jump", json_pack("{sf}", "offset", target_px), error) ||
         !devtools_wait(scrolling->probe->tab->devtools, next_ms - devtools_now_ms(), error))

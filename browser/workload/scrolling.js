@@ -78,7 +78,8 @@ function scrolling({ frame, until, rest, root, find, boxOf, lineage, elementAt, 
   // A list that grows upwards, as a chat does, counts from its bottom.
   function topOffset() {
     const { display, flexDirection } = getComputedStyle(scroller);
-    return scroller !== root() && display.endsWith('flex') && flexDirection === 'column-reverse' ? -rangeOf(scroller) : 0;
+    const isReversed = scroller !== root() && display.endsWith('flex') && flexDirection === 'column-reverse';
+    return isReversed ? -rangeOf(scroller) : 0;
   }
 
   function stand() {
@@ -114,13 +115,20 @@ function scrolling({ frame, until, rest, root, find, boxOf, lineage, elementAt, 
   }
 
   /**
-   * Where a wheel reaches the scroller: as near its middle as may be, or else as far from it.
+   * A map or a chart may zoom under the wheel, so a person scrolls beside it.
    *
-   * @param {{aside: boolean}} options
+   * @param {{x: number, y: number}} point
    */
-  async function wheelPoint({ aside }) {
+  function mayZoomAt(point) {
+    const element = elementAt(point);
+    return element && (element.localName === 'canvas' || /grab|move|url/.test(getComputedStyle(element).cursor));
+  }
+
+  // Where a wheel reaches the scroller, as near its middle as may be.
+  async function wheelPoint() {
     const points = () => pointsOn(scroller === root() ? viewport() : scroller.getBoundingClientRect());
-    const free = () => (aside ? points().reverse() : points()).find((point) => chainAt(point)[0] === scroller);
+    const isDirect = (/** @type {{x: number, y: number}} */ point) => chainAt(point)[0] === scroller;
+    const free = () => points().find((point) => isDirect(point) && !mayZoomAt(point)) ?? points().find(isDirect);
     if (scroller !== root() && !free()) {
       scroller.scrollIntoView({ block: 'center', behavior: 'instant' });
       await rest();

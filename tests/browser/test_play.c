@@ -1,6 +1,7 @@
 /* Workloads against real pages. Times have only lower bounds. Most cases share one tab, as a load costs far more than
  * a new document does. */
 #include "browser/workload/play.h"
+#include "browser/workload/reading.h"
 #include "fixture.h"
 
 #include <math.h>
@@ -23,12 +24,12 @@ typedef struct {
     bool height_may_change;
 } Case;
 
+static LoadOptions options = {.width = 400, .height = 300};
 static Context *context;
 static Tab *tab;
 
 static int start(void **state)
 {
-    static LoadOptions options = {.width = 400, .height = 300};
     fixture_start(state);
     options.url = fixture_page("");
     context = context_open(fixture.browser, &options, NULL);
@@ -130,6 +131,23 @@ static void does_not_wait_for_a_slow_page(G_GNUC_UNUSED void **state)
     assert_int_equal(g_array_index(playing->phases, PhaseReading, 0).interactions, 2);
 }
 
+static void takes_inp_as_web_vitals_does(G_GNUC_UNUSED void **state)
+{
+    const struct {
+        int inputs, reported;
+        double inp_ms;
+    } cases[] = {{0, 0, NAN}, {1, 0, 8}, {49, 2, 400}, {50, 2, 200}, {100, 2, 8}, {0, 1, 400}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        json_t *reported = json_array();
+        for (int rank = 1; rank <= cases[i].reported; rank++)
+            json_array_append_new(reported, json_pack("{si}", "ms", 400 / rank));
+        g_autoptr(json_t) noted = json_pack("{si so}", "inputs", cases[i].inputs, "interactions", reported);
+        PhaseReading reading = reading_from(noted, NULL, NULL);
+        assert_true(isnan(cases[i].inp_ms) ? isnan(reading.inp_ms) : reading.inp_ms == cases[i].inp_ms);
+        reading_clear(&reading);
+    }
+}
+
 static void scrolls_sound_pages(G_GNUC_UNUSED void **state)
 {
     const Case cases[] = {
@@ -145,8 +163,10 @@ static void scrolls_sound_pages(G_GNUC_UNUSED void **state)
          .scrolled_px = 4700},
         {"<style>html { scroll-snap-type: y mandatory } p { height:300px; margin:0; scroll-snap-align:start }</style>"
          "<p><p><p><p><p>",
-         .steps = {WHEEL(700), JUMP(JUMP_OFFSET, .distance_px = 650), WHEEL(100), HOLDS("scrollY >= 600 && scrollY % 300 === 0")}},
-        {"<div style='height:200px; overflow:auto'>" TALL "</div><div id=map style='height:70px'></div>" TALL
+         .steps = {WHEEL(700), JUMP(JUMP_OFFSET, .distance_px = 650), WHEEL(100),
+                   HOLDS("scrollY >= 600 && scrollY % 300 === 0")}},
+        {"<div style='height:200px; overflow:auto'>" TALL
+         "</div><div id=map style='height:70px; cursor:grab'></div>" TALL
          "<script>map.onwheel = (event) => event.preventDefault()</script>",
          .steps = {WHEEL(400), HOLDS("Math.abs(scrollY - 400) < 2")}},
         {"<div id=list style='height:600px'></div><script>onscroll = () => { if (scrollY > list.offsetHeight - 310)"
@@ -229,53 +249,63 @@ static void leaves_a_document_only_unmeasured(G_GNUC_UNUSED void **state)
     assert_contains(playing->rejection, "phase \"on\", step 1 (click): the page went to another document");
 }
 
-static void adds_requests_to_the_load(G_GNUC_UNUSED void **state)
+static Load *load_and_play(const char *html, Step step, Playing **playing)
 {
-    const char *html =
-        fixture_text("<p>Small<input type=password onkeyup=\"fetch('%s').then((r) => r.text());"
-                     "document.body.insertAdjacentHTML('beforeend', '<h1>A large heading</h1>'); boom\">",
-                     fixture_reply("late", "ms=1200", "Answer"));
     g_autoptr(Workload) workload = workload_new("test");
-    add_phase(workload, "one", (Step[STEPS_MAX]){TYPE("s", "input")}, 20000);
-    g_auto(Player) player = {.workload = workload};
+    add_phase(workload, "one", (Step[STEPS_MAX]){step}, 20000);
+    Player player = {.workload = workload};
     Instrument instrument = player_instrument(&player);
-    g_autoptr(Load) load = fixture_load(
-        (LoadOptions){.url = fixture_page(html), .bodies = true, .settle_ms = 100, .instrument = &instrument});
+    Load *load = fixture_load((LoadOptions){.url = fixture_page(html), .settle_ms = 100, .instrument = &instrument});
     assert_null(player.playing->rejection);
-    assert_true(fixture_has_text(player.playing->passwords, "s"));
-    assert_string_equal(load->lcp_element, "p");
-    assert_contains(load->errors->len ? load->errors->pdata[0] : NULL, "boom");
-    assert_false(fixture_request(load, "page")->after_load);
-    const LoadRequest *late = fixture_request(load, "late");
-    assert_true(late->after_load && late->body && g_bytes_get_size(late->body) == strlen("Answer"));
+    *playing = player.playing;
+    return load;
 }
 
-static void plays_a_canvas_until_it_hangs(G_GNUC_UNUSED void **state)
+static void keeps_the_load_as_it_was(G_GNUC_UNUSED void **state)
+{
+    const char *html = "<p>Small<input type=password onkeydown=\"fetch('/late');"
+                       "document.body.insertAdjacentHTML('beforeend', '<h1>A large heading</h1>'); boom\">";
+    g_autoptr(Playing) playing = NULL;
+    g_autoptr(Load) load = load_and_play(html, TYPE("s", "input"), &playing);
+    assert_int_equal(playing->passwords->len, 1);
+    assert_string_equal(load->lcp_element, "p");
+    assert_contains(load->errors->len ? load->errors->pdata[0] : NULL, "boom");
+    assert_true(fixture_request(load, "late")->start_ms > load->lcp_ms);
+}
+
+static void plays_a_canvas(G_GNUC_UNUSED void **state)
+{
+    const char *html = "<canvas id=c></canvas><script>c.getContext('2d').fillRect(0, 0, 99, 99)</script>";
+    g_autoptr(Playing) playing = NULL;
+    g_autoptr(Load) load = load_and_play(html, CLICK("canvas"), &playing);
+    assert_true(isnan(load->lcp_ms) && load->fcp_ms > 0);
+    const PhaseReading *reading = &g_array_index(playing->phases, PhaseReading, 0);
+    assert_true(reading->interactions == 1 && reading->inp_ms >= 8);
+}
+
+/* It spoils the tab. A request that is never answered stops the page and costs no processor time. */
+static void gives_up_on_a_page_that_hangs(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Workload) workload = workload_new("test");
-    add_phase(workload, "one", (Step[STEPS_MAX]){CLICK("canvas")}, 20000);
+    add_phase(workload, "one", (Step[STEPS_MAX]){CLICK("p")}, 20000);
+    show("<p onclick=\"const call = new XMLHttpRequest(); call.open('GET', '/hang', false); call.send()\">Stop");
+    options.timeout_ms = 2000;
     g_auto(Player) player = {.workload = workload};
-    Instrument instrument = player_instrument(&player);
-    /* A request that is never answered stops the page and costs no processor time. */
-    const char *html = "<canvas id=c></canvas><script>c.getContext('2d').fillRect(0, 0, 99, 99); c.onclick = () => {"
-                       "const call = new XMLHttpRequest(); call.open('GET', '/hang', false); call.send(); }</script>";
-    fixture_expect_failure(
-        (LoadOptions){.url = fixture_page(html), .settle_ms = 100, .timeout_ms = 8000, .instrument = &instrument},
-        ERROR_INVALID_LOAD, "step 1 (click): the page hung");
+    g_autoptr(GError) error = NULL;
+    assert_false(player_instrument(&player).use(&player, tab, &error));
+    assert_true(g_error_matches(error, REPRISE_ERROR, ERROR_INVALID_LOAD));
+    assert_contains(error->message, "the page hung");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(reads_what_a_click_costs),
-        cmocka_unit_test(does_not_wait_for_a_slow_page),
-        cmocka_unit_test(scrolls_sound_pages),
-        cmocka_unit_test(rejects_scrolling_that_was_skipped),
-        cmocka_unit_test(uses_sound_elements),
-        cmocka_unit_test(rejects_steps_that_were_skipped),
-        cmocka_unit_test(leaves_a_document_only_unmeasured),
-        cmocka_unit_test(adds_requests_to_the_load),
-        cmocka_unit_test(plays_a_canvas_until_it_hangs),
+        cmocka_unit_test(reads_what_a_click_costs),           cmocka_unit_test(does_not_wait_for_a_slow_page),
+        cmocka_unit_test(takes_inp_as_web_vitals_does),       cmocka_unit_test(scrolls_sound_pages),
+        cmocka_unit_test(rejects_scrolling_that_was_skipped), cmocka_unit_test(uses_sound_elements),
+        cmocka_unit_test(rejects_steps_that_were_skipped),    cmocka_unit_test(leaves_a_document_only_unmeasured),
+        cmocka_unit_test(keeps_the_load_as_it_was),           cmocka_unit_test(plays_a_canvas),
+        cmocka_unit_test(gives_up_on_a_page_that_hangs),
     };
     return cmocka_run_group_tests(tests, start, stop);
 }
