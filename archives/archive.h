@@ -76,7 +76,7 @@ typedef struct {
     double server_ms; /* from the request's arrival to the response's headers, free of network time */
     GArray *pauses;   /* Pause, in order */
     bool stays_open;  /* the body had not ended when the recording did */
-    bool appended;    /* it was added to the archive later, from another load */
+    bool appended;    /* it is no part of the load: a workload asked for it, or it was added later */
 } Entry;
 
 /* A request that most timing runs made and that a replay cannot answer. */

@@ -10,9 +10,11 @@
 #include "browser/requests.h"
 #include "browser/settle.h"
 #include "browser/wire.h"
+#include "browser/workload/keys.h"
 #include "harness/config/config.h"
 #include "harness/config/cookie.h"
 #include "harness/config/storage_state.h"
+#include "harness/config/workload_file.h"
 #include "recorder/shape.h"
 #include "shaper/trace.h"
 #include "support/fuzz.h"
@@ -155,6 +157,22 @@ static void check_storage_state(FuzzInput *input)
         check_cookies(state);
 }
 
+static void check_workload(FuzzInput *input)
+{
+    g_autofree char *path = fuzz_write("workload.json", input->data, input->size);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Workload) workload = workload_read(path, &error);
+    fuzz_require_outcome(workload, error);
+    for (guint i = 0; workload && i < workload->phases->len; i++) {
+        const GArray *steps = g_array_index(workload->phases, Phase, i).steps;
+        for (guint k = 0; k < steps->len; k++) {
+            const Step *step = &g_array_index(steps, Step, k);
+            g_autoptr(json_t) events = step->kind == STEP_KEY ? keys_press(step->text, NULL) : NULL;
+            REQUIRE(step->times >= 1 && (step->kind != STEP_KEY || json_array_size(events) >= 2));
+        }
+    }
+}
+
 static void overwrite_leaf(void *data, const Leaf *leaf)
 {
     if (leaf->kind == LEAF_JWT || leaf->kind == LEAF_BASE64)
@@ -216,6 +234,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         ['c'] = check_config,        ['d'] = check_devtools, ['n'] = check_netlog, ['j'] = check_script_json,
         ['l'] = check_storage_state, ['o'] = check_outline,  ['p'] = check_output, ['s'] = check_shape,
         ['t'] = check_trace,         ['u'] = check_url,      ['r'] = check_scrub,  ['e'] = check_suspects,
+        ['w'] = check_workload,
     };
     FuzzInput input = {data, size};
     void (*check)(FuzzInput *) = checks[fuzz_take_byte(&input) % G_N_ELEMENTS(checks)];

@@ -94,6 +94,10 @@ static Observed *observe(const RecordOptions *options, const Archive *archive, G
     if (!browser || (!g_str_equal(load->url, archive->url) && !try_call(browser, load, &call, &is_call, error)))
         return NULL;
     g_autofree char *shown = url_for_message(load->url);
+    if (is_call && options->workload) {
+        error_set(error, "%s is a call, and a workload needs a page; give --url a page, or leave it out", shown);
+        return NULL;
+    }
     log_line("%s %s", is_call ? "Fetching" : "Loading", shown);
     if (is_call)
         return observed_new(browser, options, load_checked_call, &call, error);
@@ -138,7 +142,7 @@ static Additions *append(const RecordOptions *options, Archive *archive, Build *
         const Gap *gap = extra->gaps->pdata[i];
         log_line("warning: this load has no answer to %s %s: %s", gap->method, gap->url, gap->reason);
     }
-    g_autoptr(Additions) additions = top_up(archive, extra);
+    g_autoptr(Additions) additions = options->workload ? top_up_with_workload(archive, extra) : top_up(archive, extra);
     return interrupt_check(error) && archive_writer_commit(writer, archive, error) ? g_steal_pointer(&additions) : NULL;
 }
 
@@ -179,8 +183,12 @@ Archive *append_site(const RecordOptions *options, Additions **additions, GError
     if (!url || !archive_add_mounts(archive, options->mounts, error))
         return NULL;
     record_ignore_params(archive, options->ignored_params);
-    g_autoptr(Build) build = options->build ? build_open(options->build, error) : NULL;
-    g_autoptr(ArchiveWriter) writer = build || !options->build ? archive_writer_new(archive->folder, error) : NULL;
+    /* The recorded build tells which of the files that a workload loads are its own. */
+    g_autofree char *folder = options->build      ? g_strdup(options->build)
+                              : options->workload ? archive_local_build(archive)
+                                                  : NULL;
+    g_autoptr(Build) build = folder ? build_open(folder, error) : NULL;
+    g_autoptr(ArchiveWriter) writer = build || !folder ? archive_writer_new(archive->folder, error) : NULL;
     if (!writer || !archive_writer_keep_bodies(writer, archive, error))
         return NULL;
 

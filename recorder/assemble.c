@@ -9,6 +9,7 @@
 #include "recorder/stand_ins.h"
 #include "recorder/volatile.h"
 #include "recorder/waterfall.h"
+#include "recorder/workload/plays.h"
 
 #include <math.h>
 #include <string.h>
@@ -64,10 +65,8 @@ static void spare_bytes(Secrets *secrets, GBytes *bytes)
 
 /* A value in the build's files, such as a public API key or a version, is no secret. Were it replaced elsewhere, the
  * build would ask for URLs that the archive no longer has. */
-static bool add_build(Archive *archive, Build *build, const Load *load, Secrets *secrets, ArchiveWriter *writer,
-                      GError **error)
+static void spare_build(Secrets *secrets, const Build *build, const Load *load)
 {
-    build_match(build, load, archive);
     for (guint i = 0; i < load->requests->len; i++) {
         const LoadRequest *request = load->requests->pdata[i];
         const char *path = build_path_of(build, request);
@@ -76,6 +75,13 @@ static bool add_build(Archive *archive, Build *build, const Load *load, Secrets 
             spare_bytes(secrets, request->body);
         }
     }
+}
+
+static bool add_build(Archive *archive, Build *build, const Load *load, Secrets *secrets, ArchiveWriter *writer,
+                      GError **error)
+{
+    build_match(build, load, archive);
+    spare_build(secrets, build, load);
     g_autoptr(GBytes) document = capture_document(load) ? build_read_document(build, archive, load) : NULL;
     if (!document)
         return true;
@@ -146,6 +152,13 @@ static Secrets *find_secrets(Archive *archive, const Assembly *assembly, GError 
     if (earlier && !spare_earlier(secrets, earlier, error))
         return NULL;
     spare_public_code(secrets, bodies);
+    const Load *played = assembly->capture->played;
+    if (played && assembly->build) {
+        build_match_more(assembly->build, played, archive);
+        spare_build(secrets, assembly->build, played);
+    }
+    if (played)
+        spare_public_code(secrets, played);
     secrets_settle(secrets);
     return g_steal_pointer(&secrets);
 }
@@ -229,14 +242,16 @@ bool assemble_archive(Archive *archive, const Assembly *assembly, GError **error
     stand_ins_add(archive, options, capture->bodies, secrets);
 
     /* Placeholders go in before URLs are scrubbed and compared, as they are what a replayed page will send. */
-    g_autoptr(GPtrArray) loads = capture_loads(capture);
+    g_autoptr(GPtrArray) loads = capture_loads(capture), all = capture_loads_and_plays(capture);
     bool redacted = false;
-    for (guint i = 0; i < loads->len; i++)
-        redacted |= redact_load(secrets, loads->pdata[i]);
+    for (guint i = 0; i < all->len; i++)
+        redacted |= redact_load(secrets, all->pdata[i]);
     redact_description(secrets, archive);
     volatile_learn(archive, loads);
     EntrySource source = {capture, assembly->build, secrets, assembly->writer};
-    if (!entries_add(archive, &source, &redacted, error) || !sockets_add(archive, &source, &redacted, error))
+    if (!entries_add(archive, &source, &redacted, error) ||
+        (capture->played && !plays_add_entries(archive, &source, &redacted, error)) ||
+        !sockets_add(archive, &source, &redacted, error))
         return false;
     add_runs(archive, capture);
 

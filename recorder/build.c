@@ -260,21 +260,38 @@ static void mount_page_root(Archive *archive, const Load *load)
     g_ptr_array_add(archive->mounts, g_steal_pointer(&root));
 }
 
-void build_match(Build *build, const Load *load, Archive *archive)
+static GHashTable *match_requests(Build *build, const Load *load)
 {
-    archive->build_folder = g_strdup(build->folder);
-    build_files_identify(archive);
-    g_autoptr(GHashTable) mounts = groups_new(g_str_hash, g_str_equal);
+    GHashTable *mounts = groups_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < load->requests->len; i++)
         match_request(build, load->requests->pdata[i], mounts);
-    match_sub_folders(build, load, mounts);
+    return mounts;
+}
+
+static void add_mounts(Archive *archive, GHashTable *mounts)
+{
     for (guint i = 0; i < archive->mounts->len; i++)
         g_hash_table_remove(mounts, archive->mounts->pdata[i]);
     g_autoptr(GList) prefixes = g_list_sort_with_data(g_hash_table_get_keys(mounts), most_used_first, mounts);
     for (const GList *prefix = prefixes; prefix; prefix = prefix->next)
         g_ptr_array_add(archive->mounts, g_strdup(prefix->data));
+}
+
+void build_match(Build *build, const Load *load, Archive *archive)
+{
+    archive->build_folder = g_strdup(build->folder);
+    build_files_identify(archive);
+    g_autoptr(GHashTable) mounts = match_requests(build, load);
+    match_sub_folders(build, load, mounts);
+    add_mounts(archive, mounts);
     mount_page_root(archive, load);
     note_differences(build, load, archive);
+}
+
+void build_match_more(Build *build, const Load *load, Archive *archive)
+{
+    g_autoptr(GHashTable) mounts = match_requests(build, load);
+    add_mounts(archive, mounts);
 }
 
 static const char *document_under(const Build *build, const char *mount, const char *url)

@@ -15,6 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
  * that another build is deployed. The calls below come after it. */
 void build_match(Build *build, const Load *load, Archive *archive);
 
+/* After that, for what a workload loaded: its files and their mounts. */
+void build_match_more(Build *build, const Load *load, Archive *archive);
+
 /* The relative path, owned by the build, of the file that has the body of `request`; NULL if none has. */
 const char *build_path_of(const Build *build, const LoadRequest *request);
 

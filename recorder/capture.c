@@ -19,6 +19,16 @@ GPtrArray *capture_loads(const Capture *capture)
     return loads;
 }
 
+GPtrArray *capture_loads_and_plays(const Capture *capture)
+{
+    GPtrArray *loads = capture_loads(capture);
+    if (capture->played) {
+        g_ptr_array_add(loads, capture->played);
+        g_ptr_array_add(loads, capture->timed_play);
+    }
+    return loads;
+}
+
 bool capture_reaches_server(const LoadRequest *request)
 {
     g_autoptr(GUri) uri = url_parse(request->url);

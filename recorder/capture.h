@@ -8,6 +8,11 @@ typedef struct {
     GPtrArray *runs;         /* Load *: the timing runs */
     GPtrArray *server_times; /* for each run, a GArray of ServerTimes in the order of its requests */
     Load *bodies;            /* the load that kept its bodies */
+
+    /* With a workload, as in recorder/workload/sequel.h; else NULL. */
+    Load *played;       /* what followed `bodies` */
+    Load *timed_play;   /* another visit with the workload */
+    GArray *play_times; /* ServerTimes, of its requests */
 } Capture;
 
 /* Whether the body load is also the only timing run, as in a HAR. */
@@ -15,6 +20,9 @@ bool capture_is_one_load(const Capture *capture);
 
 /* The timing runs, then the body load, each once. The caller owns the array but not the loads. */
 GPtrArray *capture_loads(const Capture *capture);
+
+/* The same, and then the plays of a workload. */
+GPtrArray *capture_loads_and_plays(const Capture *capture);
 
 /* Whether a replay's server would be asked this request. */
 bool capture_reaches_server(const LoadRequest *request);

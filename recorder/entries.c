@@ -259,7 +259,7 @@ static bool add_preflights(Maker *maker, const Load *run, GError **error)
     return true;
 }
 
-bool entries_add(Archive *archive, const EntrySource *source, bool *redacted, GError **error)
+bool entries_add_from(Archive *archive, const EntrySource *source, const Load *part, bool *redacted, GError **error)
 {
     const Capture *capture = source->capture;
     g_autoptr(CallKeys) keys = call_keys_new(archive, capture);
@@ -268,8 +268,8 @@ bool entries_add(Archive *archive, const EntrySource *source, bool *redacted, GE
     Maker maker = {archive, source, keys, timings, coverage, false};
 
     each_request(&maker, capture->bodies, note_outcome);
-    for (guint i = 0; i < capture->bodies->requests->len; i++) {
-        const LoadRequest *request = capture->bodies->requests->pdata[i];
+    for (guint i = 0; i < part->requests->len; i++) {
+        const LoadRequest *request = part->requests->pdata[i];
         const char *key = call_key(keys, request);
         if (!interrupt_check(error) || (key && !add_entry(&maker, request, key, error)))
             return false;
@@ -277,12 +277,18 @@ bool entries_add(Archive *archive, const EntrySource *source, bool *redacted, GE
     for (guint run = 0; run < capture->runs->len; run++)
         if (!add_preflights(&maker, capture->runs->pdata[run], error))
             return false;
-    upgrades_apply(archive, capture->bodies);
-    each_request(&maker, capture->bodies, add_gap_if_lost);
-    each_request(&maker, capture->bodies, add_gap_if_cut_short);
+    upgrades_apply(archive, part);
+    each_request(&maker, part, add_gap_if_lost);
+    each_request(&maker, part, add_gap_if_cut_short);
     for (guint run = 0; run < capture->runs->len; run++)
         each_request(&maker, capture->runs->pdata[run], add_gap_if_missed);
-    timings_fill_static(timings, archive);
+    if (part == capture->bodies)
+        timings_fill_static(timings, archive);
     *redacted |= maker.redacted;
     return true;
+}
+
+bool entries_add(Archive *archive, const EntrySource *source, bool *redacted, GError **error)
+{
+    return entries_add_from(archive, source, source->capture->bodies, redacted, error);
 }

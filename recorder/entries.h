@@ -15,3 +15,6 @@ typedef struct {
 /* Adds the entries, the gaps and the static server times. Sets `*redacted` if a response held a credential. The
  * archive's URL becomes https if Chrome made it so without a request. */
 bool entries_add(Archive *archive, const EntrySource *source, bool *redacted, GError **error);
+
+/* The same for `part`, which has some of the body load's requests, and without the static server times. */
+bool entries_add_from(Archive *archive, const EntrySource *source, const Load *part, bool *redacted, GError **error);

@@ -28,7 +28,7 @@ static Archive *assemble(const Har *har, const Visit *visit, const ImportOptions
     g_autoptr(GPtrArray) runs = g_ptr_array_new(), server_times = g_ptr_array_new();
     g_ptr_array_add(runs, trips->load);
     g_ptr_array_add(server_times, times);
-    Capture capture = {runs, server_times, trips->load};
+    Capture capture = {.runs = runs, .server_times = server_times, .bodies = trips->load};
     Assembly assembly = {&(LoadOptions){.url = visit->url}, &capture, writer, build, options->mounts, NULL};
     bool written = assemble_archive(archive, &assembly, error) && interrupt_check(error) &&
                    archive_writer_commit(writer, archive, error);

@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "base/url.h"
+#include "recorder/top_up.h"
+#include "recorder/workload/plays.h"
 
 #include <string.h>
 
@@ -84,6 +86,10 @@ Observed *observed_new(Browser *browser, const RecordOptions *recording, Loader 
     LoadOptions bodies = *options;
     bodies.bodies = true;
     bodies.settle_ms = (bodies.settle_ms > 0 ? bodies.settle_ms : LOAD_SETTLE_MS) + BODY_EXTRA_SETTLE_MS;
+    if (recording->workload) {
+        SequelSetup setup = {recording->workload, browser, loader, data};
+        return plays_observe(&setup, &bodies, options, &observed->capture, error) ? g_steal_pointer(&observed) : NULL;
+    }
     log_progress("Body run");
     observed->capture.bodies = loader(browser, &bodies, data, error);
     return observed->capture.bodies ? g_steal_pointer(&observed) : NULL;
@@ -94,6 +100,10 @@ void observed_free(Observed *observed)
     if (!observed)
         return;
     fit_free(observed->fit);
+    fit_free(observed->play_fit);
+    g_clear_pointer(&observed->capture.play_times, g_array_unref);
+    load_free(observed->capture.played);
+    load_free(observed->capture.timed_play);
     g_ptr_array_unref(observed->capture.server_times);
     g_ptr_array_unref(observed->capture.runs);
     load_free(observed->capture.bodies);
@@ -103,20 +113,39 @@ void observed_free(Observed *observed)
     g_free(observed);
 }
 
+static GArray *server_times_of(const Fit *fit, guint run, const Load *load)
+{
+    GArray *times = g_array_sized_new(FALSE, FALSE, sizeof(ServerTimes), load->requests->len);
+    for (guint i = 0; i < load->requests->len; i++) {
+        ServerTimes one = fit_server_times(fit, run, load->requests->pdata[i]);
+        g_array_append_val(times, one);
+    }
+    return times;
+}
+
+/* A fit of its own, from which the load's network takes only the hosts that it lacks. */
+static void fit_play(Observed *observed, Network *network)
+{
+    Capture *capture = &observed->capture;
+    g_autoptr(GPtrArray) loads = g_ptr_array_new();
+    g_ptr_array_extend(loads, capture->runs, NULL, NULL);
+    g_ptr_array_add(loads, capture->timed_play);
+    observed->play_fit = fit_new(loads, observed->survey, observed->probe);
+    capture->play_times = server_times_of(observed->play_fit, capture->runs->len, capture->timed_play);
+    Network *found = fit_steal_network(observed->play_fit);
+    top_up_hosts(network, found, NULL, NULL);
+    network_free(found);
+}
+
 void observed_fit(Observed *observed, Archive *archive)
 {
     const GPtrArray *runs = observed->capture.runs;
     log_progress("Fitting the network");
     observed->fit = fit_new(runs, observed->survey, observed->probe);
-    for (guint run = 0; run < runs->len; run++) {
-        const GPtrArray *requests = ((const Load *)runs->pdata[run])->requests;
-        GArray *times = g_array_sized_new(FALSE, FALSE, sizeof(ServerTimes), requests->len);
-        for (guint i = 0; i < requests->len; i++) {
-            ServerTimes one = fit_server_times(observed->fit, run, requests->pdata[i]);
-            g_array_append_val(times, one);
-        }
-        g_ptr_array_add(observed->capture.server_times, times);
-    }
+    for (guint run = 0; run < runs->len; run++)
+        g_ptr_array_add(observed->capture.server_times, server_times_of(observed->fit, run, runs->pdata[run]));
     network_free(archive->network);
     archive->network = fit_steal_network(observed->fit);
+    if (observed->capture.timed_play)
+        fit_play(observed, archive->network);
 }

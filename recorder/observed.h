@@ -8,7 +8,7 @@ typedef struct {
     Capture capture;         /* its server_times are there after observed_fit */
     WireLog *survey, *probe; /* NULL if there was none */
     char *starvation;        /* why timing runs that were kept are too slow, or NULL */
-    Fit *fit;
+    Fit *fit, *play_fit;     /* the second with a workload */
 } Observed;
 
 /* One valid load, or an error. */
@@ -20,7 +20,7 @@ Load *observed_load_page(Browser *browser, const LoadOptions *options, const voi
 /* Fails with the cure if `request` was answered with an error. */
 bool observed_check_status(const LoadRequest *request, GError **error);
 
-/* A warm-up, the timing runs and the body run. */
+/* A warm-up, the timing runs and the body run. A workload comes only after those, as it may change the site. */
 Observed *observed_new(Browser *browser, const RecordOptions *recording, Loader *loader, const void *data,
                        GError **error);
 void observed_free(Observed *observed);

@@ -3,6 +3,7 @@
 
 #include "archives/archive.h"
 #include "browser/load.h"
+#include "browser/workload/workload.h"
 
 enum { RECORD_RUNS = 5 };
 
@@ -15,6 +16,7 @@ typedef struct {
     const char *const *ignored_params; /* NULL-terminated, or NULL */
     const char *variant;               /* its name in a config; or NULL */
     bool allow_busy;                   /* keep a timing run that other programs slowed, rather than make it again */
+    const Workload *workload;          /* played twice, to record its requests too; or NULL */
     int runs;
     bool probe; /* end with the capacity probe */
 

@@ -124,9 +124,26 @@ static void report_shortfalls(Archive *archive, const Capture *capture, const Lo
             capture_is_one_load(capture) ? "a HAR has only the page's times" : "the network log has no times", url);
 }
 
-static bool add_socket(Archive *archive, const EntrySource *source, const LoadSocket *kept, const GPtrArray *groups,
+/* What the workload said on a socket, only its other play can have said too. */
+static void judge_workload_messages(const Archive *archive, const Capture *capture, guint index, const GPtrArray *runs,
+                                    Socket *socket)
+{
+    const GPtrArray *of_load = capture->bodies->sockets;
+    LoadSocket *last = runs->len ? runs->pdata[runs->len - 1] : NULL;
+    if (index < of_load->len && g_ptr_array_find(capture->timed_play->sockets, last, NULL))
+        questions_judge_from(archive, socket, ((const LoadSocket *)of_load->pdata[index])->sent->len, last);
+}
+
+/* A play has the load's sockets too, and all that was said on them later. */
+static const GPtrArray *kept_sockets(const Capture *capture)
+{
+    return (capture->played ? capture->played : capture->bodies)->sockets;
+}
+
+static bool add_socket(Archive *archive, const EntrySource *source, guint index, const GPtrArray *groups,
                        GError **error)
 {
+    const LoadSocket *kept = kept_sockets(source->capture)->pdata[index];
     g_autofree char *key = request_key(archive, "GET", kept->url);
     g_autoptr(GPtrArray) runs = take_counterparts(groups, key, kept);
     double rtt_ms = rtt_ms_of(archive, kept->url);
@@ -134,6 +151,8 @@ static bool add_socket(Archive *archive, const EntrySource *source, const LoadSo
     describe_handshake(archive, kept, runs, socket);
     g_autoptr(GBytes) body = add_server_messages(archive, kept, rtt_ms, socket);
     questions_add(archive, socket, kept, runs);
+    if (source->capture->played)
+        judge_workload_messages(archive, source->capture, index, runs, socket);
     delays_fill(archive, socket, kept, runs, rtt_ms);
     report_shortfalls(archive, source->capture, kept, runs, socket->url);
     socket->body_bytes = g_bytes_get_size(body);
@@ -172,7 +191,7 @@ static void add_gaps(Archive *archive, const Capture *capture, const GPtrArray *
 /* As for requests, placeholders go in before URLs are compared: they are what a replayed page will send. */
 static bool mask_and_learn(Archive *archive, const EntrySource *source)
 {
-    g_autoptr(GPtrArray) loads = capture_loads(source->capture);
+    g_autoptr(GPtrArray) loads = capture_loads_and_plays(source->capture);
     g_autoptr(GPtrArray) urls_by_load = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     bool redacted = false;
     for (guint i = 0; i < loads->len; i++) {
@@ -197,8 +216,10 @@ bool sockets_add(Archive *archive, const EntrySource *source, bool *redacted, GE
     for (guint i = 0; i < capture->runs->len; i++)
         g_ptr_array_add(groups, group_by_key(archive, capture->runs->pdata[i]));
     add_gaps(archive, capture, groups);
-    for (guint i = 0; i < capture->bodies->sockets->len; i++)
-        if (!interrupt_check(error) || !add_socket(archive, source, capture->bodies->sockets->pdata[i], groups, error))
+    if (capture->played)
+        g_ptr_array_add(groups, group_by_key(archive, capture->timed_play));
+    for (guint i = 0; i < kept_sockets(capture)->len; i++)
+        if (!interrupt_check(error) || !add_socket(archive, source, i, groups, error))
             return false;
     return true;
 }

@@ -297,11 +297,15 @@ void sorter_run(const Sorted *sorted, const Capture *capture, const LoadOptions 
     sort_load(&sorter, capture->bodies, true);
     for (guint i = 0; i < capture->runs->len; i++)
         sort_load(&sorter, capture->runs->pdata[i], false);
+    if (capture->played) {
+        sort_load(&sorter, capture->played, false);
+        sort_load(&sorter, capture->timed_play, false);
+    }
     for (const char *const *cookie = given ? given->cookies : NULL; cookie && *cookie; cookie++)
         sort_cookie_line(&sorter, *cookie);
     for (const char *const *header = given ? given->headers : NULL; header && *header; header++)
         sort_header(&sorter, *header);
-    g_autoptr(GPtrArray) loads = capture_loads(capture);
+    g_autoptr(GPtrArray) loads = capture_loads_and_plays(capture);
     for (guint i = 0; i < loads->len; i++) {
         const GPtrArray *values = ((const Load *)loads->pdata[i])->secrets;
         for (guint k = 0; k < values->len; k++)

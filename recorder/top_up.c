@@ -142,6 +142,9 @@ typedef struct {
     GHashTable *gaps;     /* request keys */
     GHashTable *added;    /* the questions and the request keys of new entries */
     GHashTable *hosts;    /* of what is new */
+    GHashTable *spare;    /* for each question, how many of the archive's answers `extra` has yet to use up */
+    bool has_workload;
+    bool is_same_build; /* as far as is known */
 } TopUp;
 
 static void note_call(GPtrArray *calls, const char *method, const char *url)
@@ -155,14 +158,29 @@ static bool is_passing(int status)
     return status == 401 || status == 403 || status == 408 || status == 429 || status >= 500;
 }
 
-static bool is_wanted(const TopUp *top, const Entry *entry)
+static int add_to_count(GHashTable *counts, const char *key, int more)
+{
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, key)) + more;
+    g_hash_table_insert(counts, g_strdup(key), GINT_TO_POINTER(count));
+    return count;
+}
+
+/* Whether the workload asked this more often than the archive has answers. Call it for each entry, in order. */
+static bool is_further_answer(const TopUp *top, const Entry *entry)
+{
+    g_autofree char *question = question_of(top->archive, entry, true);
+    return entry->status && add_to_count(top->spare, question, -1) < 0 && entry->appended;
+}
+
+static bool is_wanted(const TopUp *top, const Entry *entry, bool is_further)
 {
     g_autofree char *question = question_of(top->archive, entry, true),
                     *whole = question_of(top->archive, entry, false);
     g_autofree char *key = request_key(top->archive, entry->method, entry->url);
-    if (entry->status == 0 || g_hash_table_contains(top->answered, question) ||
-        g_hash_table_contains(top->answered, whole) ||
-        (is_of_build(top->archive, entry) && !g_hash_table_contains(top->gaps, key)))
+    bool is_answered = g_hash_table_contains(top->answered, question) || g_hash_table_contains(top->answered, whole);
+    bool is_left_to_dist = is_of_build(top->archive, entry) && !g_hash_table_contains(top->gaps, key) &&
+                           !(is_further && top->is_same_build);
+    if (entry->status == 0 || (is_answered && !is_further) || is_left_to_dist)
         return false;
     /* It would stay for good, in the way of the real answer. */
     if (is_passing(entry->status)) {
@@ -190,26 +208,50 @@ static void add_entries(const TopUp *top, Archive *extra)
     g_autofree Entry **entries = (Entry **)g_ptr_array_steal(extra->entries, &count);
     for (gsize i = 0; i < count; i++) {
         Entry *entry = entries[i];
-        entry->appended = i >= first && is_wanted(top, entry);
+        bool is_further = is_further_answer(top, entry);
+        entry->appended = i >= first && is_wanted(top, entry, is_further);
         g_ptr_array_add(entry->appended ? top->archive->entries : extra->entries, entry);
         if (!entry->appended)
             continue;
-        g_clear_pointer(&entry->build_path, g_free);
+        if (!is_further || !top->is_same_build || !top->archive->build_folder)
+            g_clear_pointer(&entry->build_path, g_free);
         note_call(top->additions->calls, entry->method, entry->url);
         g_hash_table_add(top->hosts, url_host(entry->url));
     }
 }
 
+/* Swaps `*socket` for the first in `places` if it has more messages. */
+static void extend_socket(const TopUp *top, GQueue *places, Socket **socket)
+{
+    if (g_queue_is_empty(places))
+        return;
+    Socket **place = (Socket **)&top->archive->sockets->pdata[GPOINTER_TO_UINT(g_queue_pop_head(places))];
+    Socket *old = *place;
+    if ((*socket)->client_messages->len <= old->client_messages->len)
+        return;
+    note_call(top->additions->calls, "WebSocket", old->url);
+    *place = *socket;
+    *socket = old;
+}
+
 static void add_sockets(const TopUp *top, Archive *extra)
 {
-    g_autoptr(GHashTable) known = set_new();
-    for (guint i = 0; i < top->archive->sockets->len; i++)
-        g_hash_table_add(known, request_key(top->archive, "GET", ((Socket *)top->archive->sockets->pdata[i])->url));
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+    for (guint i = 0; i < top->archive->sockets->len; i++) {
+        g_autofree char *key = request_key(top->archive, "GET", ((Socket *)top->archive->sockets->pdata[i])->url);
+        GQueue *places = g_hash_table_lookup(known, key);
+        if (!places)
+            g_hash_table_insert(known, g_steal_pointer(&key), places = g_queue_new());
+        g_queue_push_tail(places, GUINT_TO_POINTER(i));
+    }
     gsize count;
     g_autofree Socket **sockets = (Socket **)g_ptr_array_steal(extra->sockets, &count);
     for (gsize i = 0; i < count; i++) {
         g_autofree char *key = request_key(top->archive, "GET", sockets[i]->url);
-        bool wanted = sockets[i]->status == SOCKET_OPENED && !g_hash_table_contains(known, key);
+        GQueue *places = g_hash_table_lookup(known, key);
+        bool wanted = sockets[i]->status == SOCKET_OPENED && (!places || (top->has_workload && !places->length));
+        if (places && top->has_workload)
+            extend_socket(top, places, &sockets[i]);
         g_ptr_array_add(wanted ? top->archive->sockets : extra->sockets, sockets[i]);
         if (!wanted)
             continue;
@@ -239,46 +281,61 @@ static void close_gaps(const TopUp *top)
     }
 }
 
-static void add_host_groups(const TopUp *top, Network *found)
+void top_up_hosts(Network *network, Network *found, GHashTable *wanted, GPtrArray *added)
 {
     for (guint i = 0; i < found->groups->len;) {
         GPtrArray *hosts = ((HostGroup *)found->groups->pdata[i])->hosts;
         for (guint k = hosts->len; k-- > 0;)
-            if (!g_hash_table_contains(top->hosts, hosts->pdata[k]) ||
-                network_find_group(top->archive->network, hosts->pdata[k]))
+            if ((wanted && !g_hash_table_contains(wanted, hosts->pdata[k])) ||
+                network_find_group(network, hosts->pdata[k]))
                 g_ptr_array_remove_index(hosts, k);
-        for (guint k = 0; k < hosts->len; k++)
-            g_ptr_array_add(top->additions->hosts, g_strdup(hosts->pdata[k]));
+        for (guint k = 0; added && k < hosts->len; k++)
+            g_ptr_array_add(added, g_strdup(hosts->pdata[k]));
         if (hosts->len)
-            g_ptr_array_add(top->archive->network->groups, g_ptr_array_steal_index(found->groups, i));
+            g_ptr_array_add(network->groups, g_ptr_array_steal_index(found->groups, i));
         else
             i++;
     }
 }
 
-Additions *top_up(Archive *archive, Archive *extra)
+static Additions *add_all(Archive *archive, Archive *extra, bool has_workload)
 {
     g_autofree char *from = page_origin(extra), *to = page_origin(archive);
     move_origin(extra, from, to);
     learn_volatile(archive, extra);
 
     g_autoptr(GHashTable) answered = set_new(), served = set_new(), gaps = set_new(), added = set_new(),
-                          hosts = set_new();
+                          hosts = set_new(), spare = set_new();
     for (guint i = 0; i < archive->entries->len; i++) {
         const Entry *entry = archive->entries->pdata[i];
         if (!entry->status)
             continue;
-        g_hash_table_add(answered, question_of(archive, entry, true));
+        char *question = question_of(archive, entry, true);
+        add_to_count(spare, question, 1);
+        g_hash_table_add(answered, question);
         g_hash_table_add(served, request_key(archive, entry->method, entry->url));
     }
     for (guint i = 0; i < archive->gaps->len; i++) {
         const Gap *gap = archive->gaps->pdata[i];
         g_hash_table_add(gaps, request_key(archive, gap->method, gap->url));
     }
-    TopUp top = {archive, additions_new(), answered, served, gaps, added, hosts};
+    bool is_same_build =
+        g_str_equal(from, to) &&
+        (!archive->build_folder || (extra->build_digest && g_strcmp0(archive->build_digest, extra->build_digest) == 0));
+    TopUp top = {archive, additions_new(), answered, served, gaps, added, hosts, spare, has_workload, is_same_build};
     add_entries(&top, extra);
     add_sockets(&top, extra);
     close_gaps(&top);
-    add_host_groups(&top, extra->network);
+    top_up_hosts(archive->network, extra->network, hosts, top.additions->hosts);
     return top.additions;
+}
+
+Additions *top_up(Archive *archive, Archive *extra)
+{
+    return add_all(archive, extra, false);
+}
+
+Additions *top_up_with_workload(Archive *archive, Archive *extra)
+{
+    return add_all(archive, extra, true);
 }

@@ -108,7 +108,7 @@ Traffic *traffic_of_capture(const Capture *capture)
         if (origin && g_hash_table_add(origins, origin))
             g_string_append_printf(traffic->origins, "%s/\n", origin);
     }
-    g_autoptr(GPtrArray) loads = capture_loads(capture);
+    g_autoptr(GPtrArray) loads = capture_loads_and_plays(capture);
     for (guint i = 0; i < loads->len; i++)
         add_load(traffic, loads->pdata[i]);
     return traffic;

@@ -8,6 +8,7 @@
 #include "harness/cli/describe.h"
 #include "harness/cli/settings.h"
 #include "harness/config/selection.h"
+#include "harness/config/workload_file.h"
 #include "harness/field/gate.h"
 #include "recorder/append.h"
 
@@ -165,6 +166,11 @@ static Status run_record(const Arguments *arguments, GError **error)
         !settings_patience(arguments, &options.load.settle_ms, &options.load.timeout_ms, error) ||
         !settings_storage_state(arguments, &state, error))
         return STATUS_ERROR;
+    const char *workload_path = arguments_text(arguments, FLAG_WORKLOAD);
+    g_autoptr(Workload) workload = workload_path ? workload_read(workload_path, error) : NULL;
+    if (workload_path && !workload)
+        return STATUS_ERROR;
+    options.workload = workload;
     options.load.state = state = state ? state : site_state_new();
     if (!arguments_has(arguments, FLAG_CONFIG))
         return record_with_gate(arguments, options, NULL, error);
@@ -182,14 +188,15 @@ const Command record_command = {
             "For a page behind a login, give --attach, --storage-state, --cookie or --header.",
             "With --append, it adds the calls that an archive lacks: those of its own page, or of --url,",
             "which may be another page or the call itself.",
+            "With --workload, it plays those interactions twice on the live page, and records their requests too.",
             "The archive holds real responses, so keep it private and outside git.", NULL},
     .examples =
         (const char *const[]){"reprise record --url https://example.com/ --build ./dist --out /tmp/example", NULL},
-    .flags = (const FlagId[]){FLAG_URL,           FLAG_BUILD,      FLAG_OUT,        FLAG_RECORD_RUNS,  FLAG_ATTACH,
-                              FLAG_STORAGE_STATE, FLAG_COOKIE,     FLAG_HEADER,     FLAG_CONFIG,       FLAG_VARIANT,
-                              FLAG_APPEND,        FLAG_ARCHIVE,    FLAG_MOUNT,      FLAG_IGNORE_PARAM, FLAG_BLOCK,
-                              FLAG_GATE,          FLAG_IGNORE_LCP, FLAG_SETTLE,     FLAG_TIMEOUT,      FLAG_NO_PROBE,
-                              FLAG_ALLOW_BUSY,    FLAG_CHROME,     FLAG_CHROME_ARG, FLAG_JSON,         FLAG_HELP,
-                              FLAG_NONE},
+    .flags = (const FlagId[]){FLAG_URL,           FLAG_BUILD,      FLAG_OUT,        FLAG_RECORD_RUNS, FLAG_ATTACH,
+                              FLAG_STORAGE_STATE, FLAG_COOKIE,     FLAG_HEADER,     FLAG_CONFIG,      FLAG_VARIANT,
+                              FLAG_APPEND,        FLAG_ARCHIVE,    FLAG_WORKLOAD,   FLAG_MOUNT,       FLAG_IGNORE_PARAM,
+                              FLAG_BLOCK,         FLAG_GATE,       FLAG_IGNORE_LCP, FLAG_SETTLE,      FLAG_TIMEOUT,
+                              FLAG_NO_PROBE,      FLAG_ALLOW_BUSY, FLAG_CHROME,     FLAG_CHROME_ARG,  FLAG_JSON,
+                              FLAG_HELP,          FLAG_NONE},
     .run = run_record,
 };

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SCROLL_PX_S = 1500, REVERSE_PX_S = 6000, TIMEOUT_MS = 5000, FRAME_MS = 16 };
+enum { SCROLL_PX_S = 1500, REVERSE_PX_S = 6000, TIMEOUT_MS = 5000, INPUT_MS = 100 };
 enum { MAX_PX = 10000000, MIN_PX_S = 10, MAX_PX_S = 100000, MAX_TIMES = 1000, MAX_MS = 60000, MAX_COUNT = 1000000 };
 enum { MAX_TYPED_CHARACTERS = 2000, MAX_SELECTOR_BYTES = 2000 };
 
@@ -234,8 +234,10 @@ double step_least_ms(const Step *step)
     if (step->kind == STEP_PAUSE)
         return step->duration_ms;
     if (step->kind == STEP_TYPE)
-        return (double)g_utf8_strlen(step->text, -1) * FRAME_MS;
-    if (!(KIND(step->kind) & WHEEL) || step->stops_at_end)
-        return step->times * FRAME_MS;
+        return (double)g_utf8_strlen(step->text, -1) * INPUT_MS;
+    if (step->kind == STEP_WAIT || step->kind == STEP_ASSERT || step->stops_at_end)
+        return 0;
+    if (!(KIND(step->kind) & WHEEL))
+        return step->times * INPUT_MS;
     return step->times * (step->kind == STEP_REVERSE ? 2 : 1) * fabs(step->distance_px) / step->speed_px_s * 1000;
 }

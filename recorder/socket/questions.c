@@ -162,7 +162,7 @@ GArray *questions_align(const Archive *archive, const Socket *socket, const Load
 }
 
 /* A message goes by order if at least half of the runs sent something unknown instead, or there is no run to tell. */
-static void mark_by_order(const Archive *archive, Socket *socket, const GPtrArray *runs)
+static void mark_by_order(const Archive *archive, Socket *socket, guint first, const GPtrArray *runs)
 {
     g_autofree guint *known_in = g_new0(guint, socket->client_messages->len);
     guint strange_runs = 0;
@@ -174,7 +174,7 @@ static void mark_by_order(const Archive *archive, Socket *socket, const GPtrArra
             if (g_array_index(indexes, int, k) != QUESTION_UNKNOWN)
                 known_in[g_array_index(indexes, int, k)]++;
     }
-    for (guint i = 0; i < socket->client_messages->len; i++)
+    for (guint i = first; i < socket->client_messages->len; i++)
         ((ClientMessage *)socket->client_messages->pdata[i])->by_order = 2 * (strange_runs - known_in[i]) >= runs->len;
 }
 
@@ -186,5 +186,14 @@ void questions_add(const Archive *archive, Socket *socket, const LoadSocket *kep
     Evidence evidence = {archive, &said, fleeting, echoed_names};
     for (guint i = 0; i < kept->sent->len; i++)
         describe(&evidence, i, &g_array_index(kept->sent, LoadMessage, i), socket_add_client_message(socket));
-    mark_by_order(archive, socket, runs);
+    mark_by_order(archive, socket, 0, runs);
+}
+
+void questions_judge_from(const Archive *archive, Socket *socket, guint first, LoadSocket *run)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    g_ptr_array_add(runs, run);
+    for (guint i = first; i < socket->client_messages->len; i++)
+        ((ClientMessage *)socket->client_messages->pdata[i])->by_order = false;
+    mark_by_order(archive, socket, first, runs);
 }

@@ -14,3 +14,6 @@ void questions_add(const Archive *archive, Socket *socket, const LoadSocket *kep
 /* int: for each client message of `run`, the one of `socket` that a replay would take it for at its first hearing, or
  * QUESTION_UNKNOWN. The caller owns it. */
 GArray *questions_align(const Archive *archive, const Socket *socket, const LoadSocket *run);
+
+/* Decides again, by `run` alone, which of the client messages from `first` on go by order. */
+void questions_judge_from(const Archive *archive, Socket *socket, guint first, LoadSocket *run);

@@ -42,8 +42,17 @@ Scene *scene_new(const char *page_url, const char *page_body)
     return scene;
 }
 
+Scene *scene_play(Scene *scene)
+{
+    scene->plays = scene_new(scene->options.url, NULL);
+    g_ptr_array_set_size(scene->plays->loads[SCENE_BODIES]->requests, 0);
+    return scene->plays;
+}
+
 void scene_free(Scene *scene)
 {
+    if (scene->plays)
+        scene_free(scene->plays);
     for (int i = 0; i < SCENE_LOADS; i++) {
         g_ptr_array_unref(scene->loads[i]->requests);
         g_ptr_array_unref(scene->loads[i]->cookie_names);
@@ -103,7 +112,13 @@ Capture scene_capture(const Scene *scene, GPtrArray *empty_runs)
 {
     for (int run = 0; run < SCENE_RUNS; run++)
         g_ptr_array_add(empty_runs, scene->loads[run]);
-    return (Capture){empty_runs, scene->server_times, scene->loads[SCENE_BODIES]};
+    Capture capture = {.runs = empty_runs, .server_times = scene->server_times, .bodies = scene->loads[SCENE_BODIES]};
+    if (scene->plays) {
+        capture.played = scene->plays->loads[SCENE_BODIES];
+        capture.timed_play = scene->plays->loads[0];
+        capture.play_times = scene->plays->server_times->pdata[0];
+    }
+    return capture;
 }
 
 Archive *scene_record(Scene *scene, const char *build_folder)
@@ -129,7 +144,7 @@ Additions *scene_append(Scene *scene)
     g_ptr_array_add(network_add_group(extra->network)->hosts, g_strdup("api.test"));
     assert_true(archive_writer_keep_bodies(writer, archive, NULL));
     assert_true(assemble_archive(extra, &(Assembly){&scene->options, &capture, writer, .earlier = archive}, NULL));
-    Additions *additions = top_up(archive, extra);
+    Additions *additions = scene->plays ? top_up_with_workload(archive, extra) : top_up(archive, extra);
     assert_true(archive_writer_commit(writer, archive, NULL));
     return additions;
 }

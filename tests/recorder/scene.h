@@ -10,17 +10,22 @@
 
 enum { SCENE_RUNS = 3, SCENE_BODIES = SCENE_RUNS, SCENE_LOADS };
 
-typedef struct {
+typedef struct Scene {
     Load *loads[SCENE_LOADS];
     GPtrArray *server_times; /* a GArray of ServerTimes for each load */
     LoadOptions options;
     const char *const *mounts;
-    GPtrArray *texts; /* what the loads point to */
+    GPtrArray *texts;    /* what the loads point to */
+    struct Scene *plays; /* with scene_play */
 } Scene;
 
 Scene *scene_new(const char *page_url, const char *page_body);
 void scene_free(Scene *scene);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scene, scene_free)
+
+/* Gives the scene a workload, and returns a scene that it owns: of that, the body load is what the workload asked for
+ * after the load, and run 0 is the timed play. */
+Scene *scene_play(Scene *scene);
 
 /* A GET that was answered 200 after 10 ms on a busy link. Only the body load keeps `body`. */
 LoadRequest *scene_add(Scene *scene, int load, const char *type, const char *url, const char *body);
