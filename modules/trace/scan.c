@@ -129,6 +129,8 @@ double scan_number(Span value)
                                                   1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     if (value.length && *value.start == '"')
         value = outline_inside(value, '"');
+    if (!value.length)
+        return NAN;
     Span rest = value;
     size_t digits, decimals;
     double sign = scan_take(&rest, '-') ? -1 : 1, number = take_digits(&rest, &digits);
