@@ -76,7 +76,9 @@ static Status show(const Outlet *outlet, const View *view, const View *other, GE
     ViewFilter filter = filter_of(arguments, (ViewFilter){0});
     bool as_json = arguments_has(arguments, FLAG_JSON);
     g_autoptr(json_t) result = NULL;
-    if ((as_json || outlet->report) && !(result = make_result(view, other, filter, VIEW_BOTH_TREES, error)))
+    /* The report draws its trees from the flames. */
+    ViewTrees trees = as_json ? VIEW_BOTH_TREES : VIEW_TOP_CALLS;
+    if ((as_json || outlet->report) && !(result = make_result(view, other, filter, trees, error)))
         return STATUS_ERROR;
     bool is_reported = !outlet->report || write_report(outlet, result, view, other);
     bool is_printed = as_json                                 ? output_json(result, error)

@@ -45,7 +45,7 @@ static char *problem_of(const SampledScript *script)
 {
     const Chunk *chunk = script->script.chunk;
     if (!chunk)
-        return g_strdup("it was not found, so neither was a source map; give its build with --dist");
+        return g_strdup("no source map was looked for, as its file was not found; if a build has it, use --dist");
     if (!script->misfits)
         return g_strdup(chunk->map_problem);
     return g_strdup_printf("%u of its %u sampled functions are not where the profile has them, so %s; use the build "

@@ -19,6 +19,7 @@ struct ViewScripts {
     GHashTable *chunks;       /* by URL or real path */
     GPtrArray *names;
     size_t disk_bytes;
+    bool is_package; /* the build is an installed one */
 };
 
 /* Empty if the object has no such member. */
@@ -58,6 +59,7 @@ ViewScripts *view_scripts_new(const Trace *trace, const char *dist, GError **err
     ViewScripts *scripts = g_new(ViewScripts, 1);
     *scripts = (ViewScripts){
         .catalog = catalog,
+        .is_package = dist && strstr(dist, "node_modules/"),
         .sources = sources_new(),
         .texts = index_by_url(trace, "resources", "content"),
         .maps = index_by_url(trace, "sourceMaps", "sourceMap"),
@@ -198,6 +200,10 @@ Script view_scripts_find(void *data, const char *url)
     g_autofree char *path = any_path(url), *local = local_path(url);
     const Chunk *chunk = find_held(scripts, url, path);
     const Chunk *built = path && !is_of_use(chunk) ? catalog_by_path_end(scripts->catalog, path) : NULL;
+    /* A package's index.js is not the build's. */
+    if (built && local && strstr(local, "/node_modules/") && !scripts->is_package &&
+        !strstr(built->name, "node_modules/"))
+        built = NULL;
     /* The text that ran is known, so another will not do. */
     if (built && (!chunk || g_bytes_equal(chunk->text, built->text)))
         chunk = built;

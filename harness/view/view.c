@@ -2,7 +2,7 @@
 
 #include "harness/view/scripts.h"
 
-enum { MAX_LISTED_THREADS = 12 };
+enum { MAX_LISTED_THREADS = 20 };
 
 void view_free(View *view)
 {
