@@ -34,8 +34,15 @@ static json_t *variant_of(const json_t *variant)
 
 static json_t *comparison_of(const json_t *comparison)
 {
-    return copy_members(json_pack("{so}", "concerns", kinds_of_concerns(comparison)), comparison,
-                        KEYS("verdict", "base", "metrics"));
+    json_t *json = copy_members(json_pack("{so}", "concerns", kinds_of_concerns(comparison)), comparison,
+                                KEYS("verdict", "base", "metrics"));
+    const json_t *phases = json_object_get(comparison, "phases");
+    if (phases)
+        json_object_set_new(json, "phases", json_array());
+    for (size_t i = 0; i < json_array_size(phases); i++)
+        json_array_append_new(json_object_get(json, "phases"), copy_members(json_object(), json_array_get(phases, i),
+                                                                            KEYS("name", "verdict", "figures")));
+    return json;
 }
 
 static json_t *map_members(json_t *objects, json_t *(*map)(const json_t *))
@@ -93,6 +100,8 @@ bool history_append(const char *command, const Provenance *provenance, const jso
     copy_members(line, result, KEYS("archive", "url", "seed", "valid"));
     if (json_object_get(result, "guard"))
         copy_members(line, result, KEYS("dist", "keep", "pinned"));
+    if (json_object_get(result, "workload"))
+        copy_members(line, result, KEYS("workload", "viewport"));
     copy_members(line, json_object_get(measured, "machine"), KEYS("chromeVersion", "renderer"));
     json_object_set_new(line, "repriseVersion", json_string(REPRISE_VERSION));
     json_object_set_new(line, "trials", trials);

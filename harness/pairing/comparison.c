@@ -43,10 +43,10 @@ Difference variant_differ(const Trial *trial, const Variant *candidate, SampleRe
     return differ((Pairs){trial, candidate, NULL}, value_of, which, is_paint);
 }
 
-static PaintChange change_in(Pairs pairs, Metric paint)
+static FigureChange change_in(Pairs pairs, Metric paint)
 {
     double base_ms = variant_summary(pairs.trial->variants->pdata[0], paint, NULL);
-    return (PaintChange){sum_up(pairs, metric_of, paint, true), rule_threshold_ms(&pairs.trial->rule, base_ms)};
+    return (FigureChange){sum_up(pairs, metric_of, paint, true), rule_threshold_ms(&pairs.trial->rule, base_ms)};
 }
 
 Evidence comparison_evidence(const Trial *trial, const Variant *candidate, const bool *left_out)

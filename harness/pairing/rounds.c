@@ -98,12 +98,27 @@ static bool measure(const Rounds *rounds, guint index, guint round, GError **err
     }
 }
 
+static bool is_out(const Rounds *rounds, guint index)
+{
+    return rounds->options.is_out && rounds->options.is_out(rounds->options.data, index);
+}
+
+static bool is_abandoned(const Rounds *rounds)
+{
+    guint count = rounds->trial->variants->len, index = 1;
+    while (index < count && is_out(rounds, index))
+        index++;
+    return is_out(rounds, 0) || (count > 1 && index == count);
+}
+
 static bool play_round(const Rounds *rounds, guint round, GError **error)
 {
     guint count = rounds->trial->variants->len;
-    for (guint place = 0; place < count; place++)
-        if (!measure(rounds, (round / 2 + (round % 2 ? count - 1 - place : place)) % count, round, error))
+    for (guint place = 0; place < count && !is_abandoned(rounds); place++) {
+        guint index = (round / 2 + (round % 2 ? count - 1 - place : place)) % count;
+        if (!is_out(rounds, index) && !measure(rounds, index, round, error))
             return false;
+    }
     return true;
 }
 
@@ -112,13 +127,19 @@ static double now_s(const Rounds *rounds)
     return (double)(rounds->options.clock_us ? rounds->options.clock_us() : g_get_monotonic_time()) / 1e6;
 }
 
-static bool all_are_known(const Trial *trial)
+static bool is_known(const Rounds *rounds, guint index)
 {
-    for (guint i = 1; i < trial->variants->len; i++) {
-        Evidence evidence = comparison_evidence(trial, trial->variants->pdata[i], NULL);
-        if (!verdict_is_known(&evidence))
+    if (rounds->options.is_known)
+        return rounds->options.is_known(rounds->options.data, index);
+    Evidence evidence = comparison_evidence(rounds->trial, rounds->trial->variants->pdata[index], NULL);
+    return verdict_is_known(&evidence);
+}
+
+static bool all_are_known(const Rounds *rounds)
+{
+    for (guint i = 1; i < rounds->trial->variants->len; i++)
+        if (!is_out(rounds, i) && !is_known(rounds, i))
             return false;
-    }
     return true;
 }
 
@@ -127,7 +148,9 @@ static bool is_over(const Rounds *rounds, guint played, Stop *stop)
 {
     const Trial *trial = rounds->trial;
     const Rule *rule = &trial->rule;
-    *stop = STOP_RUNS;
+    *stop = is_abandoned(rounds) ? STOP_REJECTED : STOP_RUNS;
+    if (*stop == STOP_REJECTED)
+        return true;
     if (rule->rounds)
         return played == rule->rounds;
     bool is_due = looks_is_due(played);
@@ -136,7 +159,7 @@ static bool is_over(const Rounds *rounds, guint played, Stop *stop)
     double at_s = now_s(rounds), block_s = 2 * (at_s - rounds->warm_s) / played;
     if (!trial_is_valid(trial))
         *stop = STOP_INVALID;
-    else if (is_due && all_are_known(trial))
+    else if (is_due && all_are_known(rounds))
         *stop = STOP_KNOWN;
     else if (played >= RULE_MAX_ROUNDS)
         *stop = STOP_MOST;

@@ -22,8 +22,13 @@ typedef struct {
     Loader loader;
     void *data;
     gint64 (*clock_us)(void); /* NULL: the real one */
+
+    /* Whether a later variant needs no more pairs. NULL: by its paints. */
+    bool (*is_known)(void *data, guint variant);
+    /* Whether a variant is to be loaded no more. The rounds end when the first is, or all others are. May be NULL. */
+    bool (*is_out)(void *data, guint variant);
 } RoundsOptions;
 
-/* Plays as many rounds as the trial's rule asks for, and gives each variant one sample for each. Notes the void loads,
- * what makes the result invalid, and why it stopped. */
+/* Plays as many rounds as the trial's rule asks for, and gives each variant that is not out one sample for each. Notes
+ * the void loads, what makes the result invalid, and why it stopped. */
 bool rounds_play(Trial *trial, const RoundsOptions *options, GError **error);

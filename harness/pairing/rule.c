@@ -19,3 +19,10 @@ Looks rule_looks(const Rule *rule, guint builds)
 {
     return (Looks){.repeated = rule->rounds == 0, .comparisons = MAX(builds, 2) - 1};
 }
+
+guint rule_rounds_for(guint pairs)
+{
+    /* With just enough, a new trial would fall short half of the time. */
+    guint enough = pairs * 3 / 2;
+    return MIN(enough + enough % 2, RULE_MAX_ROUNDS);
+}

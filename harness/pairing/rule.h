@@ -25,3 +25,6 @@ Rule rule_default(void);
 double rule_threshold_ms(const Rule *rule, double base_ms);
 
 Looks rule_looks(const Rule *rule, guint builds);
+
+/* The --runs to advise where about that many pairs are needed. */
+guint rule_rounds_for(guint pairs);

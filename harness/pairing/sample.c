@@ -154,6 +154,8 @@ void sample_free(Sample *sample)
     g_clear_pointer(&sample->details, g_array_unref);
     g_clear_pointer(&sample->long_tasks, g_array_unref);
     g_strfreev(sample->ready);
+    g_clear_pointer(&sample->playing, playing_free);
+    g_free(sample->renderer);
     g_free(sample->lcp_url);
     g_free(sample->final_url);
     for (PlaceLevel level = 0; level < PLACE_LEVELS; level++)

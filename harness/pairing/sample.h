@@ -2,6 +2,7 @@
 #pragma once
 
 #include "browser/load.h"
+#include "browser/workload/play.h"
 #include "harness/pairing/place.h"
 
 typedef enum {
@@ -75,6 +76,10 @@ typedef struct {
     GPtrArray *unrecorded, *stubbed, *synthesised; /* Unrecorded *: what got a 404, a stub, a made-up preflight */
     GArray *traffic; /* double: the bytes that came down the link in each SAMPLE_TRAFFIC_MS of the load */
     bool compressed; /* an answer waited for compression */
+
+    /* Only an interaction fills these. */
+    Playing *playing;
+    char *renderer;
 } Sample;
 
 /* `archive` gives the gate, and says how URLs are scrubbed and compared. */

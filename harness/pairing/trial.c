@@ -110,6 +110,17 @@ static void warn_of_element(Trial *trial, Variant *candidate, const Variant *bas
         trial_warn(trial, "%s: %s", candidate->name, line);
 }
 
+bool trial_warn_of_errors(Trial *trial, Variant *candidate)
+{
+    const Variant *base = trial->variants->pdata[0];
+    g_autoptr(GPtrArray) errors = variant_added_errors(base, candidate);
+    if (errors->len)
+        trial_add_concern(trial, candidate, CONCERN_PAGE_ERROR,
+                          "%u page error%s that %s lacks, so the page may be broken: %s", errors->len,
+                          errors->len == 1 ? "" : "s", base->name, (const char *)errors->pdata[0]);
+    return errors->len > 0;
+}
+
 static void compare_with_base(Trial *trial, Variant *candidate)
 {
     Variant *base = trial->variants->pdata[0];
@@ -128,11 +139,7 @@ static void compare_with_base(Trial *trial, Variant *candidate)
     warn_of_failure(trial, base, candidate);
     if (ending)
         trial_add_concern(trial, candidate, CONCERN_FINAL_URL, "%s, so two different pages were compared", ending);
-    g_autoptr(GPtrArray) errors = variant_added_errors(base, candidate);
-    if (errors->len)
-        trial_add_concern(trial, candidate, CONCERN_PAGE_ERROR,
-                          "%u page error%s that %s lacks, so the page may be broken: %s", errors->len,
-                          errors->len == 1 ? "" : "s", base->name, (const char *)errors->pdata[0]);
+    trial_warn_of_errors(trial, candidate);
     warn_of_element(trial, candidate, base);
 }
 
@@ -152,12 +159,18 @@ void trial_conclude(Trial *trial)
     for (guint i = 0; i < trial->variants->len; i++) {
         Variant *variant = trial->variants->pdata[i];
         variant_summarise(variant);
-        add_disturbance(&trial->disturbance, variant);
         if (i > 0)
             compare_with_base(trial, variant);
         warn_of_loads(trial, variant);
     }
     budget_warn(trial);
+    trial_sum_disturbances(trial);
+}
+
+void trial_sum_disturbances(Trial *trial)
+{
+    for (guint i = 0; i < trial->variants->len; i++)
+        add_disturbance(&trial->disturbance, trial->variants->pdata[i]);
     if (trial->disturbed_loads && trial_is_valid(trial))
         trial_warn(trial, "--allow-busy kept %u disturbed load%s, so the times may be too long", trial->disturbed_loads,
                    trial->disturbed_loads == 1 ? "" : "s");
@@ -204,10 +217,8 @@ guint trial_rounds_advised(const Trial *trial)
     guint played = trial_rounds(trial), advised = 0;
     for (guint i = 1; i < trial->variants->len; i++) {
         const Variant *variant = trial->variants->pdata[i];
-        /* With just enough, a new trial would fall short half of the time. */
-        guint enough = (played + variant->comparison.more_pairs) * 3 / 2;
         if (trial_can_settle(trial, variant))
-            advised = MAX(advised, MIN(enough + enough % 2, RULE_MAX_ROUNDS));
+            advised = MAX(advised, rule_rounds_for(played + variant->comparison.more_pairs));
     }
     return advised;
 }

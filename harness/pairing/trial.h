@@ -16,8 +16,9 @@ typedef struct {
     char *reason;
 } VoidLoad;
 
-/* What ended the rounds: their given number, a known answer, the time, RULE_MAX_ROUNDS, or that no more could help. */
-typedef enum { STOP_RUNS, STOP_KNOWN, STOP_TIME, STOP_MOST, STOP_INVALID } Stop;
+/* What ended the rounds: their given number, a known answer, the time, RULE_MAX_ROUNDS, that no more could help, or
+ * that nothing was left to compare. */
+typedef enum { STOP_RUNS, STOP_KNOWN, STOP_TIME, STOP_MOST, STOP_INVALID, STOP_REJECTED } Stop;
 
 typedef struct {
     Rule rule;
@@ -49,6 +50,11 @@ void trial_add_concern(Trial *trial, Variant *variant, ConcernKind kind, const c
 
 /* Summarises, compares and warns, once all loads are in. A variant's `breakage` may be set before. */
 void trial_conclude(Trial *trial);
+
+/* Two steps of that, for a trial that is judged otherwise. The second adds a concern, and returns true, if `candidate`
+ * has a page error that the base lacks. */
+void trial_sum_disturbances(Trial *trial);
+bool trial_warn_of_errors(Trial *trial, Variant *candidate);
 
 /* comparison_by_times, but with no verdict that an invalid trial or a broken page would make false. */
 Comparison trial_compare(const Trial *trial, const Variant *candidate, const bool *left_out);

@@ -28,6 +28,7 @@ typedef enum {
     CONCERN_LCP_ELEMENT,
     CONCERN_PARITY,
     CONCERN_PARITY_UNKNOWN,
+    CONCERN_OTHER_WORK,
 } ConcernKind;
 
 /* A reason to doubt that a variant's times are those of the page that was meant. */

@@ -2,51 +2,24 @@
 
 #include <math.h>
 
-/* One paint, by itself. */
-typedef struct {
-    Verdict verdict;
-    Difference difference;
-    double threshold_ms;
-    bool is_surely_worse; /* by the strict test */
-} Finding;
-
 static bool is_change(Verdict verdict)
 {
     return verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER;
 }
 
-/* A comparison with NAN is false, so a missing interval shows nothing. */
-static bool is_wholly_beyond(Difference difference, double bound_ms)
+static Effect judge(FigureChange change, Looks looks)
 {
-    return difference.low > bound_ms || difference.high < -bound_ms;
-}
-
-static Finding judge(PaintChange change, Looks looks)
-{
-    Paired paired = change.paired;
-    double threshold_ms = change.threshold_ms;
-    Difference difference = paired_difference(paired, looks_interval_risk(looks, paired.pairs));
-    /* Two or three pairs can pass no strict test, however large the change. Whoever asked for them gets an answer. */
-    bool is_lenient = !looks.repeated && paired.pairs < LOOKS_FIRST;
-    bool is_strict = is_wholly_beyond(paired_difference(paired, looks_change_risk(looks, paired.pairs)), 0);
-    bool is_real = fabs(difference.delta) > threshold_ms &&
-                   (is_strict || (is_lenient && is_wholly_beyond(difference, threshold_ms)));
-    bool is_within = difference.low >= -threshold_ms && difference.high <= threshold_ms;
-    Verdict change_is = difference.delta < 0 ? VERDICT_FASTER : VERDICT_SLOWER;
-    return (Finding){is_real     ? change_is
-                     : is_within ? VERDICT_SAME
-                                 : VERDICT_INCONCLUSIVE,
-                     difference, threshold_ms, is_strict && difference.delta > threshold_ms};
+    return effect_judge(change, looks, 2);
 }
 
 /* Whether a change of `change_ms` in the paint `other` leaves room for `verdict`, which the first paint has shown. */
-static bool leaves_room(Finding other, double change_ms, Verdict verdict)
+static bool leaves_room(Effect other, double change_ms, Verdict verdict)
 {
     return (verdict == VERDICT_FASTER ? change_ms : -change_ms) <= other.threshold_ms;
 }
 
 /* The verdict that rests on no doubt about which way the other paint went. */
-static Verdict combine(Finding fcp, Finding lcp)
+static Verdict combine(Effect fcp, Effect lcp)
 {
     if (fcp.verdict == lcp.verdict)
         return lcp.verdict;
@@ -63,28 +36,23 @@ static Verdict combine(Finding fcp, Finding lcp)
 
 Verdict verdict_reach(const Evidence *evidence)
 {
-    Finding fcp = judge(evidence->fcp, evidence->looks), lcp = judge(evidence->lcp, evidence->looks);
+    Effect fcp = judge(evidence->fcp, evidence->looks), lcp = judge(evidence->lcp, evidence->looks);
     if (!fcp.is_surely_worse && !lcp.is_surely_worse)
         return combine(fcp, lcp);
     /* Neither paint may regress, so doubt about the other one cannot excuse a loss. */
-    Finding other = lcp.is_surely_worse ? fcp : lcp;
+    Effect other = lcp.is_surely_worse ? fcp : lcp;
     return other.difference.delta < -other.threshold_ms ? VERDICT_MIXED : VERDICT_SLOWER;
-}
-
-static bool is_clearly(Finding paint, Verdict verdict)
-{
-    return paint.verdict == verdict && is_wholly_beyond(paint.difference, paint.threshold_ms);
 }
 
 bool verdict_is_known(const Evidence *evidence)
 {
-    Finding fcp = judge(evidence->fcp, evidence->looks), lcp = judge(evidence->lcp, evidence->looks);
+    Effect fcp = judge(evidence->fcp, evidence->looks), lcp = judge(evidence->lcp, evidence->looks);
     Verdict verdict = combine(fcp, lcp);
     if (verdict == VERDICT_FASTER)
-        return (is_clearly(fcp, verdict) || is_clearly(lcp, verdict)) && fcp.difference.high <= fcp.threshold_ms &&
-               lcp.difference.high <= lcp.threshold_ms;
+        return (effect_is_clearly(fcp, verdict) || effect_is_clearly(lcp, verdict)) &&
+               fcp.difference.high <= fcp.threshold_ms && lcp.difference.high <= lcp.threshold_ms;
     if (verdict == VERDICT_SLOWER || verdict == VERDICT_MIXED)
-        return is_clearly(fcp, VERDICT_SLOWER) || is_clearly(lcp, VERDICT_SLOWER);
+        return effect_is_clearly(fcp, VERDICT_SLOWER) || effect_is_clearly(lcp, VERDICT_SLOWER);
     return verdict == VERDICT_SAME;
 }
 

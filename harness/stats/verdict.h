@@ -1,21 +1,13 @@
 /* From the differences in FCP and LCP to one word. Noise alone gives `same` or `inconclusive`. */
 #pragma once
 
-#include "harness/stats/looks.h"
-#include "harness/stats/paired.h"
+#include "harness/stats/effect.h"
 
 /* Paints land on frames, so their times come in steps of up to this. */
 enum { VERDICT_PAINT_STEP_MS = 16, VERDICT_MOST_PAIRS = 1000 };
 
-typedef enum { VERDICT_INCONCLUSIVE, VERDICT_SAME, VERDICT_FASTER, VERDICT_SLOWER, VERDICT_MIXED } Verdict;
-
 typedef struct {
-    Paired paired;
-    double threshold_ms; /* the least change that counts */
-} PaintChange;
-
-typedef struct {
-    PaintChange fcp, lcp;
+    FigureChange fcp, lcp;
     Looks looks;
 } Evidence;
 
