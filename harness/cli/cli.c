@@ -18,7 +18,7 @@ const Command *const commands[] = {
     &status_command, &coverage_command, &profile_command, &graph_command, &what_if_command, &cut_command, &why_command,
     &graph_diff_command,
     /* After the load */
-    &trace_command, &view_command,
+    &interact_command, &trace_command, &view_command,
     /* Its demo app */
     &gen_command, &build_command, &defer_command, &undefer_command, NULL};
 
@@ -30,7 +30,7 @@ static const struct {
     {&record_command, "Commands that compare builds of a deployed site"},
     {&inspect_command, "Commands for archives"},
     {&scan_command, "The lab: why one build is slow, and what to change"},
-    {&trace_command, "After the load: how interactions run, and where the time went"},
+    {&interact_command, "After the load: how interactions run, and where the time went"},
     {&gen_command, "A demo app, to try the lab on"},
     {NULL, NULL},
 };

@@ -22,7 +22,7 @@ extern const Command record_command, inspect_command, replay_command, serve_comm
 
 extern const Command gen_command, build_command, defer_command, undefer_command;
 extern const Command coverage_command, profile_command, parity_command;
-extern const Command trace_command, view_command;
+extern const Command interact_command, trace_command, view_command;
 extern const Command graph_command, what_if_command, cut_command, why_command, graph_diff_command;
 extern const Command target_command, scan_command, measure_command, baseline_command, status_command, verdict_command;
 

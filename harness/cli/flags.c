@@ -8,7 +8,8 @@ static const char *const storages[] = {"warm", "empty", NULL};
 static const char *const ratings[] = {"slow-2g", "2g", "3g", "4g", NULL};
 static const char *const cuts[] = {"fcp", "lcp", "gate", NULL};
 static const char *const verdicts[] = {"faster", "slower",       "mixed",       "same",    "inconclusive",
-                                       "pass",   "record-again", "model-error", "invalid", NULL};
+                                       "pass",   "record-again", "model-error", "invalid", "rejected",
+                                       NULL};
 
 const Flag flags[FLAG_COUNT] = {
     [FLAG_URL] = {"--url", "URL", .help = "the deployed page"},
@@ -54,7 +55,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_MAX_TIME] = {"--max-time", "SECONDS", "how long the loads may go on without --runs (default 120)",
                        VALUE_NUMBER, .least = 1, .most = 86400},
     [FLAG_THRESHOLD] = {"--threshold", "MS|PERCENT%",
-                        .help = "the least change that counts (default 30ms,2%: the larger)"},
+                        .help = "the least change that counts (default 30ms,2%: the larger; in interact, by figure)"},
     [FLAG_BUDGET] = {"--budget", "METRIC=LIMIT", "the most that a median may be, such as lcp=2500 or transfer=300kB",
                      .repeats = true},
     [FLAG_EXIT_CODE] = {"--exit-code",

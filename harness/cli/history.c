@@ -35,7 +35,7 @@ static Status run_history(const Arguments *arguments, GError **error)
         text_line(text, TONE_PLAIN, "No result in %s matches.", path);
     else
         text_line(text, TONE_PLAIN,
-                  "There are no results in %s. Each replay, field, merge, measure and scan adds one. "
+                  "There are no results in %s. Each replay, field, merge, measure, scan and interact adds one. "
                   "For parity's checks, run: reprise parity history",
                   path);
     return output_text(text, error) ? STATUS_DONE : STATUS_ERROR;
@@ -47,8 +47,8 @@ const Command history_command = {
     .usage = "[FLAG...]",
     .about =
         (const char *const[]){
-            "Each replay, field, merge, measure and scan adds its result to a ledger, in .reprise in the current",
-            "folder or in $REPRISE_STATE. This lists them, newest last. With --json it gives the raw samples too.",
+            "Each replay, field, merge, measure, scan and interact adds its result to a ledger, in .reprise in the",
+            "current folder or in $REPRISE_STATE. This lists them, newest last. --json gives the raw samples too.",
             NULL},
     .examples = (const char *const[]){"reprise history", "reprise history --verdict slower --last 5 --json", NULL},
     .flags = (const FlagId[]){FLAG_LAST, FLAG_WITH_LABEL, FLAG_WITH_COMMIT, FLAG_WITH_VERDICT, FLAG_WITH_SUBJECT,

@@ -35,7 +35,7 @@ static Comparison compare_identical(const Trial *trial, const Variant *variant)
     return comparison;
 }
 
-static json_t *paint_to_json(Difference difference, PaintChange change)
+static json_t *paint_to_json(Difference difference, FigureChange change)
 {
     json_t *json = difference_to_json(difference);
     json_object_set_new(json, "threshold", json_from_number(change.threshold_ms));

@@ -5,9 +5,6 @@
 #include "harness/replay/answers.h"
 #include "harness/replay/stage.h"
 
-/* A warm-up load compresses all that it fetches. */
-enum { WARM_UP_PATIENCE = 3 };
-
 enum { FILM_MOST_BYTES = 500000, FILMS_MOST_BYTES = 3000000 };
 
 typedef struct {
@@ -22,7 +19,7 @@ static Sample *load_variant(void *data, guint index, uint64_t seed, bool warm_up
     const Variant *variant = play->replay->trial->variants->pdata[index];
     play->seed = seed;
     LoadOptions how = stage_load_options(play->stage, seed);
-    how.timeout_ms *= warm_up ? WARM_UP_PATIENCE : 1;
+    how.timeout_ms *= warm_up ? STAGE_WARM_UP_PATIENCE : 1;
     g_autoptr(GError) failure = NULL;
     g_autoptr(ServerLog) log = NULL;
     g_autoptr(Load) load = stage_load(play->stage, index, &how, &log, &failure);
@@ -44,18 +41,23 @@ static void add_site_warnings(Trial *trial, const Stage *stage)
     }
 }
 
-static void warn_of_idle_stubs(Replay *replay, const Stage *stage)
+static void warn_of_idle_stubs(Trial *trial, const ReplayOptions *options, const Stage *stage)
 {
-    const ReplayOptions *options = &replay->options;
     for (size_t stub = 0; stub < options->stub_count; stub++) {
         bool was_asked = false;
-        for (guint i = 0; i < replay->trial->variants->len; i++)
+        for (guint i = 0; i < trial->variants->len; i++)
             was_asked |= site_stub_was_asked(stage_site(stage, i), stub);
         g_autofree char *url = request_scrub_url(options->archive, options->stubs[stub].url);
         if (!was_asked)
-            trial_warn(replay->trial, "no build asked for the stub %s %s; check its method and URL",
+            trial_warn(trial, "no build asked for the stub %s %s; check its method and URL",
                        options->stubs[stub].method, url);
     }
+}
+
+void stage_warn(const Stage *stage, const ReplayOptions *options, Trial *trial)
+{
+    add_site_warnings(trial, stage);
+    warn_of_idle_stubs(trial, options, stage);
 }
 
 static json_t *film_to_json(const char *name, const Load *load)
@@ -118,8 +120,7 @@ bool replay_measure_on(Replay *replay, Stage *stage, GError **error)
         !(replay->renderer = browser_renderer(browser, error)))
         return false;
     replay->chrome_version = g_strdup(browser_version(browser));
-    add_site_warnings(replay->trial, stage);
-    warn_of_idle_stubs(replay, stage);
+    stage_warn(stage, options, replay->trial);
     return !options->films || add_films(&play, error);
 }
 

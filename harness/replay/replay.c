@@ -43,9 +43,8 @@ void replay_free(Replay *replay)
     g_free(replay);
 }
 
-bool replay_overrides_network(const Replay *replay)
+bool replay_overrides_network(const ReplayOptions *options)
 {
-    const ReplayOptions *options = &replay->options;
     const Conditions *given = &options->conditions;
     const char *recorded = options->archive->rating;
     bool other_rating = options->rating && (!recorded || g_ascii_strcasecmp(options->rating, recorded) != 0);

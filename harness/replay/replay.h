@@ -54,7 +54,7 @@ void replay_free(Replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
 
 /* Whether the network or Chrome's rating of it is other than the recorded one. */
-bool replay_overrides_network(const Replay *replay);
+bool replay_overrides_network(const ReplayOptions *options);
 
 /* Summarises, compares, calibrates and warns, once all loads are in. */
 void replay_conclude(Replay *replay);

@@ -5,6 +5,9 @@
 
 typedef struct Stage Stage;
 
+/* A warm-up load compresses all that it fetches, so it may take this many times as long. */
+enum { STAGE_WARM_UP_PATIENCE = 3 };
+
 /* Checks each of `dists`, which end with NULL, and launches Chrome. It copies `options`; what they point to must
  * outlive it. */
 Stage *stage_open(const ReplayOptions *options, const char *const *dists, GError **error);
@@ -34,6 +37,9 @@ char *stage_end_serving(Stage *stage, bool is_own_page);
 
 /* Takes the real credentials out of `*text`, which may be NULL. */
 void stage_mask(const Stage *stage, char **text);
+
+/* After the loads: adds the warnings of the sites, and of stubs that were not asked for. The variants are the dists. */
+void stage_warn(const Stage *stage, const ReplayOptions *options, Trial *trial);
 
 /* Plays the rounds of `replay`, whose variants are the stage's dists, in order. */
 bool replay_measure_on(Replay *replay, Stage *stage, GError **error);

@@ -106,7 +106,7 @@ static void warn_of_calibration(Replay *replay)
         trial_warn(replay->trial,
                    "the archive has no LCP, as no HAR has, so the calibration says nothing of paints or of the "
                    "requests after the document; a comparison on it is uncalibrated");
-    if (replay_overrides_network(replay))
+    if (replay_overrides_network(&replay->options))
         trial_warn(replay->trial,
                    "the calibration ran on an overridden network, so it does not check the recorded one");
     if (replay->options.cpu_slowdown > 1)

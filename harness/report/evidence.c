@@ -45,17 +45,6 @@ static json_t *budgets_to_json(const Trial *trial)
 
 void evidence_add_to_json(json_t *json, const Trial *trial)
 {
-    static const char *const stops[] = {[STOP_RUNS] = "runs",
-                                        [STOP_KNOWN] = "known",
-                                        [STOP_TIME] = "time",
-                                        [STOP_MOST] = "most",
-                                        [STOP_INVALID] = "invalid"};
-    const Rule *rule = &trial->rule;
-    json_object_set_new(json, "sampling",
-                        json_pack("{ss so s{so so}}", "stop", stops[trial->stop], "maxTimeS",
-                                  json_from_number(rule->rounds ? NAN : rule->time_s), "threshold", "ms",
-                                  json_from_number(rule->threshold.ms), "percent",
-                                  json_from_number(rule->threshold.percent)));
     json_object_set_new(json, "budgets", budgets_to_json(trial));
     for (guint i = 1; i < trial->variants->len; i++) {
         const Variant *candidate = trial->variants->pdata[i];

@@ -5,7 +5,7 @@
 #include "harness/pairing/trial.h"
 #include "harness/report/text.h"
 
-/* Adds `sampling` and `budgets` to the trial's object, and `morePairs` and `noise` to each of its comparisons. */
+/* Adds `budgets` to the trial's object, and `morePairs` and `noise` to each of its comparisons. */
 void evidence_add_to_json(json_t *json, const Trial *trial);
 
 /* Lines to stand beneath the verdict on `candidate`. */

@@ -31,7 +31,8 @@ static void add_origin(Table *table, const json_t *line)
                json_is_true(json_object_get(line, "dirty")) ? "+" : "");
     add_text(table, TONE_PLAIN, json_text_at(line, "label"));
     add_text(table, TONE_PLAIN, json_text_at(line, "command"));
-    add_text(table, TONE_FAINT, dist ? dist : archive ? archive : json_text_at(line, "url"));
+    const char *workload = json_text_at(json_object_get(line, "workload"), "name");
+    add_text(table, TONE_FAINT, workload ? workload : dist ? dist : archive ? archive : json_text_at(line, "url"));
 }
 
 static bool is_over_budget(const json_t *trial, const char *build)
@@ -48,10 +49,7 @@ static bool is_over_budget(const json_t *trial, const char *build)
 static void add_verdict(Table *table, const json_t *trial, const char *build, const json_t *comparison)
 {
     const char *name = comparison ? json_text_at(comparison, "verdict") : json_text_at(trial, "calibration");
-    Tone tone = TONE_PLAIN;
-    for (Verdict verdict = VERDICT_INCONCLUSIVE; verdict <= VERDICT_MIXED; verdict++)
-        if (g_strcmp0(name, verdict_name(verdict)) == 0)
-            tone = verdict_tone(verdict);
+    Tone tone = verdict_name_tone(name);
     bool is_in_doubt = json_array_size(comparison ? json_object_get(comparison, "concerns")
                                                   : json_object_get(trial, "calibrationConcerns"));
     bool is_over = is_over_budget(trial, build);
@@ -77,8 +75,8 @@ static char *conditions_of(const json_t *trial)
     return cpu == 1 ? NULL : g_strdup_printf("recorded at %gx", cpu);
 }
 
-/* `name` is NULL in a cell that failed. */
-static void add_build(Table *table, const json_t *trial, const char *name)
+/* `name` is NULL in a cell that failed, and `renderer` where it does not matter. */
+static void add_build(Table *table, const json_t *trial, const char *name, const char *renderer)
 {
     const json_t *variant = name ? json_object_get(json_object_get(trial, "variants"), name) : NULL;
     const json_t *comparison = name ? json_object_get(json_object_get(trial, "comparisons"), name) : NULL;
@@ -86,7 +84,8 @@ static void add_build(Table *table, const json_t *trial, const char *name)
     g_autofree char *conditions = conditions_of(trial);
     g_autofree char *builds = g_strconcat(name, base ? " against " : NULL, base, NULL);
     const char *lcp = metric_id(METRIC_LCP);
-    add_text(table, TONE_PLAIN, conditions);
+    table_cell(table, TONE_PLAIN, "%s%s%s", conditions ? conditions : "", conditions && renderer ? ", " : "",
+               renderer ? renderer : "");
     add_text(table, TONE_PLAIN, builds);
     table_number(table, TONE_PLAIN, json_number_at(trial, "runs", NAN), 0, false, "");
     table_number(table, TONE_PLAIN, json_number_at(json_object_get(variant, "metrics"), lcp, NAN), 0, false, " ms");
@@ -100,16 +99,18 @@ static void add_build(Table *table, const json_t *trial, const char *name)
 static void add_rows(Table *table, const json_t *line)
 {
     const json_t *trials = json_object_get(line, "trials");
+    const char *renderer = json_object_get(line, "workload") ? json_text_at(line, "renderer") : NULL;
     for (size_t i = 0; i < json_array_size(trials); i++) {
         const json_t *trial = json_array_get(trials, i);
         json_t *comparisons = json_object_get(trial, "comparisons");
         if (json_object_size(comparisons) == 0 || json_text_at(trial, "calibration")) {
             add_origin(table, g_steal_pointer(&line));
-            add_build(table, trial, json_object_iter_key(json_object_iter(json_object_get(trial, "variants"))));
+            add_build(table, trial, json_object_iter_key(json_object_iter(json_object_get(trial, "variants"))),
+                      renderer);
         }
         for (void *item = json_object_iter(comparisons); item; item = json_object_iter_next(comparisons, item)) {
             add_origin(table, g_steal_pointer(&line));
-            add_build(table, trial, json_object_iter_key(item));
+            add_build(table, trial, json_object_iter_key(item), renderer);
         }
     }
 }

@@ -1,6 +1,7 @@
 #include "harness/report/markdown.h"
 
 #include "base/budget.h"
+#include "harness/interact/comment.h"
 #include "harness/report/comment/bodies.h"
 
 static void put_setting(Comment *comment, const json_t *result)
@@ -8,6 +9,8 @@ static void put_setting(Comment *comment, const json_t *result)
     const json_t *conditions = at(result, "conditions");
     if (json_text_at(result, "archive"))
         comment_put(comment, "Reprise replayed %c", json_text_at(result, "archive"));
+    else if (says(result, "kind", "interact"))
+        comment_put(comment, "Reprise served each build alone");
     else
         comment_put(comment, "Reprise loaded %c over the real network", json_text_at(result, "url"));
     if (json_is_false(at(conditions, "throttled")))
@@ -36,7 +39,9 @@ char *report_markdown(const json_t *result)
     for (size_t i = 0; i < G_N_ELEMENTS(steps) && (i == 0 || comment.out->len > MARKDOWN_MOST_BYTES); i++) {
         comment = (Comment){g_string_truncate(comment.out, 0), steps[i][0], steps[i][1], said};
         g_hash_table_remove_all(said);
-        if (json_is_object(at(result, "sweep")))
+        if (says(result, "kind", "interact"))
+            comment_interaction(&comment, result);
+        else if (json_is_object(at(result, "sweep")))
             comment_sweep(&comment, result, at(result, "sweep"));
         else if (json_object_size(at(result, "comparisons")))
             comment_comparisons(&comment, result);

@@ -43,11 +43,10 @@ static json_t *calibration_to_json(const Replay *replay)
                      "divergence", divergence_to_json(calibration->divergence));
 }
 
-static json_t *replay_conditions_to_json(const Replay *replay)
+json_t *replay_conditions_to_json(const ReplayOptions *options)
 {
-    const ReplayOptions *options = &replay->options;
     json_t *json = conditions_to_json(&options->conditions, options->archive, options->rating);
-    json_object_set_new(json, "overridden", json_boolean(replay_overrides_network(replay)));
+    json_object_set_new(json, "overridden", json_boolean(replay_overrides_network(options)));
     json_object_set_new(json, "cpu", json_from_number(options->cpu_slowdown));
     json_object_set_new(json, "storage", json_string(options->warm_storage ? "warm" : "empty"));
     json_object_set_new(json, "document", json_string(document_mode_names[options->document]));
@@ -80,7 +79,7 @@ json_t *report_replay_json(const Replay *replay, json_t *next)
     json_t *json = trial_to_json(replay->trial);
     json_object_set_new(json, "archive", json_from_text(archive_location(replay->options.archive)));
     json_object_set_new(json, "calibration", calibration_to_json(replay));
-    json_object_set_new(json, "conditions", replay_conditions_to_json(replay));
+    json_object_set_new(json, "conditions", replay_conditions_to_json(&replay->options));
     json_object_set_new(json, "seed", json_integer(replay->options.seed));
     add_to_machine(json_object_get(json, "machine"), replay);
     add_late_chunks(json_object_get(json, "variants"), replay);

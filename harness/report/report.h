@@ -15,3 +15,6 @@ void report_replay_text(Text *text, const Replay *replay, json_t *next);
 
 json_t *report_serving_json(const Serving *serving, const ServingOptions *options);
 void report_serving_text(Text *text, const Serving *serving, const ServingOptions *options);
+
+/* The `conditions` of that JSON. */
+json_t *replay_conditions_to_json(const ReplayOptions *options);

@@ -10,6 +10,12 @@
  * and budgets. */
 json_t *trial_to_json(const Trial *trial);
 
+/* The same without `budgets`, around other variants and comparisons, which it takes. */
+json_t *rounds_to_json(const Trial *trial, json_t *variants, json_t *comparisons);
+
+/* `requests` holds Unrecorded *. */
+json_t *unrecorded_to_json(const GPtrArray *requests, bool with_nearest);
+
 /* delta, low and high. */
 json_t *difference_to_json(Difference difference);
 

@@ -3,6 +3,8 @@
 #include "harness/report/trial.h"
 #include "harness/report/why.h"
 
+#include <math.h>
+
 static json_t *metrics_to_json(const double metrics[METRIC_COUNT])
 {
     json_t *json = json_object();
@@ -19,7 +21,7 @@ static json_t *nearest_to_json(const Unrecorded *request)
                      json_from_text(request->nearest_url), "difference", json_from_text(request->difference));
 }
 
-static json_t *unrecorded_to_json(const GPtrArray *requests, bool with_nearest)
+json_t *unrecorded_to_json(const GPtrArray *requests, bool with_nearest)
 {
     json_t *json = json_array();
     for (guint i = 0; i < requests->len; i++) {
@@ -81,7 +83,7 @@ json_t *comparison_to_json(const Variant *base, const Comparison *comparison)
     json_t *metrics = json_object(), *rows = json_object();
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         json_t *difference = difference_to_json(comparison->metrics[metric]);
-        const PaintChange *paint = metric == METRIC_LCP ? &comparison->evidence.lcp : &comparison->evidence.fcp;
+        const FigureChange *paint = metric == METRIC_LCP ? &comparison->evidence.lcp : &comparison->evidence.fcp;
         if (metric == METRIC_LCP || metric == METRIC_FCP)
             json_object_set_new(difference, "threshold", json_from_number(paint->threshold_ms));
         json_object_set_new(metrics, metric_id(metric), difference);
@@ -120,6 +122,34 @@ static json_t *void_loads_to_json(const GPtrArray *loads)
     return json;
 }
 
+static json_t *sampling_to_json(const Trial *trial)
+{
+    static const char *const stops[] = {[STOP_RUNS] = "runs", [STOP_KNOWN] = "known",     [STOP_TIME] = "time",
+                                        [STOP_MOST] = "most", [STOP_INVALID] = "invalid", [STOP_REJECTED] = "rejected"};
+    const Rule *rule = &trial->rule;
+    return json_pack("{ss so s{so so}}", "stop", stops[trial->stop], "maxTimeS",
+                     json_from_number(rule->rounds ? NAN : rule->time_s), "threshold", "ms",
+                     json_from_number(rule->threshold.ms), "percent", json_from_number(rule->threshold.percent));
+}
+
+json_t *rounds_to_json(const Trial *trial, json_t *variants, json_t *comparisons)
+{
+    json_t *json = json_object();
+    json_object_set_new(json, "valid", json_boolean(trial_is_valid(trial)));
+    json_object_set_new(json, "invalidReasons", json_from_texts(trial->invalid_reasons));
+    json_object_set_new(json, "warnings", json_from_texts(trial->warnings));
+    json_object_set_new(json, "comparisons", comparisons);
+    json_object_set_new(json, "variants", variants);
+    json_object_set_new(json, "runs", json_integer(trial_rounds(trial)));
+    json_object_set_new(json, "voidLoadCount", json_integer(trial->void_loads->len));
+    json_object_set_new(json, "voidLoads", void_loads_to_json(trial->void_loads));
+    json_object_set_new(json, "machine",
+                        json_pack("{so si si}", "spareCores", json_from_number(trial->disturbance.spare_cores), "cores",
+                                  (int)trial->cores, "disturbedLoads", (int)trial->disturbed_loads));
+    json_object_set_new(json, "sampling", sampling_to_json(trial));
+    return json;
+}
+
 json_t *trial_to_json(const Trial *trial)
 {
     const Variant *base = trial->variants->pdata[0];
@@ -133,18 +163,7 @@ json_t *trial_to_json(const Trial *trial)
         json_object_set_new(comparison, "concerns", concerns_to_json(base, variant));
         json_object_set_new(comparisons, variant->name, comparison);
     }
-    json_t *json = json_object();
-    json_object_set_new(json, "valid", json_boolean(trial_is_valid(trial)));
-    json_object_set_new(json, "invalidReasons", json_from_texts(trial->invalid_reasons));
-    json_object_set_new(json, "warnings", json_from_texts(trial->warnings));
-    json_object_set_new(json, "comparisons", comparisons);
-    json_object_set_new(json, "variants", variants);
-    json_object_set_new(json, "runs", json_integer(base->samples->len));
-    json_object_set_new(json, "voidLoadCount", json_integer(trial->void_loads->len));
-    json_object_set_new(json, "voidLoads", void_loads_to_json(trial->void_loads));
-    json_object_set_new(json, "machine",
-                        json_pack("{so si si}", "spareCores", json_from_number(trial->disturbance.spare_cores), "cores",
-                                  (int)trial->cores, "disturbedLoads", (int)trial->disturbed_loads));
+    json_t *json = rounds_to_json(trial, variants, comparisons);
     evidence_add_to_json(json, trial);
     why_add_to_json(json, trial);
     return json;

@@ -104,7 +104,7 @@ Verdict cell_verdict(const Cell *cell, guint variant)
 bool cell_is_fcp_only(const Cell *cell, guint variant)
 {
     Verdict verdict = cell_verdict(cell, variant);
-    PaintChange lcp = ((const Variant *)cell->replay->trial->variants->pdata[variant])->comparison.evidence.lcp;
+    FigureChange lcp = ((const Variant *)cell->replay->trial->variants->pdata[variant])->comparison.evidence.lcp;
     return (verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER) && ABS(lcp.paired.mean) <= lcp.threshold_ms;
 }
 

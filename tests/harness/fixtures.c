@@ -151,7 +151,11 @@ bool play_run(Play *play, Script script)
 {
     play->script = script;
     const ReplayOptions *options = &play->replay->options;
-    const RoundsOptions rounds = {options->seed, options->allow_busy, load_scripted, play, read_clock};
+    const RoundsOptions rounds = {.seed = options->seed,
+                                  .allow_busy = options->allow_busy,
+                                  .loader = load_scripted,
+                                  .data = play,
+                                  .clock_us = read_clock};
     if (!rounds_play(play->replay->trial, &rounds, &play->error))
         return false;
     replay_conclude(play->replay);

@@ -38,23 +38,23 @@ static void equal_paints_are_not_exact(G_GNUC_UNUSED void **state)
 }
 
 /* Ten pairs whose interval at a single look reaches `half` to each side. */
-static PaintChange change(double mean, double half)
+static FigureChange change(double mean, double half)
 {
-    return (PaintChange){{10, mean, half * sqrt(10) / student_critical(9, 0.05)}, 30};
+    return (FigureChange){{10, mean, half * sqrt(10) / student_critical(9, 0.05)}, 30};
 }
 
-static const char *verdict_on(PaintChange fcp, PaintChange lcp, Looks looks)
+static const char *verdict_on(FigureChange fcp, FigureChange lcp, Looks looks)
 {
     return verdict_name(verdict_reach(&(Evidence){fcp, lcp, looks}));
 }
 
 static void verdicts_follow_both_paints(G_GNUC_UNUSED void **state)
 {
-    const PaintChange better = change(-100, 50), worse = change(100, 50), same = change(5, 24), vague = change(5, 95),
-                      maybe_worse = change(60, 70), maybe_better = change(-60, 70), lone = {{1, -500, NAN}, 30},
-                      small = change(-25, 10), barely = change(-50, 45);
+    const FigureChange better = change(-100, 50), worse = change(100, 50), same = change(5, 24), vague = change(5, 95),
+                       maybe_worse = change(60, 70), maybe_better = change(-60, 70), lone = {{1, -500, NAN}, 30},
+                       small = change(-25, 10), barely = change(-50, 45);
     const struct {
-        PaintChange one, other;
+        FigureChange one, other;
         const char *verdict;
     } rows[] = {
         {better, better, "faster"},
@@ -84,7 +84,7 @@ static void verdicts_follow_both_paints(G_GNUC_UNUSED void **state)
 
 static void only_a_gain_in_the_fcp_needs_a_bounded_lcp(G_GNUC_UNUSED void **state)
 {
-    const PaintChange better = change(-60, 20), worse = change(60, 20), vague = change(25, 500);
+    const FigureChange better = change(-60, 20), worse = change(60, 20), vague = change(25, 500);
     assert_string_equal(verdict_on(better, vague, once), "inconclusive");
     assert_string_equal(verdict_on(worse, vague, often), "slower");
     assert_false(verdict_is_known(&(Evidence){worse, vague, often}));
@@ -95,21 +95,21 @@ static void only_a_gain_in_the_fcp_needs_a_bounded_lcp(G_GNUC_UNUSED void **stat
 
 static void more_looks_and_more_builds_need_more_evidence(G_GNUC_UNUSED void **state)
 {
-    const PaintChange worse = change(45, 24), same = change(0, 25), large = {{2, 200, 10}, 30};
+    const FigureChange worse = change(45, 24), same = change(0, 25), large = {{2, 200, 10}, 30};
     assert_string_equal(verdict_on(worse, worse, once), "slower");
     assert_string_equal(verdict_on(worse, worse, often), "inconclusive");
     assert_string_equal(verdict_on(worse, worse, (Looks){.comparisons = 8}), "inconclusive");
     assert_string_equal(verdict_on(same, same, often), "inconclusive");
     assert_string_equal(verdict_on(large, large, once), "slower");
     /* A threshold of 0 is no guard, so here only the strict test keeps noise out. */
-    const PaintChange lucky = {change(12, 10).paired, 0};
+    const FigureChange lucky = {change(12, 10).paired, 0};
     assert_string_equal(verdict_on(lucky, lucky, once), "inconclusive");
 }
 
 static void a_verdict_is_known_once_no_threshold_is_in_doubt(G_GNUC_UNUSED void **state)
 {
-    const PaintChange better = change(-100, 10), worse = change(100, 10), near = change(-35, 8), same = change(0, 10),
-                      vague = change(0, 90);
+    const FigureChange better = change(-100, 10), worse = change(100, 10), near = change(-35, 8), same = change(0, 10),
+                       vague = change(0, 90);
     assert_true(verdict_is_known(&(Evidence){same, better, often}));
     assert_true(verdict_is_known(&(Evidence){same, same, often}));
     assert_true(verdict_is_known(&(Evidence){vague, worse, often}));
@@ -122,7 +122,7 @@ static void a_verdict_is_known_once_no_threshold_is_in_doubt(G_GNUC_UNUSED void 
 static void counts_the_pairs_that_would_settle_it(G_GNUC_UNUSED void **state)
 {
     /* With a deviation of 70, 23 pairs give an interval of 30.3 ms to each side, and 24 one of 29.6. */
-    PaintChange vague = {{5, 0, 70}, 30}, borderline = {{5, 29, 70}, 30};
+    FigureChange vague = {{5, 0, 70}, 30}, borderline = {{5, 29, 70}, 30};
     assert_int_equal(verdict_pairs_needed(&(Evidence){vague, vague, once}), 24);
     assert_in_range(verdict_pairs_needed(&(Evidence){vague, borderline, once}), 24, 100);
     borderline.paired.pairs = vague.paired.pairs = 900;
