@@ -19,7 +19,8 @@ typedef struct {
 /* In a world of its own, as the page may have replaced the console. */
 static bool mark(Tab *tab, const char *name, GError **error)
 {
-    g_autoptr(json_t) world = tab_call(tab, "Page.createIsolatedWorld", json_pack("{ss}", "frameId", tab->id), error);
+    json_t *params = json_pack("{ss ss}", "frameId", tab->id, "worldName", "reprise-marks");
+    g_autoptr(json_t) world = tab_call(tab, "Page.createIsolatedWorld", params, error);
     g_autofree char *call = g_strdup_printf("console.timeStamp('%s')", name);
     return world &&
            tab_run(tab, "Runtime.evaluate",
@@ -99,6 +100,7 @@ static bool note_work(TracedRun *run, const Stage *stage, const char *name, Stre
     if (playing->rejection)
         return error_set(error, "the run of %s is rejected, so it has no trace and no sums: %s", name,
                          playing->rejection);
+    run->spare_cores = playing->spare_cores;
     for (guint i = stretch.first; i <= stretch.last; i++) {
         const PhaseReading *reading = &g_array_index(playing->phases, PhaseReading, i);
         run->scrolled_px += reading->scrolled_px;
@@ -135,8 +137,10 @@ static TracedRun *try_once(Stage *stage, guint dist, const char *name, Stretch s
         tracer.played = player_instrument(&player);
     LoadOptions options = stage_load_options(stage, seed);
     options.instrument = &(Instrument){.start = start, .use = use, .end = end, .data = &tracer};
-    bool is_done = (run->load = stage_load(stage, dist, &options, &run->log, error)) &&
-                   (!stretch.workload || note_work(run, stage, name, stretch, player.playing, error)) &&
+    if (!(run->load = stage_load(stage, dist, &options, &run->log, error)))
+        return NULL;
+    run->spare_cores = run->load->spare_cores;
+    bool is_done = (!stretch.workload || note_work(run, stage, name, stretch, player.playing, error)) &&
                    (!scrubber || sum_up(run, error));
     return is_done ? g_steal_pointer(&run) : NULL;
 }

@@ -14,6 +14,7 @@ typedef struct {
     Load *load;
     ServerLog *log;
     double scrolled_px, height_px; /* over the stretch, and at its end */
+    double spare_cores;            /* as in Load */
 } TracedRun;
 
 void traced_run_free(TracedRun *run);

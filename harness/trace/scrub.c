@@ -178,7 +178,7 @@ static void scrub_args(const Scrubber *scrubber, json_t *args)
             g_ptr_array_add(waiting, json_array_get(value, i));
         scrub_headers(json_object_get(value, "headers"));
         for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
-            if (!g_str_equal(json_object_iter_key(at), "functionName"))
+            if (!g_strv_contains((const char *const[]){"functionName", "type", NULL}, json_object_iter_key(at)))
                 g_ptr_array_add(waiting, json_object_iter_value(at));
     }
 }
@@ -203,7 +203,8 @@ bool scrubber_write(const Scrubber *scrubber, Span event, GString *out)
     /* An id may need all of 64 bits. */
     if (!json && !(json = json_parse_from_script(text, JSON_DECODE_INT_AS_REAL, NULL)))
         return false;
-    scrub_args(scrubber, json_object_get(json, "args"));
+    if (!message_says(json, "name", "thread_name") && !message_says(json, "name", "process_name"))
+        scrub_args(scrubber, json_object_get(json, "args"));
     g_autofree char *clean = json_dumps(json, JSON_COMPACT);
     g_string_append(out, clean);
     return true;

@@ -1,5 +1,6 @@
 /* Keeps credentials and typed text out of a trace's events. It changes only texts among an event's `args`, and of those
- * neither a function's name, a URL's origin, nor the path of a file of the build: source maps need them. */
+ * none that a reader needs and a typed word may equal: the name of a function, thread or process, an event's type, a
+ * URL's origin, the path of a file of the build. */
 #pragma once
 
 #include "base/json.h"

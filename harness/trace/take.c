@@ -77,6 +77,9 @@ static int by_total(const void *left, const void *right)
 static json_t *warnings_of(const TracedRun *run, const Scrubber *scrubber)
 {
     json_t *warnings = json_array();
+    g_autofree char *starvation = load_starvation(run->spare_cores, g_get_num_processors());
+    if (starvation)
+        json_array_append_new(warnings, json_sprintf("%s, so ms is too large; go by CPU ms", starvation));
     const GPtrArray *errors = run->load->errors;
     if (errors->len) {
         g_autofree char *line = g_strdup_printf("the page had %u error%s, so it may have left work undone: %s",

@@ -78,7 +78,7 @@ static void secrets_go_in_any_spelling_and_code_keeps_its_names(G_GNUC_UNUSED vo
         {"[\"horse b\\\"a&t\\u00e9!\"]", "[\"REDACTED!\"]"},
         {"[\"?p=horse+b%22a%26t%C3%A9\",\"?p=horse%2520b\"]", "[\"?p=REDACTED\",\"?p=REDACTED\"]"},
         {"[\"?pin=4711\",4711,\"?id=47110\"]", "[\"?pin=REDACTED\",4711,\"?id=47110\"]"},
-        {"{\"functionName\":\"search\",\"url\":\"https://search.test/search.js\"}", NULL},
+        {"{\"functionName\":\"search\",\"type\":\"search\",\"url\":\"https://search.test/search.js\"}", NULL},
         {"[\"https://a.test/search.js?q=search\",\"https://a.test/x/search\"]",
          "[\"https://a.test/search.js?q=REDACTED\",\"https://a.test/x/REDACTED\"]"},
         {"{\"headers\":[{\"name\":\"Set-Cookie\",\"value\":\"a=b\"},{\"name\":\"Age\",\"value\":\"1\"}]}",
