@@ -4,7 +4,7 @@ import { place } from './axis.js';
 import { choice, el, fill, guarded, named, section, set, swatch, table } from './dom.js';
 import { MS, amount, capital, counted, interval, known, signed, toneOf } from './format.js';
 import { codeText, conditionsOf, entry } from './run.js';
-import { card, concernNote, invalidCard, judgedTone, rejectedCard, warningList } from './summary.js';
+import { card, concernNote, invalidCard, judgedTone, warningList } from './summary.js';
 /** @import { Format } from './format.js' */
 /** @import { Interaction, Played, PlayedComparison, Shift } from './types.js' */
 
@@ -16,6 +16,11 @@ const PHASE_RELATIONS = new Map([
   ['same', 'is as fast as'],
   ['mixed', 'is partly slower than'],
 ]);
+
+/** @param {string} name @param {string | null | undefined} cause */
+const rejectedCard = (name, cause) =>
+  !!cause &&
+  card('bad.loud', 'Rejected', el('strong', named(name), ' did not do the work, so it has no figures.'), [{ tag: 'Cause', tone: 'bad', text: cause }]);
 
 /** @param {string} label */
 const figureName = (label) => (/^p\d/.test(label) ? label : capital(label));

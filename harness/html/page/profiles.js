@@ -6,12 +6,12 @@ import { flameChart, flameGraph } from './flames.js';
 import { counted } from './format.js';
 import { codeText, entry } from './run.js';
 import { stacksOf } from './stacks.js';
-import { card, invalidCard, rejectedCard, warningList } from './summary.js';
+import { card, invalidCard, warningList } from './summary.js';
 import { callTable, callViews, paged } from './trees.js';
 /** @import { Palette } from './calls.js' */
 /** @import { CallChange, Flame, Pictures, TraceResult, ViewResult } from './types.js' */
 
-const WARNINGS_SHOWN = 2;
+const MOST_MAP_WARNINGS = 2;
 
 /**
  * The flames and calls of one profile at a time.
@@ -65,20 +65,26 @@ function callChanges(file, { file: other, calls }, palette) {
   );
 }
 
+/** A list of scripts without maps would push the flames off the screen. @param {ViewResult} result */
+function viewWarnings(result) {
+  const parts = result.comparison ? [result, result.comparison] : [result];
+  const lines = [...new Set(parts.flatMap(({ warnings }) => warnings))];
+  const marks = ['`scripts`', ...parts.flatMap(({ scripts }) => scripts.flatMap(({ reason }) => reason ?? []))];
+  const ofMaps = lines.filter((line) => marks.some((mark) => line.includes(mark)));
+  if (ofMaps.length <= MOST_MAP_WARNINGS) return warningList(lines);
+  return [warningList(lines.filter((line) => !ofMaps.includes(line))), folded('Several scripts have no source map of use', () => warningList(ofMaps))];
+}
+
 /** @param {ViewResult} result @param {Pictures | null} pictures */
 export function viewReport(result, pictures) {
-  const { file, comparison, activities, threads, meanings, renderer, warnings } = result;
+  const { file, comparison, activities, threads, meanings, renderer } = result;
   const flames = pictures?.flames ?? [];
   const palette = paletteOf(flames);
-  const later = warnings.slice(WARNINGS_SHOWN);
+  const other = comparison?.activities ? [{ name: pathEnd(comparison.file), activities: comparison.activities }] : [];
   return [
-    () =>
-      el('div.summary',
-        comparison ? changedCard(comparison) : heaviestCard(result),
-        warningList(warnings.slice(0, WARNINGS_SHOWN)),
-        later.length > 0 && folded(counted(later.length, 'more warning'), () => warningList(later))),
+    () => el('div.summary', comparison ? changedCard(comparison) : heaviestCard(result), viewWarnings(result)),
     () => comparison && callChanges(file, comparison, palette),
-    () => activities && activityBars([{ name: file, activities, threads }], null, meanings),
+    () => activities && activityBars([{ name: pathEnd(file), activities, threads }, ...other], null, meanings),
     () => profileParts(flames, palette),
     () =>
       section('This profile', null, el('dl',
@@ -92,7 +98,7 @@ export function viewReport(result, pictures) {
 function traceCard({ builds, difference, note }) {
   const notes = note ? [{ tag: 'Note', tone: 'even', text: note }] : [];
   if (difference) return card('even', 'Difference', el('strong', difference.summary), notes);
-  const [heaviest] = builds.length > 1 ? [] : Object.entries(builds[0].activities ?? {}).sort((a, b) => b[1].ms - a[1].ms);
+  const [heaviest] = builds.length > 1 ? [] : Object.entries(builds[0].activities).sort((a, b) => (b[1].ms ?? 0) - (a[1].ms ?? 0));
   return heaviest && card('even', 'Traced', [
     el('strong', `${activityName(heaviest[0])} took the most time: ${fineTime(heaviest[1].ms)}.`),
     ` The trace is ${fineTime(builds[0].durationMs)} long.`,
@@ -104,7 +110,7 @@ export function traceReport(result, pictures) {
   const { builds, difference, meanings, renderer } = result;
   const flames = pictures?.flames ?? [];
   return [
-    () => el('div.summary', builds.map(({ name, rejected }) => rejectedCard(name, rejected)), invalidCard(result), traceCard(result), warningList(result.warnings)),
+    () => el('div.summary', invalidCard(result), traceCard(result), warningList(result.warnings)),
     () => activityBars(builds, difference, meanings),
     () => profileParts(flames, paletteOf(flames)),
     () =>

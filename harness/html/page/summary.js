@@ -33,11 +33,6 @@ export const noteList = (notes) =>
 export const card = (tone, word, sentence, notes = []) =>
   el(`div.card.${tone}`, el('p.word', word), el('p.sentence', sentence), noteList(notes));
 
-/** @param {string} name @param {string | null | undefined} cause */
-export const rejectedCard = (name, cause) =>
-  !!cause &&
-  card('bad.loud', 'Rejected', el('strong', named(name), ' did not do the work, so it has no figures.'), [{ tag: 'Cause', tone: 'bad', text: cause }]);
-
 /** @param {Pick<Result, 'valid' | 'invalidReasons'>} result */
 export const invalidCard = (result) =>
   !result.valid &&

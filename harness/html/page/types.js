@@ -219,9 +219,9 @@ export {};
  * @property {{node: number[], atUs: number[]}} samples in time order, from 0; time that is no call's is on the root
  * @property {number} endUs
  *
- * @typedef {Record<string, {ms: number, cpuMs: number | null, events: number}>} Activities
- * @typedef {{name: string, activities?: Activities | null, threads?: {name: string, activities: Activities}[]}} Traced
- * @typedef {{summary: string, activities: Record<string, {ms: number, cpuMs: number | null, clock?: 'ms' | 'cpuMs', finding?: string}>}} TraceDifference
+ * @typedef {Record<string, Numbers>} Activities ms, cpuMs and events
+ * @typedef {{name: string, activities: Activities, threads?: {name: string, activities: Activities}[]}} Traced
+ * @typedef {{summary: string, liesIn: string[], activities: Record<string, {ms: number, cpuMs: number | null, clock?: 'ms' | 'cpuMs', finding?: string}>}} TraceDifference
  * @typedef {Pick<Result, 'valid' | 'invalidReasons' | 'warnings' | 'next'> & {renderer: string | null, meanings: Record<string, string>}} Judged
  *
  * @typedef {object} ViewResult
@@ -236,16 +236,17 @@ export {};
  * @property {number} samples
  * @property {TopCall[]} topCalls
  * @property {string[]} warnings
+ * @property {{reason: string | null}[]} scripts
  * @property {Record<string, string>} meanings
  * @property {Activities} [activities]
  * @property {Traced['threads']} [threads]
- * @property {{file: string, totalMs: number, otherTotalMs: number, differenceMs: number, note: string, calls: CallChange[]}} [comparison]
+ * @property {Pick<ViewResult, 'file' | 'totalMs' | 'warnings' | 'scripts' | 'activities'> & {otherTotalMs: number, differenceMs: number, note: string, calls: CallChange[]}} [comparison]
  *
  * @typedef {object} TraceParts
  * @property {'trace'} kind
  * @property {string | null} phase
  * @property {string} note
- * @property {(Traced & {file: string | null, durationMs: number, rejected: string | null})[]} builds
+ * @property {(Traced & {file: string | null, durationMs: number})[]} builds
  * @property {TraceDifference | null} difference
  * @typedef {Judged & TraceParts} TraceResult
  *
