@@ -152,8 +152,11 @@ static void print_totals(Text *text, const json_t *result)
     text_add(text, TONE_STRONG, "%.1f ms of calls in %s", json_number_at(result, "totalMs", NAN),
              json_text_at(result, "file"));
     text_line(text, TONE_PLAIN, "%s%s", thread ? ", on " : "", thread ? thread : "");
-    text_line(text, TONE_FAINT, "  Not counted: %.1f ms with no script running (program), and %.1f ms idle",
-              json_number_at(result, "programMs", NAN), json_number_at(result, "idleMs", NAN));
+    text_add(text, TONE_FAINT, "  Not counted: %.1f ms with no script running (program), ",
+             json_number_at(result, "programMs", NAN));
+    if (json_number_at(result, "probeMs", 0) > 0)
+        text_add(text, TONE_FAINT, "%.1f ms in Reprise's own scripts, ", json_number_at(result, "probeMs", 0));
+    text_line(text, TONE_FAINT, "and %.1f ms idle", json_number_at(result, "idleMs", NAN));
     print_warnings(text, result);
 }
 

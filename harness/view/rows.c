@@ -217,6 +217,7 @@ static json_t *list_meanings(const View *view)
         {"nativeMs", "The part of the self time in native calls, such as the DOM's, which have no source."},
         {"programMs", "The time with no script running that V8 calls (program): parsing, rendering, and some waiting. "
                       "It is not in the total."},
+        {"probeMs", "The time of the scripts with which Reprise drove and watched the page. It is not in the total."},
         {"idleMs", "The time that the thread waited. It is not in the total."},
     };
     json_t *object = view->trace ? trace_meanings_json() : json_object();
@@ -230,14 +231,14 @@ json_t *view_json(const View *view, ViewFilter filter, ViewTrees trees)
     const Calls *calls = view->calls;
     const TraceThread *thread = view->thread;
     json_t *omitted, *top_calls = list_top_calls(view, filter, &omitted);
-    json_t *result = json_pack("{ss so ss so? so so so so so sI so so}", "kind", "view", "file",
+    json_t *result = json_pack("{ss so ss so? so so so so so so sI so so}", "kind", "view", "file",
                                json_from_text(view->file), "format", view->trace ? "trace" : "cpuprofile", "thread",
                                thread ? json_pack("{so sI sI}", "name", json_from_text(thread->name), "pid",
                                                   (json_int_t)thread->pid, "tid", (json_int_t)thread->tid)
                                       : NULL,
                                "renderer", rows_renderer(view), "totalMs", rows_ms(calls->total_us), "programMs",
-                               rows_ms(calls->program_us), "idleMs", rows_ms(calls->idle_us), "durationMs",
-                               rows_ms(calls->total_us + calls->program_us + calls->idle_us), "samples",
+                               rows_ms(calls->program_us), "idleMs", rows_ms(calls->idle_us), "probeMs", rows_ms(calls->probe_us), "durationMs",
+                               rows_ms(calls->total_us + calls->program_us + calls->idle_us + calls->probe_us), "samples",
                                (json_int_t)calls->samples, "topCalls", top_calls, "omitted", omitted);
     if (trees & VIEW_BOTTOM_UP)
         json_object_set_new(result, "bottomUp", list_bottom_up(view, filter));

@@ -5,6 +5,7 @@
 #include "base/outline.h"
 #include "base/url.h"
 #include "harness/lab/catalog.h"
+#include "modules/profile/calls.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -193,7 +194,7 @@ Script view_scripts_find(void *data, const char *url)
     ViewScripts *scripts = data;
     char *name = name_of(url);
     g_ptr_array_add(scripts->names, name);
-    if (g_str_has_prefix(url, "node:") || g_str_has_prefix(url, "chrome-extension:"))
+    if (g_str_has_prefix(url, "node:") || g_str_has_prefix(url, CALLS_PROBE_SCHEME) || g_str_has_prefix(url, "chrome-extension:"))
         return (Script){name, NULL, WORK_EXTERNAL};
     if (g_str_equal(name, "data:") || g_str_equal(name, "blob:"))
         return (Script){name, NULL, WORK_INLINE};

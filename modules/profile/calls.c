@@ -97,14 +97,18 @@ static void merge_nodes(Calls *calls, Growth *growth)
     const CallTree *tree = calls->tree;
     g_autofree NodeTime *times = tree_times(tree, INFINITY);
     g_autofree uint32_t *reached = g_new0(uint32_t, tree->nodes->len);
+    g_autofree bool *is_probe = g_new0(bool, tree->nodes->len);
     for (uint32_t i = 0; i < tree->nodes->len; i++) {
         const CallNode *node = tree_node(tree, i);
+        is_probe[i] = *node->url ? g_str_has_prefix(node->url, CALLS_PROBE_SCHEME) : is_probe[node->parent];
         bool is_root = is_named(node, "(root)") || (i == 0 && !*node->url && !node->has_script);
         reached[i] = reached[node->parent];
         if (tree_is_idle(node)) {
             calls->idle_us += times[i].self_us;
         } else if (is_root || is_named(node, "(program)")) {
             calls->program_us += times[i].self_us;
+        } else if (is_probe[i]) {
+            calls->probe_us += times[i].self_us;
         } else {
             calls->of_node[i] = reached[i] = grow(growth, reached[i], calls->functions->of_node[i]);
             twig_at(growth, reached[i])->self_us += times[i].self_us;

@@ -7,6 +7,9 @@
 
 #include "modules/profile/functions.h"
 
+/* The scripts that we put into a page name themselves so. Their time, with their native calls, is no call's either. */
+#define CALLS_PROBE_SCHEME "reprise:"
+
 /* A function, reached by one chain of calls. */
 typedef struct {
     uint32_t function;
@@ -21,7 +24,7 @@ typedef struct {
     Functions *functions;
     GArray *stacks;    /* Stack, each followed by all below it, and the heaviest of siblings first */
     uint32_t *of_node; /* for each node of the tree, its stack; 0 if it is no call, or has no time */
-    double total_us, program_us, idle_us;
+    double total_us, program_us, idle_us, probe_us;
     uint32_t samples; /* those of `total_us` */
 } Calls;
 

@@ -75,7 +75,7 @@ test('a handler in a mostly idle trace is first, by the map that the trace holds
   };
   const { nodes, samples, timeDeltas } = profileOf([
     [900, ['(idle)']], [20, ['', url, 0, 18]], [180, ['', url, 0, 18], ['now']], [5, ['(garbage collector)']],
-    [400, ['(program)']], [1, ['(idle)']],
+    [400, ['(program)']], [300, ['onFrame', 'reprise:workload', 9, 9], ['requestAnimationFrame']], [1, ['(idle)']],
   ]);
   for (const node of nodes) for (const id of node.children) nodes[id - 1].parent = node.id;
   const at = { pid: 1, tid: 1, ts: 1000, id: '0x1', cat: 'disabled-by-default-v8.cpu_profiler', ph: 'P' };
@@ -93,7 +93,7 @@ test('a handler in a mostly idle trace is first, by the map that the trace holds
     name: 'onClick', file: 'src/click.js', line: 2, column: 1, mapped: true,
     selfMs: 200, totalMs: 200, nativeMs: 180, natives: [{ name: 'now', ms: 180 }],
   });
-  assert.equal(result.totalMs, 205);
+  assert.deepEqual([result.totalMs, result.probeMs], [205, 300]);
   assert.doesNotMatch(JSON.stringify(result), /secret/);
   const { error } = await runJson(['view', traceOf('software'), '--compare', traceOf('a GPU')], 2);
   assert.match(error, /different renderers/);
