@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { WINDOW_BORDERS_PX = 32, WINDOW_BARS_PX = 200 };
+
 json_t *tab_call(Tab *tab, const char *method, json_t *params, GError **error)
 {
     return devtools_call(tab->devtools, (DevtoolsCommand){.session = tab->session, .method = method, .params = params},
@@ -163,10 +165,21 @@ static json_t *call_for_certain(Context *context, const char *method, json_t *pa
     return result;
 }
 
+/* A headless window must hold all of the viewport. What changes only outside it is not presented, and Chrome then times
+ * a paint or an interaction up to the next change inside. */
+static json_t *target_params(const Context *context, int width, int height)
+{
+    if (browser_is_attached(context->browser))
+        return json_pack("{ss}", "url", "about:blank");
+    return json_pack("{ss sb si si}", "url", "about:blank", "newWindow", true, "width", width + WINDOW_BORDERS_PX,
+                     "height", height + WINDOW_BARS_PX);
+}
+
 Tab *tab_open(Context *context, const LoadOptions *options, GError **error)
 {
+    int width = options->width ? options->width : LOAD_WIDTH, height = options->height ? options->height : LOAD_HEIGHT;
     g_autoptr(json_t) target =
-        call_for_certain(context, "Target.createTarget", json_pack("{ss}", "url", "about:blank"), error);
+        call_for_certain(context, "Target.createTarget", target_params(context, width, height), error);
     if (!target)
         return NULL;
     g_autoptr(Tab) tab = g_new(Tab, 1);
@@ -186,8 +199,7 @@ Tab *tab_open(Context *context, const LoadOptions *options, GError **error)
     devtools_listen(tab->devtools, on_event, tab);
     if (!tab_run(tab, "Page.enable", NULL, error) ||
         !tab_run(tab, "Emulation.setDeviceMetricsOverride",
-                 json_pack("{si si si sb}", "width", options->width ? options->width : LOAD_WIDTH, "height",
-                           options->height ? options->height : LOAD_HEIGHT, "deviceScaleFactor", 1, "mobile", false),
+                 json_pack("{si si si sb}", "width", width, "height", height, "deviceScaleFactor", 1, "mobile", false),
                  error))
         return NULL;
     return g_steal_pointer(&tab);

@@ -70,3 +70,11 @@ bool input_wheel(Probe *probe, const json_t *point, double distance_px, double s
                                (int)fmax(1, round(speed_px_s)), "gestureSourceType", "mouse"));
     return probe_await_input(probe, 1000 * fabs(distance_px) / speed_px_s, error);
 }
+
+/* A gesture, even one of no length, ends when a frame that it forces has been presented. */
+bool input_await_screen(Probe *probe, GError **error)
+{
+    probe_send_input(probe, "Input.synthesizeScrollGesture",
+                     json_pack("{si si si ss}", "x", 1, "y", 1, "yDistance", 0, "gestureSourceType", "mouse"));
+    return probe_await_input(probe, 0, error);
+}

@@ -14,3 +14,6 @@ bool input_stroke(Probe *probe, json_t *events, GError **error);
 
 /* One unbroken turn of the wheel, which stays with what it began to scroll. Negative is up. Returns when it is over. */
 bool input_wheel(Probe *probe, const json_t *point, double distance_px, double speed_px_s, GError **error);
+
+/* Waits until all that the page has drawn is on the screen, when Event Timing has had its last word. Sends no event. */
+bool input_await_screen(Probe *probe, GError **error);

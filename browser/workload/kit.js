@@ -205,5 +205,5 @@ function kit() {
       .slice(0, 80);
   }
 
-  return { sleep, frame, until, rest, root, matches, boxOf, find, lineage, elementAt, pointsOn, describe };
+  return { frame, until, rest, root, matches, boxOf, find, lineage, elementAt, pointsOn, describe };
 }

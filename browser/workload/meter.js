@@ -5,12 +5,10 @@
  *
  * @param {import('./kit.js').Kit} kit
  */
-function meter({ sleep, frame, rest, root, describe }) {
+function meter({ frame, rest, root, describe }) {
   /** @typedef {PerformanceEventTiming & {interactionId: number}} Timing */
   const MEASURE_NAMES_MAX = 100;
   const NAME_LENGTH_MAX = 100;
-  const REPORTED_WITHIN_MS = 5000;
-  const LAST_EVENTS = ['pointerup', 'keyup'];
 
   const blank = () => ({
     start: performance.now(),
@@ -20,16 +18,11 @@ function meter({ sleep, frame, rest, root, describe }) {
     interactions: /** @type {Map<number, {ms: number, work: number, event: string, element: string}>} */ (new Map()),
     measures: /** @type {Map<string, {name: string, count: number, ms: number}>} */ (new Map()),
     inputs: 0,
-    reportedBefore: countReported(),
   });
   let phase = blank();
   let request = 0;
 
-  // Chrome counts an event when it has been presented, also if it was too quick to get an entry.
-  function countReported() {
-    return LAST_EVENTS.reduce((sum, type) => sum + (performance.eventCounts.get(type) ?? 0), 0);
-  }
-  for (const type of LAST_EVENTS) {
+  for (const type of ['pointerup', 'keyup']) {
     addEventListener(type, (event) => (phase.inputs += Number(event.isTrusted)), { capture: true, passive: true });
   }
 
@@ -89,8 +82,7 @@ function meter({ sleep, frame, rest, root, describe }) {
   }
 
   async function readPhase() {
-    const end = performance.now() + REPORTED_WITHIN_MS;
-    while (countReported() - phase.reportedBefore < phase.inputs && performance.now() < end) await sleep(10);
+    await frame();
     observer.takeRecords().forEach(onEntry);
     observer.disconnect();
     return {

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "browser/workload/elements.h"
+#include "browser/workload/input.h"
 #include "browser/workload/reading.h"
 #include "browser/workload/scrolling.h"
 
@@ -75,7 +76,8 @@ static bool play_and_read(Act *act, GError **error)
     if (!before || !play_steps(act, error) || !probe_run(probe, "endPhase", NULL, error))
         return false;
     g_autoptr(json_t) after = tab_call(probe->tab, "Performance.getMetrics", NULL, error);
-    g_autoptr(json_t) noted = after ? probe_call(probe, "readPhase", NULL, error) : NULL;
+    g_autoptr(json_t) noted =
+        after && input_await_screen(probe, error) ? probe_call(probe, "readPhase", NULL, error) : NULL;
     if (!noted || !scrolling_release(&act->scrolling, error))
         return false;
     PhaseReading reading = reading_from(noted, before, after);

@@ -138,10 +138,11 @@ static void install(Probe *probe, GError **error)
     g_autoptr(json_t) world = ask(probe, "Page.createIsolatedWorld", params, 0, error);
     if (!world)
         return;
-    g_autofree char *source = g_strdup_printf(
-        "((kit, ...parts) => Object.assign({}, ...parts.map((part) => part(kit))))((%s)(), %s, %s, %s, %s)",
-        browser_workload_kit_js, browser_workload_elements_js, browser_workload_typing_js,
-        browser_workload_scrolling_js, browser_workload_meter_js);
+    g_autofree char *source =
+        g_strdup_printf("((kit, ...parts) => Object.assign({}, ...parts.map((part) => part(kit))))((%s)(), %s, %s, %s, "
+                        "%s)\n//# sourceURL=reprise:workload",
+                        browser_workload_kit_js, browser_workload_elements_js, browser_workload_typing_js,
+                        browser_workload_scrolling_js, browser_workload_meter_js);
     params = json_pack("{ss sO?}", "expression", source, "contextId", json_object_get(world, "executionContextId"));
     g_autoptr(json_t) made = ask(probe, "Runtime.evaluate", params, 0, error);
     const json_t *details = json_object_get(made, "exceptionDetails");

@@ -249,10 +249,12 @@ static void leaves_a_document_only_unmeasured(G_GNUC_UNUSED void **state)
     assert_contains(playing->rejection, "phase \"on\", step 1 (click): the page went to another document");
 }
 
+/* Also checks that the window shows all of the viewport. */
 static Load *load_and_play(const char *html, Step step, Playing **playing)
 {
     g_autoptr(Workload) workload = workload_new("test");
-    add_phase(workload, "one", (Step[STEPS_MAX]){step}, 20000);
+    add_phase(workload, "one", (Step[STEPS_MAX]){step, HOLDS("outerWidth >= innerWidth && outerHeight > innerHeight")},
+              20000);
     Player player = {.workload = workload};
     Instrument instrument = player_instrument(&player);
     Load *load = fixture_load((LoadOptions){.url = fixture_page(html), .settle_ms = 100, .instrument = &instrument});
