@@ -9,7 +9,8 @@ static bool moved(uint8_t before, uint8_t after)
 
 /* One bit for each of `count` pixels, which fit a word. It is inlined so that, given a constant count, the first loop
  * becomes vector instructions. */
-__attribute__((always_inline)) static inline uint64_t compare_word(const uint8_t *before, const uint8_t *after, int count)
+__attribute__((always_inline)) static inline uint64_t compare_word(const uint8_t *before, const uint8_t *after,
+                                                                   int count)
 {
     union {
         uint8_t channels[MASK_WORD * IMAGE_CHANNELS];

@@ -58,8 +58,8 @@ static DiffRegion flood(Grid *grid, int side, DiffRegion *cell)
             continue;
         join(&region, *cell);
         cell->pixels = 0;
-        ImageBox round = image_box_clip((ImageBox){cell->box.x / side - 1, cell->box.y / side - 1, 3, 3}, grid->columns,
-                                        grid->rows);
+        ImageBox round =
+            image_box_clip((ImageBox){cell->box.x / side - 1, cell->box.y / side - 1, 3, 3}, grid->columns, grid->rows);
         for (int row = round.y; row < round.y + round.height; row++)
             for (int column = round.x; column < round.x + round.width; column++)
                 if (cell_at(grid, column, row)->pixels)

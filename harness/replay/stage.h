@@ -25,8 +25,8 @@ const Site *stage_site(const Stage *stage, guint dist);
 LoadOptions stage_load_options(Stage *stage, uint64_t seed);
 
 /* One cold load of that dist, from stage_load_options, with no real credential left in it. It fails if the page did
- * not use the dist. The caller owns the load and, unless `log` is NULL, what the server saw. */
-Load *stage_load(Stage *stage, guint dist, const LoadOptions *how, ServerLog **log, GError **error);
+ * not use the dist. The caller owns the load and, unless `seen` is NULL, what the server saw. */
+Load *stage_load(Stage *stage, guint dist, const LoadOptions *how, ServerLog **seen, GError **error);
 
 /* For a client that drives a tab of its own: serves that dist from a cold network, until the next load. */
 void stage_serve(Stage *stage, guint dist);
