@@ -19,6 +19,8 @@ static const char *const launch_flags[] = {
     /* Each new window would load these pages of Chrome's own, for over a second of processor time. */
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     "--animation-duration-scale=0", /* of the window round the page, which would keep Chrome busy for 200 ms */
+    /* Or else the headless shell runs none of our scripts in a page that has none of its own. */
+    "--blink-settings=forceMainWorldInitialization=true",
     NULL,
 };
 
@@ -36,7 +38,7 @@ static const char *const traffic_flags[] = {
     NULL,
 };
 
-static const char *const list_flags[] = {"--disable-features=", "--enable-features="};
+static const char *const list_flags[] = {"--disable-features=", "--enable-features=", "--blink-settings="};
 static const char *const reserved_flags[] = {"--user-data-dir", "--remote-debugging-"};
 
 /* Chrome silently ignores a rating that is spelt in any other way. */

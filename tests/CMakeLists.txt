@@ -37,7 +37,7 @@ endforeach()
 
 # These are about what is done with a load, so Chromium's headless shell will do, at two thirds of the cost.
 set(REPRISE_LIGHT_CHROME "" CACHE STRING "A headless shell, for the tests that need no whole Chrome")
-set(light append breaks candidate coverage demo editing encodings field full graph http import lab likeness limits
+set(light append breaks candidate coverage demo encodings field full graph http import lab likeness limits
           matching pack page profile report shards why)
 
 # tests/e2e/NAME.test.mjs drives the built program, which it finds in $REPRISE.
