@@ -21,6 +21,8 @@ static const char *const launch_flags[] = {
     "--animation-duration-scale=0", /* of the window round the page, which would keep Chrome busy for 200 ms */
     /* Or else the headless shell runs none of our scripts in a page that has none of its own. */
     "--blink-settings=forceMainWorldInitialization=true",
+    /* A mouse, as on the desktop that the page is told it is on. Without one, @media (hover: hover) never applies. */
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     NULL,
 };
 
