@@ -7,7 +7,7 @@ const char *concern_name(ConcernKind kind)
 {
     static const char *const names[] = {
         "withheld",   "unrecorded",     "stub",        "page-error", "final-url",      "ignored-paint", "login-page",
-        "same-files", "failed-request", "lcp-element", "parity",     "parity-unknown", "other-work"};
+        "same-files", "failed-request", "lcp-element", "parity",     "parity-unknown", "other-work",    "unchecked"};
     return names[kind];
 }
 

@@ -29,6 +29,7 @@ typedef enum {
     CONCERN_PARITY,
     CONCERN_PARITY_UNKNOWN,
     CONCERN_OTHER_WORK,
+    CONCERN_UNCHECKED,
 } ConcernKind;
 
 /* A reason to doubt that a variant's times are those of the page that was meant. */
