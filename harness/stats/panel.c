@@ -4,8 +4,9 @@
 typedef struct {
     guint verdicts[VERDICT_MIXED];
     guint clearly_better, clearly_worse;
-    guint seem_better, seem_worse; /* by their means alone */
-    guint may_be_worse;            /* their intervals do not rule it out */
+    guint seem_better;  /* by their means alone */
+    guint may_be_worse; /* their intervals do not rule it out */
+    guint may_hide_loss;
 } Tally;
 
 static Tally tally_up(Panel panel)
@@ -17,8 +18,9 @@ static Tally tally_up(Panel panel)
         tally.clearly_better += effect_is_clearly(effect, VERDICT_FASTER);
         tally.clearly_worse += effect_is_clearly(effect, VERDICT_SLOWER);
         tally.seem_better += effect.difference.delta < -effect.threshold_ms;
-        /* A figure that only one build has may hide any loss. */
-        tally.seem_worse += !(effect.difference.delta <= effect.threshold_ms);
+        /* Noise can hide a loss behind a harmless mean, and a figure that only one build has may hide any. */
+        tally.may_hide_loss += effect.verdict != VERDICT_FASTER && !(effect.difference.delta <= effect.threshold_ms &&
+                                                                     effect.difference.high <= 2 * effect.threshold_ms);
         tally.may_be_worse += !(effect.difference.high <= effect.threshold_ms);
     }
     return tally;
@@ -29,7 +31,7 @@ static Verdict verdict_of(const Tally *tally)
     if (tally->verdicts[VERDICT_SLOWER])
         return tally->verdicts[VERDICT_FASTER] ? VERDICT_MIXED : VERDICT_SLOWER;
     if (tally->verdicts[VERDICT_FASTER])
-        return tally->seem_worse ? VERDICT_INCONCLUSIVE : VERDICT_FASTER;
+        return tally->may_hide_loss ? VERDICT_INCONCLUSIVE : VERDICT_FASTER;
     return tally->verdicts[VERDICT_SAME] && !tally->verdicts[VERDICT_INCONCLUSIVE] ? VERDICT_SAME
                                                                                    : VERDICT_INCONCLUSIVE;
 }
