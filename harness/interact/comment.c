@@ -13,7 +13,7 @@ static void put_row(Comment *comment, const SheetRow *row, bool is_compared)
         comment_number(comment, " | ", format, row->values[1], false);
         comment_number(comment, " | ", format, number_at(row->difference, "delta"), true);
         comment_interval(comment, " | ", format, row->difference);
-        comment_put(comment, " | %p", verdict ? verdict : "");
+        comment_put(comment, verdict ? " | %p" : " |", verdict);
     } else {
         comment_number(comment, " | ", format, row->least, false);
         comment_number(comment, " | ", format, row->most, false);

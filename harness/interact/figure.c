@@ -23,8 +23,8 @@ const FigureKind figure_kinds[FIGURE_COUNT] = {
                     0,
                     EVENT_STEP_MS,
                     {20, 5},
-                    "the slowest click or key, from its input to the next paint, by Event Timing: in steps of 8 ms, "
-                    "and 8 for any under 16. It holds none of the automation's time"},
+                    "the slowest click or key (but for one in 50), from its input to the next paint, by Event Timing: "
+                    "in steps of 8 ms, and 8 for any under 16. It holds none of the automation's time"},
     [FIGURE_BLOCKING] = {"blockingMs",
                          "blocking time",
                          " ms",
@@ -39,7 +39,8 @@ const FigureKind figure_kinds[FIGURE_COUNT] = {
                             0,
                             {30, 5},
                             "all tasks of the page's main thread, summed over the phase; raster, image decode and "
-                            "workers run elsewhere, and only a trace shows them"},
+                            "workers run elsewhere, and only a trace shows them. It does not decide where it "
+                            "only follows the frame rate"},
     [FIGURE_DURATION] = {"durationMs",
                          "duration",
                          " ms",
@@ -89,18 +90,21 @@ double figure_read(const PhaseReading *reading, Figure figure)
     return values[figure];
 }
 
-static bool waits_for_page(const Phase *phase)
+bool phase_has_step(const Phase *phase, StepKind kind)
 {
-    for (guint i = 0; i < phase->steps->len; i++) {
-        StepKind kind = g_array_index(phase->steps, Step, i).kind;
-        if (kind == STEP_WAIT || kind == STEP_ASSERT)
+    for (guint i = 0; i < phase->steps->len; i++)
+        if (g_array_index(phase->steps, Step, i).kind == kind)
             return true;
-    }
     return false;
+}
+
+bool phase_waits_for_page(const Phase *phase)
+{
+    return phase_has_step(phase, STEP_WAIT) || phase_has_step(phase, STEP_ASSERT);
 }
 
 bool figure_decides(Figure figure, const Phase *phase)
 {
     return phase->is_measured && figure_kinds[figure].least.ms > 0 &&
-           (figure != FIGURE_DURATION || waits_for_page(phase));
+           (figure != FIGURE_DURATION || phase_waits_for_page(phase));
 }

@@ -38,4 +38,9 @@ extern const char figure_measures_meaning[];
 /* NAN if the phase has no ground for it. */
 double figure_read(const PhaseReading *reading, Figure figure);
 
+bool phase_has_step(const Phase *phase, StepKind kind);
+
+/* Whether it has a wait or an assert. */
+bool phase_waits_for_page(const Phase *phase);
+
 bool figure_decides(Figure figure, const Phase *phase);

@@ -18,6 +18,7 @@ Interaction *interaction_new(const ReplayOptions *options, const Workload *workl
     *interaction = (Interaction){.options = *options,
                                  .workload = workload,
                                  .trial = trial_new(&options->rule),
+                                 .failures = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                  .rejections = g_ptr_array_new_with_free_func(g_free),
                                  .outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free)};
     return interaction;
@@ -29,6 +30,7 @@ void interaction_free(Interaction *interaction)
         return;
     g_ptr_array_unref(interaction->rejections);
     g_ptr_array_unref(interaction->outcomes);
+    g_hash_table_unref(interaction->failures);
     trial_free(interaction->trial);
     g_free(interaction->chrome_version);
     g_free(interaction);
@@ -56,7 +58,15 @@ static const char *other_renderer(const Interaction *interaction)
 static Sample *load(void *data, guint build, uint64_t seed, bool warm_up, GError **error)
 {
     const Game *game = data;
-    return game->loader(game->data, build, seed, warm_up, error);
+    GError *failure = NULL;
+    Sample *sample = game->loader(game->data, build, seed, warm_up, &failure);
+    if (!failure)
+        return sample;
+    if (!warm_up)
+        g_hash_table_insert(game->interaction->failures, game->interaction->trial->variants->pdata[build],
+                            g_strdup(failure->message));
+    g_propagate_error(error, failure);
+    return NULL;
 }
 
 static bool is_out(void *data, guint build)
@@ -106,17 +116,18 @@ static Outcome *compare(const Interaction *interaction, Variant *candidate)
     Trial *trial = interaction->trial;
     Outcome *outcome = outcome_new(interaction, candidate);
     bool seems_broken = work_doubt(interaction, candidate);
-    bool withholds = seems_broken && (outcome->verdict == VERDICT_FASTER || outcome->verdict == VERDICT_SAME);
+    bool withholds = seems_broken && outcome->verdict != VERDICT_SLOWER && outcome->verdict != VERDICT_MIXED;
     if (withholds)
         trial_add_concern(trial, candidate, CONCERN_WITHHELD,
-                          "inconclusive whatever its figures, as a broken page does less work");
-    if (withholds || !trial_is_valid(trial)) {
+                          "inconclusive whatever its figures, as a page that skips work looks fast");
+    outcome->is_withheld = withholds || !trial_is_valid(trial);
+    if (outcome->is_withheld) {
+        outcome->more_pairs = 0;
         outcome->verdict = VERDICT_INCONCLUSIVE;
         for (guint phase = 0; phase < interaction->workload->phases->len; phase++)
             outcome->phases[phase].verdict = VERDICT_INCONCLUSIVE;
     }
-    if (seems_broken || !trial_is_valid(trial))
-        outcome->more_pairs = 0;
+    work_doubt_gains(interaction, candidate, outcome);
     return outcome;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     const Workload *workload;
     bool has_threshold; /* the rule's stands for each figure's own */
     Trial *trial;
+    GHashTable *failures; /* Variant * -> why one of its loads could not be measured, and was repeated */
     char *chrome_version;
 
     /* From interaction_conclude. */

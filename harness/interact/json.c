@@ -109,7 +109,6 @@ static json_t *compared_phase(const Interaction *interaction, const Variant *can
 {
     const Outcome *whole = interaction->outcomes->pdata[build];
     const PhaseOutcome *outcome = &whole->phases[phase];
-    bool is_withheld = whole->verdict != whole->by_figures;
     json_t *figures = json_object();
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
         const Effect *effect = &outcome->effects[figure];
@@ -117,9 +116,9 @@ static json_t *compared_phase(const Interaction *interaction, const Variant *can
             continue;
         json_t *json = difference_to_json(effect->difference);
         if (outcome->decides[figure])
-            json_object_update_new(json,
-                                   json_pack("{so ss}", "threshold", json_from_number(effect->threshold_ms), "verdict",
-                                             verdict_name(is_withheld ? VERDICT_INCONCLUSIVE : effect->verdict)));
+            json_object_update_new(
+                json, json_pack("{so ss}", "threshold", json_from_number(effect->threshold_ms), "verdict",
+                                verdict_name(whole->is_withheld ? VERDICT_INCONCLUSIVE : effect->verdict)));
         json_object_set_new(figures, figure_kinds[figure].id, json);
     }
     return json_pack("{ss so so}", "verdict", verdict_name(outcome->verdict), "figures", figures, "measures",
@@ -134,8 +133,8 @@ static char *summarise(const Interaction *interaction, guint build)
         return g_strdup(rejection);
     if (!outcome || !trial_is_valid(interaction->trial))
         return g_strdup("The run is not valid.");
-    return outcome->verdict == outcome->by_figures ? outcome_summary(outcome, interaction->workload)
-                                                   : g_strdup("The page seems broken.");
+    return outcome->is_withheld ? g_strdup("The builds may not have done the same work.")
+                                : outcome_summary(outcome, interaction->workload);
 }
 
 static json_t *outcome_to_json(const Interaction *interaction, guint build)

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     Verdict verdict;
     Verdict by_figures; /* before an invalid run or a broken page withheld it */
+    bool is_withheld;   /* then no phase or figure has a verdict either */
     bool is_known;
     guint pairs;
     guint more_pairs;     /* about how many would settle an inconclusive one; else 0, also if too many */
@@ -22,7 +23,7 @@ Outcome *outcome_new(const Interaction *interaction, const Variant *candidate);
 void outcome_free(Outcome *outcome);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)
 
-/* The figures behind the verdict, as in "scroll: main thread +80 ms". The caller frees it. */
+/* The figures behind the verdict, as in "Worse: INP in click (+80 ms).". The caller frees it. */
 char *outcome_summary(const Outcome *outcome, const Workload *workload);
 
 /* The phase with the largest loss, as a multiple of its threshold. False if no mean is a loss beyond that. */

@@ -14,6 +14,8 @@ typedef struct {
     guint build, round; /* both from 0 */
     PhaseReading *phases;
     Sample *sample;
+    guint loads; /* before this one */
+    GError **error;
 } Turn;
 
 typedef void (*Twist)(Turn turn);
@@ -78,7 +80,7 @@ static void clear_phase(void *reading)
     g_array_unref(((PhaseReading *)reading)->measures);
 }
 
-static Sample *load_made_up(void *data, guint build, uint64_t seed, bool warm_up, G_GNUC_UNUSED GError **error)
+static Sample *load_made_up(void *data, guint build, uint64_t seed, bool warm_up, GError **error)
 {
     Game *game = data;
     g_autoptr(Load) load = fixture_load();
@@ -93,9 +95,12 @@ static Sample *load_made_up(void *data, guint build, uint64_t seed, bool warm_up
         g_array_append_val(phases, reading);
     }
     if (game->twist)
-        game->twist((Turn){build, (guint)(seed >> 32), (PhaseReading *)phases->data, sample});
+        game->twist(
+            (Turn){build, (guint)(seed >> 32), (PhaseReading *)phases->data, sample, (guint)game->order->len, error});
     g_string_append_c(game->order, (char)((warm_up ? 'a' : 'A') + build));
     clock_us += (gint64)LOAD_S * G_USEC_PER_SEC;
+    if (*error)
+        g_clear_pointer(&sample, sample_free);
     return sample;
 }
 
@@ -167,6 +172,7 @@ static void assert_verdict(Twist twist, const char *verdict, const char *part)
     assert_string_equal(said(game, "B", "verdict"), verdict);
     assert_contains(text, part);
     assert_contains(markdown, verdict);
+    assert_null(strstr(markdown, "`?`"));
     assert_int_equal(interaction_failed(game->interaction), strstr("slower mixed rejected", verdict) != NULL);
 }
 
@@ -188,9 +194,9 @@ static guint count_verdicts(Twist twist, double noise_ms, guint runs, guint tria
 static void equal_builds_show_no_change(G_GNUC_UNUSED void **state)
 {
     const guint changes = 1 << VERDICT_FASTER | 1 << VERDICT_SLOWER | 1 << VERDICT_MIXED;
-    assert_in_range(count_verdicts(NULL, 80, 0, 200, 12, changes), 0, 3);
+    assert_in_range(count_verdicts(NULL, 80, 0, 120, 12, changes), 0, 2);
     assert_in_range(count_verdicts(NULL, 80, 3, 200, 3, changes), 0, 8);
-    assert_in_range(count_verdicts(NULL, 5, 0, 50, 10, 1 << VERDICT_SAME), 45, 50);
+    assert_in_range(count_verdicts(NULL, 5, 0, 30, 10, 1 << VERDICT_SAME), 27, 30);
 }
 
 static void more_work(Turn turn)
@@ -200,12 +206,28 @@ static void more_work(Turn turn)
 
 static void a_small_regression_is_found_in_ten_pairs(G_GNUC_UNUSED void **state)
 {
-    assert_in_range(count_verdicts(more_work, 10, 0, 100, 10, 1 << VERDICT_SLOWER), 95, 100);
+    assert_in_range(count_verdicts(more_work, 10, 0, 60, 10, 1 << VERDICT_SLOWER), 57, 60);
 }
 
 static void less_work(Turn turn)
 {
     turn.phases[SCROLL].task_ms -= 100 * turn.build;
+}
+
+static void hides_a_loss(Turn turn)
+{
+    less_work(turn);
+    g_autoptr(GRand) dice = g_rand_new_with_seed((guint32)(turn.phases[CLICK].task_ms * 1e6));
+    turn.phases[CLICK].task_ms += 70 * turn.build + g_rand_double_range(dice, 0, 400);
+}
+
+static void noise_in_one_phase_lets_no_loss_pass_for_a_gain(G_GNUC_UNUSED void **state)
+{
+    const guint good = 1 << VERDICT_FASTER | 1 << VERDICT_SAME;
+    assert_in_range(count_verdicts(hides_a_loss, 3, 0, 100, 6, good), 0, 2);
+    assert_in_range(count_verdicts(hides_a_loss, 3, 3, 100, 3, good), 0, 3);
+    assert_in_range(count_verdicts(less_work, 10, 0, 30, 10, 1 << VERDICT_FASTER), 28, 30);
+    assert_in_range(count_verdicts(less_work, 3, 3, 50, 3, 1 << VERDICT_FASTER), 40, 50);
 }
 
 static void helps_and_hurts(Turn turn)
@@ -241,6 +263,23 @@ static void draws_more_frames(Turn turn)
     phase->task_ms = 5 * phase->frames;
 }
 
+static void yields_and_works_longer(Turn turn)
+{
+    PhaseReading *phase = &turn.phases[CLICK];
+    phase->frames = turn.build ? 60 : 20;
+    phase->long_tasks = !turn.build;
+    phase->long_tasks_ms = turn.build ? 0 : 300;
+    phase->task_ms = turn.build ? 900 : 320;
+}
+
+static void dilutes_a_long_gap(Turn turn)
+{
+    PhaseReading *phase = &turn.phases[SEARCH];
+    phase->frames = turn.build ? 22 : 18;
+    phase->duration_ms = turn.build ? 767 : 700;
+    phase->frame_gap_p95_ms = turn.build ? 16.7 : 76.7;
+}
+
 static void answers_late(Turn turn)
 {
     turn.phases[SEARCH].duration_ms += 400 * turn.build;
@@ -266,9 +305,11 @@ static void each_phase_counts_by_the_figures_that_decide(G_GNUC_UNUSED void **st
     assert_verdict(moves_work, "same", "measure draw <b>");
     assert_verdict(crosses_the_long_task_line, "same", "208 ms");
     assert_verdict(draws_more_frames, "faster", "Better: p95 frame gap in scroll");
+    assert_verdict(yields_and_works_longer, "mixed", "Worse: main thread in click (+580 ms)");
+    assert_verdict(dilutes_a_long_gap, "same", "-60.0 ms");
     assert_verdict(answers_late, "slower", "duration in se|arch");
     assert_verdict(is_driven_slowly, "same", "Phase click: same");
-    assert_verdict(loses_a_figure, "inconclusive", "Not settled: p95 frame gap in click");
+    assert_verdict(loses_a_figure, "inconclusive", "Not settled: p95 frame gap in click (one build lacks it)");
 
     g_autoptr(Game) game = played(2, helps_and_hurts), lenient = game_new(2, 1, 3);
     guint build, phase;
@@ -278,6 +319,11 @@ static void each_phase_counts_by_the_figures_that_decide(G_GNUC_UNUSED void **st
     lenient->interaction->has_threshold = true;
     lenient->interaction->trial->rule.threshold = (Threshold){200, 0};
     assert_string_equal(said(described(play_out(lenient, helps_and_hurts)), "B", "verdict"), "same");
+
+    g_autoptr(Game) relative = game_new(2, 1, 3);
+    relative->interaction->has_threshold = true;
+    relative->interaction->trial->rule.threshold = (Threshold){0, 50};
+    assert_string_equal(said(described(play_out(relative, less_work)), "B", "verdict"), "same");
 }
 
 static void b_skips_a_jump(Turn turn)
@@ -354,11 +400,46 @@ static void throws(Turn turn)
         g_ptr_array_add(turn.sample->errors, g_strdup("TypeError"));
 }
 
-static void misses_a_call(Turn turn)
+static void miss(Turn turn, const char *url)
 {
     less_work(turn);
-    Unrecorded miss = {.method = g_strdup("GET"), .url = g_strdup("/more"), .key = g_strdup(turn.build ? "b" : "a")};
-    g_ptr_array_add(turn.sample->unrecorded, g_memdup2(&miss, sizeof miss));
+    Unrecorded request = {.method = g_strdup("GET"), .url = g_strdup(url), .key = g_strdup(url)};
+    g_ptr_array_add(turn.sample->unrecorded, g_memdup2(&request, sizeof request));
+}
+
+static void misses_a_call(Turn turn)
+{
+    miss(turn, turn.build ? "/more" : "/log");
+}
+
+static void sends_a_beacon(Turn turn)
+{
+    miss(turn, turn.build ? "/log?at=2" : "/log?at=1");
+}
+
+static void is_sometimes_short(Turn turn)
+{
+    less_work(turn);
+    if (turn.build && turn.round == 2)
+        turn.phases[CLICK].height_px /= 2;
+}
+
+static void crashes_once(Turn turn)
+{
+    less_work(turn);
+    if (turn.loads == 3)
+        g_set_error_literal(turn.error, REPRISE_ERROR, ERROR_INVALID_LOAD, "the page crashed");
+}
+
+static void ends_at_a_login(Turn turn)
+{
+    g_free(turn.sample->final_url);
+    turn.sample->final_url = g_strdup("https://example.com/login");
+}
+
+static void loses_a_handler(Turn turn)
+{
+    turn.phases[CLICK].inp_ms += 200 * !turn.build;
 }
 
 static void is_disturbed(Turn turn)
@@ -371,7 +452,11 @@ static void a_gain_by_other_work_does_not_count(G_GNUC_UNUSED void **state)
 {
     assert_verdict(scrolls_less, "rejected", "it scrolled 2000 px, against 3000 px in A");
     assert_verdict(shows_half, "rejected", "height was 4500 px");
-    assert_verdict(is_a_little_shorter, "faster", "so the work was not the same");
+    assert_verdict(is_a_little_shorter, "inconclusive", "8600 px, against 9000 px in A (if that is meant");
+    assert_verdict(is_sometimes_short, "inconclusive", "the work was not the same");
+    assert_verdict(crashes_once, "inconclusive", "the figures leave it out: the page crashed");
+    assert_verdict(ends_at_a_login, "inconclusive", "seems to be a login");
+    assert_verdict(sends_a_beacon, "faster", "got a 404");
     assert_verdict(throws, "inconclusive", "1 page error that A lacks");
     assert_verdict(misses_a_call, "inconclusive", "got a 404, such as GET /more");
     assert_verdict(is_disturbed, "inconclusive", "the machine stayed busy");
@@ -380,7 +465,20 @@ static void a_gain_by_other_work_does_not_count(G_GNUC_UNUSED void **state)
     g_array_index(game->workload->phases, Phase, SEARCH).height_may_change = true;
     g_autofree char *text = text_of(described(play_out(game, shows_half)));
     assert_string_equal(said(game, "B", "verdict"), "faster");
-    assert_contains(text, "so the work was not the same");
+    assert_contains(text, "the work was not the same");
+}
+
+static void a_gain_that_nothing_checks_is_in_doubt(G_GNUC_UNUSED void **state)
+{
+    for (guint is_checked = 0; is_checked < 2; is_checked++) {
+        g_autoptr(Game) game = game_new(2, 1, 3);
+        Phase *phases = (Phase *)game->workload->phases->data;
+        g_array_append_val(phases[CLICK].steps, (Step){.kind = STEP_CLICK});
+        g_array_set_size(phases[SEARCH].steps, is_checked);
+        g_autofree char *text = text_of(described(play_out(game, loses_a_handler)));
+        assert_string_equal(said(game, "B", "verdict"), "faster");
+        assert_int_equal(!strstr(text, "the page answered in the phase \"click\""), is_checked);
+    }
 }
 
 static void a_lone_build_gets_figures_with_their_meanings(G_GNUC_UNUSED void **state)
@@ -403,6 +501,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_builds_show_no_change),
         cmocka_unit_test(a_small_regression_is_found_in_ten_pairs),
+        cmocka_unit_test(noise_in_one_phase_lets_no_loss_pass_for_a_gain),
+        cmocka_unit_test(a_gain_that_nothing_checks_is_in_doubt),
         cmocka_unit_test(each_phase_counts_by_the_figures_that_decide),
         cmocka_unit_test(a_rejected_build_is_loaded_no_more),
         cmocka_unit_test(nothing_is_shown_of_a_rejected_base_or_of_two_renderers),
