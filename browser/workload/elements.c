@@ -4,6 +4,7 @@
 #include "browser/workload/keys.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { ASSERT_POLL_MS = 50, ASSERT_ANSWER_MS = 1000 };
 
@@ -42,18 +43,37 @@ static bool focus(Probe *probe, const Step *step, GError **error)
     return has_focus && (json_is_true(has_focus) || point(probe, step, error));
 }
 
-static bool type(Probe *probe, const Step *step, GPtrArray *passwords, GError **error)
+static bool strike(Probe *probe, const char *text, GError **error)
 {
-    if (step->selector && !focus(probe, step, error))
-        return false;
-    g_autoptr(json_t) field = probe_call(probe, "watchTyping", describe_step(step), error);
-    if (!field)
-        return false;
-    if (message_flag(field, "isPassword"))
-        g_ptr_array_add(passwords, step->text);
-    for (const char *at = step->text; *at; at = g_utf8_next_char(at))
+    for (const char *at = text; *at; at = g_utf8_next_char(at))
         if (!input_stroke(probe, keys_type(g_utf8_get_char(at)), error))
             return false;
+    return true;
+}
+
+/* The page may move the focus to a password field just after the first key, or away with the last. */
+static bool fill_field(Probe *probe, const char *text, GPtrArray *passwords, GError **error)
+{
+    g_autoptr(json_t) before = probe_call(probe, "isInPassword", NULL, error);
+    g_autoptr(json_t) after =
+        before && strike(probe, text, error) ? probe_call(probe, "isInPassword", NULL, error) : NULL;
+    if (json_is_true(before) || json_is_true(after))
+        g_ptr_array_add(passwords, g_strdup(text));
+    return after != NULL;
+}
+
+/* Enter and Tab may lead to another field. */
+static bool type(Probe *probe, const Step *step, GPtrArray *passwords, GError **error)
+{
+    if ((step->selector && !focus(probe, step, error)) || !probe_run(probe, "watchTyping", describe_step(step), error))
+        return false;
+    for (const char *at = step->text; *at;) {
+        size_t bytes = strcspn(at, "\r\n\t");
+        g_autofree char *part = g_strndup(at, MAX(bytes, 1));
+        if (!(bytes ? fill_field(probe, part, passwords, error) : strike(probe, part, error)))
+            return false;
+        at += strlen(part);
+    }
     return probe_run(probe, "checkTyping", describe_step(step), error);
 }
 

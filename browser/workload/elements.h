@@ -4,5 +4,6 @@
 #include "browser/workload/probe.h"
 #include "browser/workload/workload.h"
 
-/* Plays once a step that does not scroll. Adds its text to `passwords` if it types that into a password field. */
+/* Plays once a step that does not scroll. Adds to `passwords` a copy of each text that it types into a password field.
+ */
 bool elements_play(Probe *probe, const Step *step, GPtrArray *passwords, GError **error);

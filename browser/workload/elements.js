@@ -61,7 +61,7 @@ function elements({ frame, until, matches, boxOf, find, lineage, elementAt, poin
       }
       const aim = { element, selector, forTyping };
       const box = boxOf(element) ?? element;
-      const points = () => [...box.getClientRects()].slice(0, 4).flatMap(pointsOn);
+      const points = () => [...box.getClientRects()].slice(0, 4).flatMap((rect) => pointsOn(rect));
       const freePoint = () => points().find((point) => reaches(elementAt(point), aim));
       if (!freePoint()) box.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
 
@@ -124,7 +124,7 @@ function elements({ frame, until, matches, boxOf, find, lineage, elementAt, poin
       let fault = count ? `nothing matches ${selector}` : null;
       for (const element of matches(selector)) {
         if (text === null || squeeze(textOf(element)).includes(squeeze(text))) return null;
-        fault = `no ${selector} has the text "${text}"`;
+        fault = `no ${selector} has ${element.matches('input') ? 'that value' : `the text "${text}"`}`;
       }
       return fault;
     });

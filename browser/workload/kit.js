@@ -168,6 +168,12 @@ function kit() {
     return line;
   }
 
+  function focused() {
+    let element = document.activeElement;
+    while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+    return element;
+  }
+
   /** @param {{x: number, y: number}} point */
   function elementAt({ x, y }) {
     let element = document.elementFromPoint(x, y);
@@ -179,12 +185,12 @@ function kit() {
    * Points on the part of `box` that is in the viewport, the middle first.
    *
    * @param {{left: number, top: number, right: number, bottom: number}} box
+   * @param {number[]} shares of its width and of its height
    */
-  function pointsOn(box) {
+  function pointsOn(box, shares = [0.5, 0.25, 0.75, 0.04, 0.96]) {
     const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
     const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
     if (right <= left || bottom <= top) return [];
-    const shares = [0.5, 0.25, 0.75, 0.04, 0.96];
     return shares.flatMap((down) =>
       shares.map((across) => ({
         x: Math.floor(left + (right - left) * across),
@@ -205,5 +211,5 @@ function kit() {
       .slice(0, 80);
   }
 
-  return { frame, until, rest, root, matches, boxOf, find, lineage, elementAt, pointsOn, describe };
+  return { frame, until, rest, root, matches, boxOf, find, lineage, elementAt, pointsOn, describe, focused };
 }

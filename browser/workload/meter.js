@@ -7,17 +7,20 @@
  */
 function meter({ frame, rest, root, describe }) {
   /** @typedef {PerformanceEventTiming & {interactionId: number}} Timing */
+  /** @typedef {{startTime: number, duration: number, forcedStyleAndLayoutDuration: number}} Script */
   const MEASURE_NAMES_MAX = 100;
   const NAME_LENGTH_MAX = 100;
 
   const blank = () => ({
     start: performance.now(),
     end: Infinity,
+    durationMs: 0,
     gaps: /** @type {number[]} */ ([]),
     longTasks: /** @type {number[]} */ ([]),
     interactions: /** @type {Map<number, {ms: number, work: number, event: string, element: string}>} */ (new Map()),
     measures: /** @type {Map<string, {name: string, count: number, ms: number}>} */ (new Map()),
     inputs: 0,
+    longFrameScriptMs: 0,
   });
   let phase = blank();
   let request = 0;
@@ -49,8 +52,15 @@ function meter({ frame, rest, root, describe }) {
     phase.measures.set(name, { name, count: known.count + 1, ms: known.ms + entry.duration });
   }
 
-  /** @param {PerformanceEntry} entry */
+  /** @param {Script} script */
+  function onScript({ startTime, duration, forcedStyleAndLayoutDuration }) {
+    if (startTime < phase.start || startTime >= phase.end) return;
+    phase.longFrameScriptMs += duration - forcedStyleAndLayoutDuration;
+  }
+
+  /** @param {PerformanceEntry & {scripts?: Script[]}} entry */
   function onEntry(entry) {
+    entry.scripts?.forEach(onScript);
     if (entry.entryType === 'event') return onEvent(/** @type {Timing} */ (entry));
     const end = entry.startTime + entry.duration;
     if (entry.entryType === 'measure' && end >= phase.start && end <= phase.end) onMeasure(entry);
@@ -64,6 +74,7 @@ function meter({ frame, rest, root, describe }) {
     await frame();
     phase = blank();
     observer.observe({ type: 'longtask' });
+    observer.observe({ type: 'long-animation-frame' });
     observer.observe({ type: 'measure' });
     observer.observe(/** @type {PerformanceObserverInit} */ ({ type: 'event', durationThreshold: 16 }));
     let last = NaN;
@@ -75,9 +86,14 @@ function meter({ frame, rest, root, describe }) {
     await frame();
   }
 
-  async function endPhase() {
+  // What the page puts off still counts, but the idle frames of waiting for it would hide slow ones.
+  async function endFrames() {
     await rest();
     cancelAnimationFrame(request);
+    phase.durationMs = performance.now() - phase.start;
+  }
+
+  function endPhase() {
     phase.end = performance.now();
   }
 
@@ -86,15 +102,16 @@ function meter({ frame, rest, root, describe }) {
     observer.takeRecords().forEach(onEntry);
     observer.disconnect();
     return {
-      durationMs: phase.end - phase.start,
+      durationMs: phase.durationMs,
       gaps: phase.gaps,
       longTasks: phase.longTasks,
       inputs: phase.inputs,
+      longFrameScriptMs: phase.longFrameScriptMs,
       interactions: [...phase.interactions.values()].sort((a, b) => b.ms - a.ms),
       measures: [...phase.measures.values()],
       height: root().scrollHeight,
     };
   }
 
-  return { frame, rest: () => rest(), beginPhase, endPhase, readPhase };
+  return { frame, rest: () => rest(), beginPhase, endFrames, endPhase, readPhase };
 }

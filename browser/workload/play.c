@@ -14,7 +14,9 @@ typedef struct {
     Probe *probe;
     Playing *playing;
     Scrolling scrolling;
-    guint step; /* the last that sent input or failed, from 1; 0 before the first */
+    guint step;           /* the last that sent input or failed, from 1; 0 before the first */
+    double input_ms;      /* when the last input ended */
+    double resting_share; /* how busy the page was before it */
 } Act;
 
 void playing_free(Playing *playing)
@@ -49,7 +51,7 @@ static bool play_step(Act *act, const Step *step, GError **error)
     for (guint i = 0; i < step->times; i++)
         if (!elements_play(act->probe, step, act->playing->passwords, error))
             return false;
-    return true;
+    return (step->kind != STEP_KEY && step->kind != STEP_TYPE) || scrolling_follow_keys(&act->scrolling, error);
 }
 
 static bool play_steps(Act *act, GError **error)
@@ -61,6 +63,8 @@ static bool play_steps(Act *act, GError **error)
         bool played = play_step(act, step, error);
         if (!played || sends_input(step))
             act->step = i + 1;
+        if (sends_input(step))
+            act->input_ms = devtools_now_ms();
         if (!played)
             return false;
     }
@@ -70,17 +74,19 @@ static bool play_steps(Act *act, GError **error)
 static bool play_and_read(Act *act, GError **error)
 {
     Probe *probe = act->probe;
-    if (!probe_run(probe, "beginPhase", NULL, error))
+    Totals before, after;
+    double filled_percent;
+    if (!probe_run(probe, "beginPhase", NULL, error) || !totals_read(probe, &before, error) ||
+        !play_steps(act, error) || !probe_run(probe, "endFrames", NULL, error) ||
+        !totals_read_when_done(probe, act->input_ms, act->resting_share, &after, error) ||
+        !probe_run(probe, "endPhase", NULL, error) || !input_await_screen(probe, error))
         return false;
-    g_autoptr(json_t) before = tab_call(probe->tab, "Performance.getMetrics", NULL, error);
-    if (!before || !play_steps(act, error) || !probe_run(probe, "endPhase", NULL, error))
+    g_autoptr(json_t) noted = probe_call(probe, "readPhase", NULL, error);
+    if (!noted || !scrolling_release(&act->scrolling, error) ||
+        !scrolling_read_fill(&act->scrolling, &filled_percent, error))
         return false;
-    g_autoptr(json_t) after = tab_call(probe->tab, "Performance.getMetrics", NULL, error);
-    g_autoptr(json_t) noted =
-        after && input_await_screen(probe, error) ? probe_call(probe, "readPhase", NULL, error) : NULL;
-    if (!noted || !scrolling_release(&act->scrolling, error))
-        return false;
-    PhaseReading reading = reading_from(noted, before, after);
+    PhaseReading reading = reading_from(noted, &before, &after);
+    reading.filled_percent = filled_percent;
     reading.scrolled_px = act->scrolling.scrolled_px;
     if (act->scrolling.stand.height > 0)
         reading.height_px = act->scrolling.stand.height;
@@ -117,8 +123,11 @@ static bool play_phase(Player *player, Probe *probe, guint index, GError **error
                .scrolling = {.probe = probe, .height_may_change = phase->height_may_change || !phase->is_measured}};
     GError *cause = NULL;
     probe->may_leave = true;
-    if (!probe_run(probe, "rest", NULL, &cause))
+    Totals before, after;
+    if (!totals_read(probe, &before, &cause) || !probe_run(probe, "rest", NULL, &cause) ||
+        !totals_read(probe, &after, &cause))
         return account_for(&act, cause, error);
+    act.resting_share = totals_busy_share(&before, &after);
     probe->may_leave = !phase->is_measured;
     return (!player->before_phase || player->before_phase(player->data, probe->tab, index, error)) &&
            (play_and_read(&act, &cause) || account_for(&act, cause, error)) &&
@@ -130,8 +139,9 @@ static bool play(void *data, Tab *tab, GError **error)
     Player *player = data;
     player_clear(player);
     Playing *playing = player->playing = g_new(Playing, 1);
-    *playing = (Playing){
-        .phases = g_array_new(false, false, sizeof(PhaseReading)), .passwords = g_ptr_array_new(), .spare_cores = NAN};
+    *playing = (Playing){.phases = g_array_new(false, false, sizeof(PhaseReading)),
+                         .passwords = g_ptr_array_new_with_free_func(g_free),
+                         .spare_cores = NAN};
     g_array_set_clear_func(playing->phases, reading_clear);
     if (!tab_run(tab, "Performance.enable", NULL, error))
         return false;

@@ -26,15 +26,16 @@ typedef struct {
     GArray *measures;                               /* PageMeasure */
 
     /* The work that was done, which must be the same in builds that are compared. */
-    double scrolled_px; /* by the steps that scroll */
-    double height_px;   /* of what they scrolled last, or else of the document */
+    double scrolled_px;    /* by the steps that scroll, and by keys */
+    double height_px;      /* of what they scrolled last, or else of the document */
+    double filled_percent; /* how much of what they scrolled last showed text or a picture in the end */
 } PhaseReading;
 
 typedef struct {
     GArray *phases;  /* PhaseReading, one for each phase that was played to its end, measured or not */
     char *rejection; /* the phase, the step and the work that it skipped; NULL if all was done */
 
-    GPtrArray *passwords; /* each Step.text that went into a password field; the workload owns them */
+    GPtrArray *passwords; /* char *: each text that went into a password field */
     double spare_cores;   /* as Load.spare_cores, while it played */
 } Playing;
 

@@ -7,15 +7,6 @@
 
 enum { INTERACTIONS_PER_OUTLIER = 50, UNREPORTED_MS = 8 };
 
-static double total_ms(const json_t *result, const char *name)
-{
-    const json_t *metrics = json_object_get(result, "metrics");
-    for (size_t i = 0; i < json_array_size(metrics); i++)
-        if (message_says(json_array_get(metrics, i), "name", name))
-            return 1000 * json_number_at(json_array_get(metrics, i), "value", NAN);
-    return NAN;
-}
-
 static void read_frames(PhaseReading *reading, const json_t *gaps)
 {
     g_autoptr(GArray) samples = samples_new();
@@ -57,16 +48,17 @@ static GArray *read_measures(const json_t *noted)
     return measures;
 }
 
-PhaseReading reading_from(const json_t *noted, const json_t *before, const json_t *after)
+PhaseReading reading_from(const json_t *noted, const Totals *before, const Totals *after)
 {
     const json_t *long_tasks = json_object_get(noted, "longTasks");
     PhaseReading reading = {
         .duration_ms = json_number_at(noted, "durationMs", NAN),
         .long_tasks = (guint)json_array_size(long_tasks),
-        .script_ms = total_ms(after, "ScriptDuration") - total_ms(before, "ScriptDuration"),
-        .layout_ms = total_ms(after, "LayoutDuration") - total_ms(before, "LayoutDuration"),
-        .style_ms = total_ms(after, "RecalcStyleDuration") - total_ms(before, "RecalcStyleDuration"),
-        .task_ms = total_ms(after, "TaskDuration") - total_ms(before, "TaskDuration"),
+        /* Chrome's total lacks what runs in promise callbacks; long animation frames have that, but only their own. */
+        .script_ms = fmax(after->script_ms - before->script_ms, json_number_at(noted, "longFrameScriptMs", 0)),
+        .layout_ms = after->layout_ms - before->layout_ms,
+        .style_ms = after->style_ms - before->style_ms,
+        .task_ms = after->task_ms - before->task_ms,
         .measures = read_measures(json_object_get(noted, "measures")),
         .height_px = json_number_at(noted, "height", NAN),
     };

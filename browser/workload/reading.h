@@ -2,9 +2,10 @@
 #pragma once
 
 #include "browser/workload/play.h"
+#include "browser/workload/totals.h"
 
-/* `before` and `after` are results of Performance.getMetrics. Leaves `scrolled_px` 0. */
-PhaseReading reading_from(const json_t *noted, const json_t *before, const json_t *after);
+/* Leaves out what scrolling.h knows. */
+PhaseReading reading_from(const json_t *noted, const Totals *before, const Totals *after);
 
 /* Takes a PhaseReading. */
 void reading_clear(void *reading);

@@ -189,6 +189,8 @@ static bool play_wheel(Scrolling *scrolling, const Step *step, GError **error)
         leg.direction = -leg.direction;
     guint legs = reverses ? 2 * step->times : step->times;
     for (guint i = 0; i < legs; i++) {
+        if (i > 0 && step->stops_at_end && !reverses && room_px(stand, leg.direction) <= ROUNDING_PX)
+            break;
         if (!play_leg(scrolling, &leg, distance_px, i + 1 == legs, error))
             return false;
         if (reverses) {
@@ -254,4 +256,19 @@ bool scrolling_play(Scrolling *scrolling, const Step *step, GError **error)
         return jump_to_element(scrolling, step, error);
     return choose_scroller(scrolling, step, error) &&
            (step->kind == STEP_JUMP ? play_jumps : play_wheel)(scrolling, step, error);
+}
+
+bool scrolling_follow_keys(Scrolling *scrolling, GError **error)
+{
+    g_autoptr(json_t) distance = probe_call(scrolling->probe, "followKeys", NULL, error);
+    scrolling->scrolled_px += json_number_value(distance);
+    return distance != NULL;
+}
+
+bool scrolling_read_fill(const Scrolling *scrolling, double *percent, GError **error)
+{
+    bool has_scrolled = scrolling->stand.height > 0;
+    g_autoptr(json_t) fill = has_scrolled ? probe_call(scrolling->probe, "fill", NULL, error) : NULL;
+    *percent = json_is_number(fill) ? json_number_value(fill) : NAN;
+    return fill || !has_scrolled;
 }

@@ -31,3 +31,9 @@ bool scrolling_play(Scrolling *scrolling, const Step *step, GError **error);
 /* Checks that the page has stayed where the last such step left it. Call it before other input, which may move the
  * page or change its height, and when the phase is over. */
 bool scrolling_release(Scrolling *scrolling, GError **error);
+
+/* After keys such as End and PageDown: waits until what they scroll has arrived, and counts the distance. */
+bool scrolling_follow_keys(Scrolling *scrolling, GError **error);
+
+/* PhaseReading.filled_percent; NAN if no step has scrolled. */
+bool scrolling_read_fill(const Scrolling *scrolling, double *percent, GError **error);

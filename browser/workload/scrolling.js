@@ -5,9 +5,11 @@
  *
  * @param {import('./kit.js').Kit} kit
  */
-function scrolling({ frame, until, rest, root, find, boxOf, lineage, elementAt, pointsOn, describe }) {
+function scrolling({ frame, until, rest, root, find, boxOf, lineage, elementAt, pointsOn, describe, focused }) {
   const MAIN_SHARE = 0.4; // of the viewport: a smaller scroller in a page that scrolls is a widget
   const PANE_SHARE = 0.2;
+  const SCROLLING_KEYS = ['Home', 'End', 'PageUp', 'PageDown', 'ArrowUp', 'ArrowDown', ' '];
+  const PICTURES = 'img, svg, canvas, video, iframe, object, embed, input, textarea';
 
   let scroller = root();
   /** @type {string | null} */
@@ -172,5 +174,51 @@ function scrolling({ frame, until, rest, root, find, boxOf, lineage, elementAt, 
     return { ...from, distance };
   }
 
-  return { chooseScroller, wheelPoint, standing, jump, jumpToElement };
+  /** @type {Map<Element, number> | undefined} where all that keys may scroll stood before them */
+  let keyed;
+  addEventListener(
+    'keydown',
+    ({ key, isTrusted }) => {
+      if (keyed || !isTrusted || !SCROLLING_KEYS.includes(key) || focused()?.matches(':read-write')) return;
+      keyed = new Map([root(), scroller, ...lineage(focused())].map((element) => [element, element.scrollTop]));
+    },
+    { capture: true, passive: true },
+  );
+
+  async function followKeys() {
+    if (keyed) await rest();
+    const distances = [...(keyed ?? [])].map(([element, offset]) => Math.abs(element.scrollTop - offset));
+    keyed = undefined;
+    return distances.reduce((sum, distance) => sum + distance, 0);
+  }
+
+  /**
+   * A row or a card counts as a whole. What is taller than the viewport, as the spacer of a virtual list is, counts
+   * only for what it shows itself.
+   *
+   * @param {Element} element
+   */
+  function showsContent(element) {
+    if (element.closest(PICTURES) || getComputedStyle(element).backgroundImage !== 'none') return true;
+    if (element.getBoundingClientRect().height < scroller.clientHeight) {
+      return Boolean(element.shadowRoot || element.textContent?.trim() || element.querySelector(PICTURES));
+    }
+    return [...element.childNodes].some((node) => node instanceof Text && node.data.trim());
+  }
+
+  // Of a hundred points on the scroller, how many show some of its content.
+  function fill() {
+    if (!scroller.isConnected) return null;
+    const isPinned = (/** @type {Element} */ at) => /fixed|sticky/.test(getComputedStyle(at).position);
+    // Uneven, so as not to fall into the gaps of a grid.
+    const shares = [0.03, 0.14, 0.22, 0.35, 0.46, 0.53, 0.64, 0.77, 0.86, 0.95];
+    const points = pointsOn(scroller === root() ? viewport() : scroller.getBoundingClientRect(), shares);
+    return points.filter((point) => {
+      const line = lineage(elementAt(point));
+      const inside = line.slice(0, line.indexOf(scroller) + 1);
+      return inside.length && !inside.slice(0, -1).some(isPinned) && showsContent(line[0]);
+    }).length;
+  }
+
+  return { chooseScroller, wheelPoint, standing, jump, jumpToElement, followKeys, fill };
 }

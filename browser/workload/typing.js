@@ -5,26 +5,20 @@
  *
  * @param {import('./kit.js').Kit} kit
  */
-function typing({ until, find, lineage, describe }) {
+function typing({ until, find, lineage, describe, focused }) {
   const ARRIVES_WITHIN_MS = 1000;
   const SENDING_KEYS = ['Enter', ',', ';']; // of a form, or of one in a row of tags
 
   /**
    * The fields that got keys, as a code may be spread over several; what they held before a key that may
-   * empty them; and whether they changed at all.
+   * empty them; and whether they changed at all. `shown` is the text of the step's element before the keys.
    *
-   * @type {{fields: Set<Element>, sent: string, before: string, changed: boolean} | undefined}
+   * @type {{fields: Set<Element>, sent: string, before: string, changed: boolean, shown: string} | undefined}
    */
   let watch;
 
-  function focused() {
-    let element = document.activeElement;
-    while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
-    return element;
-  }
-
   /** @param {Element | null} element */
-  const takesText = (element) => element?.matches(':read-write, select');
+  const takesText = (element) => element?.matches(':read-write, select') || Object(element).editContext;
 
   /** @param {Element} field */
   function valueOf(field) {
@@ -56,15 +50,27 @@ function typing({ until, find, lineage, describe }) {
     return typeof element !== 'string' && Boolean(takesText(focused())) && lineage(focused()).includes(element);
   }
 
-  /** @param {{timeoutMs: number}} step */
-  async function watchTyping({ timeoutMs }) {
+  /**
+   * A code editor takes keys in a hidden field that it empties, and draws the text itself.
+   *
+   * @param {string | null} selector
+   */
+  function shownIn(selector) {
+    const element = selector ? find(selector) : '';
+    return typeof element === 'string' ? '' : (element.textContent ?? '');
+  }
+
+  // One that shows what is typed is still marked for password managers.
+  const isInPassword = () => Boolean(focused()?.matches('[type=password], [autocomplete$=-password]'));
+
+  /** @param {{selector: string | null, timeoutMs: number}} step */
+  async function watchTyping({ selector, timeoutMs }) {
     const field = await until(timeoutMs, () => {
       const element = focused();
       if (element && takesText(element)) return element;
       return `the focus is on ${element ? describe(element) : 'nothing'}, which takes no text`;
     });
-    watch = { fields: new Set([field]), sent: '', before: valueOf(field) ?? '', changed: false };
-    return { isPassword: field.matches('input[type=password]') };
+    watch = { fields: new Set([field]), sent: '', before: valueOf(field) ?? '', changed: false, shown: shownIn(selector) };
   }
 
   /**
@@ -82,8 +88,8 @@ function typing({ until, find, lineage, describe }) {
     return found === wanted.length;
   }
 
-  /** @param {{text: string}} step */
-  async function checkTyping({ text }) {
+  /** @param {{selector: string | null, text: string}} step */
+  async function checkTyping({ selector, text }) {
     const seen = watch;
     if (!seen) return; // the keys led to this document
     await until(ARRIVES_WITHIN_MS, () => {
@@ -95,10 +101,12 @@ function typing({ until, find, lineage, describe }) {
       // The value of a date or a time is not in the order in which it is typed.
       const isReordered = first.matches('[type=date], [type=time], [type=datetime-local], [type=month], [type=week]');
       if (changed && (isReordered || isIn(text, value))) return null;
+      const shown = shownIn(selector);
+      if (shown !== seen.shown && isIn(text, shown)) return null;
       return `${changed && value ? 'not all of the text arrived' : 'the text did not arrive'} in ${describe(first)}`;
     });
     watch = undefined;
   }
 
-  return { hasFocus, watchTyping, checkTyping };
+  return { hasFocus, isInPassword, watchTyping, checkTyping };
 }

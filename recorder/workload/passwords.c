@@ -143,15 +143,12 @@ static bool is_in_responses(const char *text, const Load *load)
 void passwords_mask(const GPtrArray *passwords, const Load *before, Load *play)
 {
     for (guint i = 0; i < passwords->len; i++) {
-        /* Enter and Tab leave the field, and what follows them may go into another password field. */
-        g_auto(GStrv) texts = g_strsplit_set(passwords->pdata[i], "\r\n\t", -1);
-        for (char **text = texts; *text; text++) {
-            g_autofree char *stand_in = draw_stand_in(*text);
-            Password password = {*text, stand_in, strlen(*text), is_in_responses(*text, before)};
-            for (guint k = 0; k < play->requests->len; k++)
-                mask_request(&password, play->requests->pdata[k]);
-            for (guint k = 0; k < play->sockets->len; k++)
-                mask_socket(&password, play->sockets->pdata[k]);
-        }
+        char *text = passwords->pdata[i];
+        g_autofree char *stand_in = draw_stand_in(text);
+        Password password = {text, stand_in, strlen(text), is_in_responses(text, before)};
+        for (guint k = 0; k < play->requests->len; k++)
+            mask_request(&password, play->requests->pdata[k]);
+        for (guint k = 0; k < play->sockets->len; k++)
+            mask_socket(&password, play->sockets->pdata[k]);
     }
 }

@@ -103,12 +103,12 @@ static void play_cases(const Case *cases, size_t count)
 
 static void reads_what_a_click_costs(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Playing) playing =
-        play_case(&(Case){"<button id=b>Go</button><script>performance.measure('before'); b.onclick = () => {"
-                          "const start = performance.now();" BLOCK(
-                              200) "performance.measure('wo\\x1brk', {start}); b.append('ne');"
-                                   "for (let i = 0; i < 300; i++) performance.measure('n' + i, {start}); }</script>",
-                          .steps = {CLICK("#b")}});
+    g_autoptr(Playing) playing = play_case(
+        &(Case){"<button id=b>Go</button><script>performance.measure('before'); b.onclick = async () => { await 0;"
+                "const start = performance.now();" BLOCK(
+                    200) "performance.measure('wo\\x1brk', {start}); b.append('ne');"
+                         "for (let i = 0; i < 300; i++) performance.measure('n' + i, {start}); }</script>",
+                .steps = {CLICK("#b")}});
     const PhaseReading *reading = &g_array_index(playing->phases, PhaseReading, 0);
     assert_int_equal(reading->interactions, 1);
     assert_string_equal(reading->inp_target, "click on button#b");
@@ -120,6 +120,30 @@ static void reads_what_a_click_costs(G_GNUC_UNUSED void **state)
     const PageMeasure *measure = &g_array_index(reading->measures, PageMeasure, 0);
     assert_true(g_str_has_prefix(measure->name, "wo") && !strchr(measure->name, '\x1b'));
     assert_true(measure->count == 1 && measure->total_ms >= 199);
+}
+
+static void keeps_work_that_is_put_off(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Playing) playing = play_case(&(Case){
+        "<p onclick='setTimeout(work, 200)'>Go<script>slices = 0; function work() { const start = "
+        "performance.now();" BLOCK(
+            20) "performance.measure('slice', {start}); if (++slices < 15) scheduler.yield().then(work); }</script>",
+        .steps = {CLICK("p")}});
+    const GArray *measures = g_array_index(playing->phases, PhaseReading, 0).measures;
+    assert_int_equal(measures->len, 1);
+    assert_int_equal(g_array_index(measures, PageMeasure, 0).count, 15);
+}
+
+static void sees_a_list_that_stops_drawing(G_GNUC_UNUSED void **state)
+{
+    const char *page =
+        "<h1 style='position:fixed; inset:0 0 200px; margin:0; z-index:1'>Title</h1><div style=height:5000px>"
+        "<div style='position:relative; top:2000px; height:299px'>Row</div></div>";
+    for (int drawn = 0; drawn < 2; drawn++) {
+        g_autoptr(Playing) playing =
+            play_case(&(Case){page, .steps = {JUMP(JUMP_OFFSET, .distance_px = drawn ? 2000 : 3000)}});
+        assert_int_equal(g_array_index(playing->phases, PhaseReading, 0).filled_percent, drawn ? 70 : 0);
+    }
 }
 
 static void does_not_wait_for_a_slow_page(G_GNUC_UNUSED void **state)
@@ -142,7 +166,7 @@ static void takes_inp_as_web_vitals_does(G_GNUC_UNUSED void **state)
         for (int rank = 1; rank <= cases[i].reported; rank++)
             json_array_append_new(reported, json_pack("{si}", "ms", 400 / rank));
         g_autoptr(json_t) noted = json_pack("{si so}", "inputs", cases[i].inputs, "interactions", reported);
-        PhaseReading reading = reading_from(noted, NULL, NULL);
+        PhaseReading reading = reading_from(noted, &(Totals){0}, &(Totals){0});
         assert_true(isnan(cases[i].inp_ms) ? isnan(reading.inp_ms) : reading.inp_ms == cases[i].inp_ms);
         reading_clear(&reading);
     }
@@ -161,6 +185,11 @@ static void scrolls_sound_pages(G_GNUC_UNUSED void **state)
         {"<main id=m style='height:100vh; overflow:auto'>" TALL "</main>",
          .steps = {JUMP(JUMP_OFFSET, .distance_px = 4500), WHEEL(INFINITY), HOLDS("m.scrollTop === 4700")},
          .scrolled_px = 4700},
+        {TALL,
+         .steps = {{STEP_KEY, .text = "End"},
+                   {STEP_KEY, .text = "Home"},
+                   {STEP_SCROLL, .distance_px = 4000, .speed_px_s = 50000, .times = 3, .stops_at_end = true}},
+         .scrolled_px = 14000},
         {"<style>html { scroll-snap-type: y mandatory } p { height:300px; margin:0; scroll-snap-align:start }</style>"
          "<p><p><p><p><p>",
          .steps = {WHEEL(700), JUMP(JUMP_OFFSET, .distance_px = 650), WHEEL(100),
@@ -212,6 +241,7 @@ static void uses_sound_elements(G_GNUC_UNUSED void **state)
          "<div id=tip hidden style='position:fixed; inset:45px 0 0'></div><script>tags = [];"
          "q.oninput = () => { if (q.value.endsWith(',')) { tags.push(q.value); q.value = '' } }</script>",
          .steps = {{STEP_HOVER, .selector = "p"}, TYPE("a,", "#q"), HOLDS("tags[0] === 'a,'")}},
+        {"<p onclick=q.focus()>Code <input id=q oninput='this.after(value); value = \"\"'>", .steps = {TYPE("a", "p")}},
     };
     play_cases(cases, G_N_ELEMENTS(cases));
 }
@@ -265,11 +295,12 @@ static Load *load_and_play(const char *html, Step step, Playing **playing)
 
 static void keeps_the_load_as_it_was(G_GNUC_UNUSED void **state)
 {
-    const char *html = "<p>Small<input type=password onkeydown=\"fetch('/late');"
+    const char *html = "<p>Small<input size=1><input type=password onkeydown=\"fetch('/late');"
                        "document.body.insertAdjacentHTML('beforeend', '<h1>A large heading</h1>'); boom\">";
     g_autoptr(Playing) playing = NULL;
-    g_autoptr(Load) load = load_and_play(html, TYPE("s", "input"), &playing);
+    g_autoptr(Load) load = load_and_play(html, TYPE("u\ts", "input"), &playing);
     assert_int_equal(playing->passwords->len, 1);
+    assert_string_equal(playing->passwords->pdata[0], "s");
     assert_string_equal(load->lcp_element, "p");
     assert_contains(load->errors->len ? load->errors->pdata[0] : NULL, "boom");
     assert_true(fixture_request(load, "late")->start_ms > load->lcp_ms);
@@ -307,6 +338,7 @@ int main(void)
         cmocka_unit_test(rejects_scrolling_that_was_skipped), cmocka_unit_test(uses_sound_elements),
         cmocka_unit_test(rejects_steps_that_were_skipped),    cmocka_unit_test(leaves_a_document_only_unmeasured),
         cmocka_unit_test(keeps_the_load_as_it_was),           cmocka_unit_test(plays_a_canvas),
+        cmocka_unit_test(keeps_work_that_is_put_off),         cmocka_unit_test(sees_a_list_that_stops_drawing),
         cmocka_unit_test(gives_up_on_a_page_that_hangs),
     };
     return cmocka_run_group_tests(tests, start, stop);

@@ -106,7 +106,7 @@ static void a_password_goes_however_it_is_written(G_GNUC_UNUSED void **state)
 {
     /* What was typed, a text that is sent and echoed, and what that becomes in each. */
     static const char *const rows[][4] = {
-        {"AB&C D\"EF\n", "x=AB%26C+D%22EF&y=1", "^x=[a-z%0-9A-F]{13}&y=1$(?<!EF&y=1)", "(?<!EF)&y=1$"},
+        {"AB&C D\"EF", "x=AB%26C+D%22EF&y=1", "^x=[a-z%0-9A-F]{13}&y=1$(?<!EF&y=1)", "(?<!EF)&y=1$"},
         {"AB&C D\"EF", "[\"AB&C D\\\"EF\"]", "^\\[\"[^A-Z]+\"]$", "^\\[\"[^A-Z]+\"]$"},
         {"AB&CDEFGH", "<b>AB&amp;CDEFGH</b>", "^[^A-Z]+$", "^[^A-Z]+$"},
         {"ÄÖÜSECRET", "{\"a\":\"ÄÖÜSE\"}", "^{\"a\":\"[^ÄÖÜA-Z]{5}\"}$", "ÄÖÜSE"},
