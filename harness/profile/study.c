@@ -248,7 +248,8 @@ static void add_figures(Reading *reading)
 static CallTree *read_tree(const Reading *reading, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(CallTree) tree = tree_from_json(reading->profiler->profile, &cause);
+    g_autofree char *text = json_dumps(reading->profiler->profile, JSON_COMPACT);
+    g_autoptr(CallTree) tree = tree_parse(text ? text : "", text ? strlen(text) : 0, &cause);
     double until_us = reading->load->origin_us + cut_ms(reading, reading->cut) * 1000;
     if (!tree)
         g_set_error(error, REPRISE_ERROR, ERROR_INVALID_LOAD, "Chrome's profile cannot be read, as %s", cause->message);

@@ -69,6 +69,9 @@ static void warn_of_file(json_t *warnings, const View *view)
             warn(warnings, g_strndup(json_string_value(json_array_get(noted, i)), MAX_NOTED_BYTES));
     if (view->thread && !view->thread->is_sampled)
         warn(warnings, g_strdup("The trace has no JavaScript samples of this thread, so its events stand for calls."));
+    if (view->calls->tree->even_us > 0)
+        warn(warnings, g_strdup("The profile has no times, so its length is shared out evenly among its samples, and "
+                                "a flame chart may not be in order."));
     if (view->calls->total_us <= 0)
         warn(warnings, g_strdup("No call was sampled."));
     if (view->calls->functions->is_unfinished)

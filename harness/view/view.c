@@ -43,11 +43,8 @@ static bool refuse_thread(const View *view, const char *name, GError **error)
 
 static void read_calls(View *view)
 {
-    if (!view->thread && !view->own_tree) {
-        g_autoptr(json_t) empty = json_pack("{s[{sis{ss}}]sisis[]s[]}", "nodes", "id", 1, "callFrame", "functionName",
-                                            "(root)", "startTime", 0, "endTime", 0, "samples", "timeDeltas");
-        view->own_tree = tree_from_json(empty, NULL);
-    }
+    if (!view->thread && !view->own_tree)
+        view->own_tree = tree_new();
     view->calls = calls_new(view->thread ? view->thread->calls : view->own_tree, view_scripts_find, view->scripts);
 }
 

@@ -86,11 +86,6 @@ static uint32_t *place_twigs(Growth *growth, double min_us, uint32_t *count)
     return places;
 }
 
-static bool is_named(const CallNode *node, const char *name)
-{
-    return !node->has_script && !*node->url && g_str_equal(node->name, name);
-}
-
 /* Sets `of_node` to twigs. */
 static void merge_nodes(Calls *calls, Growth *growth)
 {
@@ -101,11 +96,10 @@ static void merge_nodes(Calls *calls, Growth *growth)
     for (uint32_t i = 0; i < tree->nodes->len; i++) {
         const CallNode *node = tree_node(tree, i);
         is_probe[i] = *node->url ? g_str_has_prefix(node->url, CALLS_PROBE_SCHEME) : is_probe[node->parent];
-        bool is_root = is_named(node, "(root)") || (i == 0 && !*node->url && !node->has_script);
         reached[i] = reached[node->parent];
         if (tree_is_idle(node)) {
             calls->idle_us += times[i].self_us;
-        } else if (is_root || is_named(node, "(program)")) {
+        } else if (tree_is_state(node, "(root)") || tree_is_state(node, "(program)")) {
             calls->program_us += times[i].self_us;
         } else if (is_probe[i]) {
             calls->probe_us += times[i].self_us;
@@ -136,6 +130,8 @@ Calls *calls_new(const CallTree *tree, ScriptFinder *find, void *data)
     g_array_set_size(calls->stacks, count);
     Stack *stacks = (Stack *)calls->stacks->data;
     stacks->total_us = calls->total_us = twig_at(&growth, 0)->total_us;
+    if (tree->even_us > 0)
+        calls->samples = (uint32_t)fmin(round(calls->total_us / tree->even_us), UINT32_MAX);
     for (uint32_t i = 1; i < growth.twigs->len; i++) {
         const Twig *twig = twig_at(&growth, i);
         if (!places[i])

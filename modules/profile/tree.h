@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-enum { TREE_MAX_BYTES = 200 * 1000 * 1000, TREE_MAX_VALUES = 10 * 1000 * 1000 };
+enum { TREE_MAX_BYTES = 200 * 1000 * 1000, TREE_MAX_NODES = 5 * 1000 * 1000, TREE_MAX_SAMPLES = 30 * 1000 * 1000 };
 
 /* How many of a node's own samples fell on a line, over the whole profile. */
 typedef struct {
@@ -37,11 +37,14 @@ typedef struct {
     GArray *ticks;   /* LineTicks */
     GArray *samples; /* CallSample, in order of time */
     double start_us, end_us;
+    double even_us; /* 0, unless the file has no times: then each of its hits has this, and a sample may be many hits */
     GStringChunk *texts;
 } CallTree;
 
-/* An error is only the cause, such as "it is cut short": the caller names the file and the cure. */
-CallTree *tree_from_json(const json_t *profile, GError **error);
+/* With a root and no samples. */
+CallTree *tree_new(void);
+
+/* An error is such as "it is cut short": the caller names the file. */
 CallTree *tree_parse(const char *text, size_t length, GError **error);
 
 void tree_free(CallTree *tree);
@@ -51,6 +54,9 @@ static inline const CallNode *tree_node(const CallTree *tree, uint32_t index)
 {
     return &g_array_index(tree->nodes, CallNode, index);
 }
+
+/* Whether it is V8's own node of that name, such as "(program)". */
+bool tree_is_state(const CallNode *node, const char *name);
 
 /* Whether the thread was waiting. */
 bool tree_is_idle(const CallNode *node);

@@ -141,8 +141,7 @@ static void add_node(Attribution *attribution, const CallNode *node, const Calle
 {
     const CallNode *frame = caller->node;
     if (!frame) {
-        bool is_named = !node->has_script &&
-                        (g_str_equal(node->name, "(program)") || g_str_equal(node->name, "(garbage collector)"));
+        bool is_named = tree_is_state(node, "(program)") || tree_is_state(node, "(garbage collector)");
         add(attribution, (WorkRow){.kind = WORK_ENGINE, .name = is_named ? node->name : "(other)"}, time->self_us);
         return;
     }

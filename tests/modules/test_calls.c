@@ -19,16 +19,6 @@ static const Kind kinds[] = {
 };
 enum { KINDS = G_N_ELEMENTS(kinds), FIRST_NATIVE = 6, IDLE = 8, PROGRAM = 9 };
 
-static CallTree *make_tree(void)
-{
-    CallTree *tree = g_new(CallTree, 1);
-    *tree = (CallTree){.nodes = g_array_new(false, false, sizeof(CallNode)),
-                       .ticks = g_array_new(false, false, sizeof(LineTicks)),
-                       .samples = g_array_new(false, false, sizeof(CallSample)),
-                       .texts = g_string_chunk_new(64)};
-    return tree;
-}
-
 static void add_node(CallTree *tree, int kind, uint32_t parent)
 {
     CallNode node = {.name = kinds[kind].name,
@@ -50,7 +40,7 @@ static int kind_of(const Calls *calls, uint32_t function)
 {
     const CallNode *frame = calls_function(calls, function)->frame;
     int kind = 0;
-    while (frame->name != kinds[kind].name || frame->line != kinds[kind].line ||
+    while (strcmp(frame->name, kinds[kind].name) != 0 || frame->line != kinds[kind].line ||
            strcmp(frame->url, kinds[kind].url) != 0)
         kind++;
     return kind;
@@ -130,9 +120,9 @@ static void times_are_those_of_each_sample_counted_alone(G_GNUC_UNUSED void **st
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(9);
     for (int round = 0; round < 200; round++) {
-        g_autoptr(CallTree) tree = make_tree();
+        g_autoptr(CallTree) tree = tree_new();
         int kind_at[40] = {0, IDLE, PROGRAM}, count = g_rand_int_range(random, 4, G_N_ELEMENTS(kind_at));
-        for (int i = 0; i < count; i++) {
+        for (int i = 1; i < count; i++) {
             int parent = i < 3 ? 0 : g_rand_int_range(random, round % 2 ? 0 : i - 3, i);
             kind_at[i] = i < 3 ? kind_at[i] : g_rand_int_range(random, 1, IDLE);
             add_node(tree, kind_at[i], parent < 3 ? 0 : (uint32_t)parent);
@@ -158,8 +148,7 @@ static void times_are_those_of_each_sample_counted_alone(G_GNUC_UNUSED void **st
 static void a_very_deep_stack_has_a_bounded_bottom_up_tree(G_GNUC_UNUSED void **state)
 {
     enum { DEPTH = 20000 };
-    g_autoptr(CallTree) tree = make_tree();
-    add_node(tree, 0, 0);
+    g_autoptr(CallTree) tree = tree_new();
     for (uint32_t i = 1; i <= DEPTH; i++) {
         add_node(tree, 1, i - 1);
         add_sample(tree, i, 1);

@@ -26,7 +26,7 @@ static void assert_self_times(const CallTree *tree, double until_us, const char 
 }
 
 #define FLAT_NODES                                                       \
-    "'nodes':[{'id':1,'callFrame':{'functionName':'r'},'children':[7]}," \
+    "'nodes':[{'id':1,'callFrame':{'functionName':'(root)'},'children':[7]}," \
     "{'id':3,'callFrame':{'functionName':'b'}},{'id':7,'callFrame':{'functionName':'a'},'children':[3]}]"
 #define FLAT "{" FLAT_NODES ",'startTime':1000,'endTime':1100,'samples':[7,3,1,3],'timeDeltas':[10,30,-10,50]}"
 
@@ -34,21 +34,42 @@ static void samples_are_put_in_order_and_cut_at_a_moment(G_GNUC_UNUSED void **st
 {
     g_autoptr(CallTree) tree = parse("\xEF\xBB\xBF" FLAT "\r\n", NULL);
     assert_non_null(tree);
-    assert_self_times(tree, INFINITY, "r=10 a=20 b=60 ");
-    assert_self_times(tree, 1045, "r=10 a=20 b=5 ");
-    assert_self_times(tree, 1000, "r=0 a=0 b=0 ");
+    assert_self_times(tree, INFINITY, "(root)=10 a=20 b=60 ");
+    assert_self_times(tree, 1045, "(root)=10 a=20 b=5 ");
+    assert_self_times(tree, 1000, "(root)=0 a=0 b=0 ");
 }
 
 static void the_nested_form_is_read(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(CallTree) tree = parse("{'head':{'id':1,'functionName':'r','lineNumber':0,'children':[{'id':2,"
+    g_autoptr(CallTree) tree = parse("{'head':{'id':1,'functionName':'(root)','lineNumber':0,'children':[{'id':2,"
                                      "'functionName':'a','scriptId':5,'lineNumber':3}]},'startTime':2,'endTime':2,"
                                      "'samples':[2,1,2],'timestamps':[2500000,2500040,2500050,2500055]}",
                                      NULL);
     assert_non_null(tree);
-    assert_self_times(tree, INFINITY, "r=10 a=45 ");
+    assert_self_times(tree, INFINITY, "(root)=10 a=45 ");
     assert_int_equal(tree_node(tree, 1)->line, 2);
     assert_true(tree_node(tree, 1)->has_script);
+}
+
+static void other_writers_forms_are_read(G_GNUC_UNUSED void **state)
+{
+#define CALL(id, name, more) "{'id':" #id ",'callFrame':{'functionName':'" name "'}," more "}"
+#define BY_PARENT "{'nodes':[" CALL(3, "b", "'parent':2,'hitCount':3") "," CALL(2, "a", "'hitCount':1") "],'startTime':0,"
+    static const char *const cases[][2] = {
+        {BY_PARENT "'endTime':40}", "(root)=0 a=10 b=30 "},
+        {BY_PARENT "'endTime':40,'samples':[2,3,2,2]}", "(root)=0 a=30 b=10 "},
+        {BY_PARENT "'endTime':30,'samples':[2,2,3],'timeDeltas':[10,10,10]}", "(root)=0 a=20 b=10 "},
+        {BY_PARENT "'endTime':9000,'samples':[2,2,3],'timeDeltas':[10,10,10]}", "(root)=0 a=20 b=10 "},
+        {"{'head':{'children':[{'functionName':'a','hitCount':1,'children':[]},{'functionName':'b','hitCount':3}],"
+         "'functionName':'(root)'},'startTime':1,'endTime':1.5}",
+         "(root)=0 a=125000 b=375000 "},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(CallTree) tree = parse(cases[i][0], NULL);
+        assert_non_null(tree);
+        assert_self_times(tree, INFINITY, cases[i][1]);
+        assert_int_equal(tree->even_us > 0, !strstr(cases[i][0], "timeDeltas"));
+    }
 }
 
 static void what_is_no_profile_is_refused(G_GNUC_UNUSED void **state)
@@ -56,14 +77,20 @@ static void what_is_no_profile_is_refused(G_GNUC_UNUSED void **state)
 #define TIMES ",'startTime':0,'endTime':9"
 #define NODE(id, children) "{'id':" #id ",'callFrame':{'functionName':''},'children':[" children "]}"
     static const char *const cases[][2] = {
-        {"<html>", "not JSON"},
-        {"[]", "not a CPU profile"},
+        {"<html>", "not valid JSON"},
+        {FLAT FLAT, "not valid JSON"},
+        {"{'nodes':[1,2]}", "not a CPU profile"},
+        {"{'nodes':[{'id':1}]}", "not a CPU profile"},
+        {"{'nodes':[" NODE(1, "2 3") "," NODE(2, "") "," NODE(3, "") "]" TIMES "}", "not valid JSON"},
+        {"{" FLAT_NODES TIMES ",'samples':[1 3],'timeDeltas':[1 1]}", "damaged"},
+        {"{'nodes':[" NODE(1, "2,3") "," NODE(2, "3") "," NODE(3, "") "]" TIMES "}", "two callers"},
         {"{'traceEvents':[]}", "not a CPU profile"},
-        {"{" FLAT_NODES ",'startTime':1e300,'endTime':1}", "not a CPU profile"},
-        {"{" FLAT_NODES TIMES "}", "a time for each sample"},
-        {"{" FLAT_NODES TIMES ",'samples':[1],'timeDeltas':[]}", "a time for each sample"},
+        {"{" FLAT_NODES ",'startTime':1e300,'endTime':1}", "no length"},
+        {"{" FLAT_NODES TIMES ",'timeDeltas':[1]}", "no samples"},
+        {"{" FLAT_NODES TIMES ",'samples':[1,1],'timeDeltas':[1]}", "one time for each sample"},
+        {"{" FLAT_NODES TIMES ",'samples':[1],'timeDeltas':[1,1]}", "one time for each sample"},
         {"{" FLAT_NODES TIMES ",'samples':[2],'timeDeltas':[1]}", "of no call"},
-        {"{" FLAT_NODES TIMES ",'samples':[1],'timeDeltas':['1']}", "no usable time"},
+        {"{" FLAT_NODES TIMES ",'samples':[1],'timeDeltas':[null]}", "no usable time"},
         {"{" FLAT_NODES TIMES ",'samples':[1],'timeDeltas':[1e300]}", "no usable time"},
         {"{'nodes':[" NODE(1, "2") "," NODE(2, "1") "]" TIMES "}", "not a tree"},
         {"{'nodes':[" NODE(1, "2") "]" TIMES "}", "does not describe"},
@@ -81,10 +108,6 @@ static void what_is_no_profile_is_refused(G_GNUC_UNUSED void **state)
         assert_null(parse(start, &error));
         assert_non_null(strstr(error->message, "cut short"));
     }
-    g_autofree char *commas = g_strnfill(TREE_MAX_VALUES + 1, ',');
-    g_autoptr(GError) error = NULL;
-    assert_null(tree_parse(commas, TREE_MAX_VALUES + 1, &error));
-    assert_non_null(strstr(error->message, "million values"));
 }
 
 static void a_function_ends_where_its_brackets_close(G_GNUC_UNUSED void **state)
@@ -158,7 +181,8 @@ static CallTree *stack_of(const Frame *frames, size_t count, int samples)
         json_array_append_new(json_object_get(json, "samples"), json_integer((json_int_t)count));
         json_array_append_new(json_object_get(json, "timeDeltas"), json_integer(i > 0));
     }
-    return tree_from_json(json, NULL);
+    g_autofree char *text = json_dumps(json, JSON_COMPACT);
+    return tree_parse(text, strlen(text), NULL);
 }
 
 static void assert_work(const Frame *frames, size_t count, double until_us, const char *expected)
@@ -227,6 +251,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_are_put_in_order_and_cut_at_a_moment),
         cmocka_unit_test(the_nested_form_is_read),
+        cmocka_unit_test(other_writers_forms_are_read),
         cmocka_unit_test(what_is_no_profile_is_refused),
         cmocka_unit_test(a_function_ends_where_its_brackets_close),
         cmocka_unit_test(a_function_counts_for_its_source),
