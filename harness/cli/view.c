@@ -4,7 +4,7 @@
 #include "harness/cli/outlet.h"
 #include "harness/cli/output.h"
 
-enum { LIST_ROWS = 20, TREE_ROWS = 100, TREE_MIN_PERCENT = 1, TREE_CALLERS = 6 };
+enum { LIST_ROWS = 20, TREE_ROWS = 100, TREE_MIN_PERCENT = 1, TREE_CALLERS = 6, JSON_TREE_ROWS = 500 };
 
 static bool check_flags(const Arguments *arguments, GError **error)
 {
@@ -24,6 +24,7 @@ static bool check_flags(const Arguments *arguments, GError **error)
 static ViewFilter filter_of(const Arguments *arguments, ViewFilter usual)
 {
     return (ViewFilter){(size_t)arguments_number(arguments, FLAG_TOP, (double)usual.top),
+                        (size_t)arguments_number(arguments, FLAG_TOP, (double)usual.branches),
                         arguments_number(arguments, FLAG_MIN, usual.min_percent),
                         arguments_has(arguments, FLAG_TOP) ? 0 : usual.callers};
 }
@@ -38,12 +39,18 @@ static json_t *make_result(const View *view, const View *other, ViewFilter filte
     return result;
 }
 
+static ViewTrees trees_of(const Arguments *arguments)
+{
+    return arguments_has(arguments, FLAG_BOTTOM_UP)  ? VIEW_BOTTOM_UP
+           : arguments_has(arguments, FLAG_TOP_DOWN) ? VIEW_TOP_DOWN
+                                                     : VIEW_TOP_CALLS;
+}
+
 static bool print(const Arguments *arguments, const View *view, const View *other, GError **error)
 {
-    ViewTrees trees = arguments_has(arguments, FLAG_BOTTOM_UP)  ? VIEW_BOTTOM_UP
-                      : arguments_has(arguments, FLAG_TOP_DOWN) ? VIEW_TOP_DOWN
-                                                                : VIEW_TOP_CALLS;
-    ViewFilter usual = trees ? (ViewFilter){TREE_ROWS, TREE_MIN_PERCENT, TREE_CALLERS} : (ViewFilter){.top = LIST_ROWS};
+    ViewTrees trees = trees_of(arguments);
+    ViewFilter usual =
+        trees ? (ViewFilter){TREE_ROWS, TREE_ROWS, TREE_MIN_PERCENT, TREE_CALLERS} : (ViewFilter){.top = LIST_ROWS};
     g_autoptr(json_t) result = make_result(view, other, filter_of(arguments, usual), trees, error);
     if (!result)
         return false;
@@ -73,11 +80,11 @@ static bool write_report(const Outlet *outlet, const json_t *result, const View 
 static Status show(const Outlet *outlet, const View *view, const View *other, GError **error)
 {
     const Arguments *arguments = outlet->arguments;
-    ViewFilter filter = filter_of(arguments, (ViewFilter){0});
+    ViewFilter filter = filter_of(arguments, (ViewFilter){.branches = trees_of(arguments) ? 0 : JSON_TREE_ROWS});
     bool as_json = arguments_has(arguments, FLAG_JSON);
     g_autoptr(json_t) result = NULL;
     /* The report draws its trees from the flames. */
-    ViewTrees trees = as_json ? VIEW_BOTH_TREES : VIEW_TOP_CALLS;
+    ViewTrees trees = !as_json ? VIEW_TOP_CALLS : trees_of(arguments) ? trees_of(arguments) : VIEW_BOTH_TREES;
     if ((as_json || outlet->report) && !(result = make_result(view, other, filter, trees, error)))
         return STATUS_ERROR;
     bool is_reported = !outlet->report || write_report(outlet, result, view, other);

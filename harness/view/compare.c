@@ -3,13 +3,12 @@
 #include "base/budget.h"
 #include "harness/trace/activities.h"
 #include "harness/view/rows.h"
-#include "modules/profile/original.h"
 #include "proxy/dist.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { SIDES = 2, NO_GROUP = 0, MINIFIED_COLUMN = 80 };
+enum { SIDES = 2, NO_GROUP = 0 };
 
 typedef struct {
     const Function *shown;
@@ -30,20 +29,13 @@ typedef struct {
     bool by_base_name; /* for a build that was served or run elsewhere */
 } Pass;
 
-/* In another build, such a name is another function's. */
-static bool is_minified(const Function *function)
-{
-    return !function->is_mapped && function->file && strlen(function->name) <= ORIGINAL_MINIFIED_BYTES &&
-           (function->line == 0 || function->column >= MINIFIED_COLUMN);
-}
-
 static char *key_of(const Function *function, Pass pass)
 {
     const char *whole = function->file ? function->file : "";
     g_autofree char *file = function->is_mapped ? g_strdup(whole)
                             : pass.by_base_name ? dist_name(whole)
                                                 : dist_unhashed(whole);
-    const char *name = !pass.by_place && is_minified(function) ? "" : function->name;
+    const char *name = !pass.by_place && function_is_minified(function) ? "" : function->name;
     return g_strdup_printf("%d %d %zu %s%s", pass.by_place ? function->line : 0, pass.by_place ? function->column : 0,
                            strlen(file), file, name);
 }
@@ -93,7 +85,7 @@ static void match(Matching *matching, Pass pass)
             candidate->group = candidate->group ? candidate->group : matching->groups->len;
             join(matching, side, i, candidate->group);
             g_array_index(matching->groups, Group, candidate->group).is_minified =
-                !pass.by_place && is_minified(calls_function(matching->calls[side], i));
+                !pass.by_place && function_is_minified(calls_function(matching->calls[side], i));
         }
     }
 }

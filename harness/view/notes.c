@@ -1,11 +1,14 @@
 /* What became of each script's map, and what else a reader of the names has to know. */
 #include "harness/view/rows.h"
 
-enum { MAX_WARNED_SCRIPTS = 5, MIN_WARNED_PERCENT = 1, MAX_NOTED = 10, MAX_NOTED_BYTES = 1000 };
+#include <string.h>
+
+enum { MAX_WARNED_SCRIPTS = 5, MIN_WARNED_PERCENT = 1, MAX_NOTED = 10, MAX_NOTED_BYTES = 1000, MINIFIED_LINE = 300 };
 
 typedef struct {
     const SampledScript *script;
     double self_us;
+    bool is_minified;
 } Share;
 
 static int by_time(const void *left, const void *right)
@@ -27,8 +30,10 @@ static GArray *list_shares(const Calls *calls)
         const Stack *stack = calls_stack(calls, i);
         const Function *owner = calls_function(calls, calls_stack(calls, stack->owner)->function);
         Share *share = g_hash_table_lookup(by_script, owner->script);
-        if (share)
+        if (share) {
             share->self_us += stack->self_us;
+            share->is_minified |= function_is_minified(owner) || owner->column >= MINIFIED_LINE;
+        }
     }
     g_array_sort(shares, by_time);
     return shares;
@@ -37,7 +42,7 @@ static GArray *list_shares(const Calls *calls)
 static const char *state_of(const SampledScript *script)
 {
     const Chunk *chunk = script->script.chunk;
-    return !chunk ? "no-script" : script->is_stale ? "stale" : map_state_key(chunk->map_state);
+    return !chunk ? "no-script" : script->misfits ? "stale" : map_state_key(chunk->map_state);
 }
 
 /* NULL if all is well. */
@@ -48,10 +53,9 @@ static char *problem_of(const SampledScript *script)
         return g_strdup("no source map was looked for, as its file was not found; if a build has it, use --dist");
     if (!script->misfits)
         return g_strdup(chunk->map_problem);
-    return g_strdup_printf("%u of its %u sampled functions are not where the profile has them, so %s; use the build "
-                           "that was profiled",
-                           script->misfits, script->functions,
-                           script->is_stale ? "its source map is not used" : "those are not mapped");
+    return g_strdup_printf("it or its source map is of another build, as %u of its %u sampled functions are not where "
+                           "the profile has them, so the map is not used; use the build that was profiled",
+                           script->misfits, script->functions);
 }
 
 static void warn(json_t *warnings, char *sentence)
@@ -95,7 +99,10 @@ void rows_add_notes(json_t *result, const View *view)
                                               rows_ms(share->self_us), "map", state_of(share->script), "reason",
                                               json_from_text(problem)));
         bool is_broken = script->chunk && script->chunk->map_state != MAP_ABSENT;
-        bool matters = is_broken || share->self_us * 100 > view->calls->total_us * MIN_WARNED_PERCENT;
+        /* A script that runs as it was written needs no map. */
+        bool is_wanted = share->is_minified || (!script->chunk && strstr(script->name, "://"));
+        bool is_heavy = share->self_us * 100 > view->calls->total_us * MIN_WARNED_PERCENT;
+        bool matters = share->script->misfits || (is_heavy && (is_broken || is_wanted));
         if (problem && matters && troubled++ < MAX_WARNED_SCRIPTS)
             warn(warnings, g_strdup_printf("%s: %s.", name, problem));
     }

@@ -92,16 +92,17 @@ static void print_top_down(Text *text, const json_t *result, const json_t *rows)
 
 static void print_bottom_up(Text *text, const json_t *result, const json_t *rows)
 {
-    g_autoptr(Table) table = table_new("rrll");
-    table_headings(table, "self", "share", "function, then its callers", "source", NULL);
+    g_autoptr(Table) table = table_new("rrrll");
+    table_headings(table, "self", "share", "total", "function, then its callers", "source", NULL);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
+        add_ms(table, row, "selfMs");
+        add_share(table, row, "selfMs", result);
         add_ms(table, row, "totalMs");
-        add_share(table, row, "totalMs", result);
         add_call(table, row, json_is_true(json_object_get(row, "cut")) ? "and its callers" : NULL);
     }
     text_table(text, table);
-    text_line(text, TONE_FAINT, "  A caller's time is the part of the function's self time that came by way of it.");
+    text_line(text, TONE_FAINT, "  A caller's row has the part of the function's times that came by way of it.");
 }
 
 static void print_warnings(Text *text, const json_t *object)
@@ -124,7 +125,8 @@ static void print_comparison(Text *text, const json_t *comparison)
     const json_t *rows = json_object_get(comparison, "calls"), *omitted = json_object_get(comparison, "omitted");
     text_add(text, TONE_STRONG, "%.1f ms of calls in %s", json_number_at(comparison, "otherTotalMs", NAN),
              json_text_at(comparison, "file"));
-    text_line(text, TONE_PLAIN, ": %+.1f ms", text_round(json_number_at(comparison, "differenceMs", NAN), 1));
+    text_line(text, TONE_PLAIN, ": %+.1f ms, the second less the first",
+              text_round(json_number_at(comparison, "differenceMs", NAN), 1));
     print_warnings(text, comparison);
     text_break(text);
     g_autoptr(Table) table = table_new("rrrrrll");

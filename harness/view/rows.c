@@ -163,14 +163,15 @@ static json_t *add_branch(json_t *rows, const Function *function, uint32_t depth
     return row;
 }
 
-static json_t *list_top_down(const View *view, ViewFilter filter)
+static json_t *list_top_down(const View *view, ViewFilter filter, json_t *omitted)
 {
     const Calls *calls = view->calls;
     g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(Weight));
     for (uint32_t i = 1; i < calls->stacks->len; i++)
         if (calls_stack(calls, i)->total_us >= rows_min_us(view, filter))
             g_array_append_vals(weights, &(Weight){.index = i, .first_us = calls_stack(calls, i)->total_us}, 1);
-    g_autofree uint32_t *numbers = number_rows(weights, calls->stacks->len, filter.top);
+    g_autofree uint32_t *numbers = number_rows(weights, calls->stacks->len, filter.branches);
+    json_object_set_new(omitted, "topDown", json_integer(calls->stacks->len - 1 - weights->len));
     json_t *rows = json_array();
     for (uint32_t i = 1; i < calls->stacks->len; i++) {
         const Stack *stack = calls_stack(calls, i);
@@ -183,24 +184,25 @@ static json_t *list_top_down(const View *view, ViewFilter filter)
     return rows;
 }
 
-static json_t *list_bottom_up(const View *view, ViewFilter filter)
+static json_t *list_bottom_up(const View *view, ViewFilter filter, json_t *omitted)
 {
     g_autoptr(GArray) callers = calls_bottom_up(view->calls, filter.callers ? filter.callers + 1 : CALLERS_MAX_DEPTH,
                                                 rows_min_us(view, filter));
     g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(Weight));
     for (uint32_t i = 1; i < callers->len; i++) {
         const CallerRow *caller = &g_array_index(callers, CallerRow, i);
-        g_array_append_vals(weights, &(Weight){.index = i, .first_us = caller->time_us}, 1);
+        g_array_append_vals(weights, &(Weight){.index = i, .first_us = caller->self_us}, 1);
     }
-    g_autofree uint32_t *numbers = number_rows(weights, callers->len, filter.top);
+    g_autofree uint32_t *numbers = number_rows(weights, callers->len, filter.branches);
+    json_object_set_new(omitted, "bottomUp", json_integer(callers->len - 1 - weights->len));
     json_t *rows = json_array();
     for (uint32_t i = 1; i < callers->len; i++) {
         const CallerRow *caller = &g_array_index(callers, CallerRow, i);
         if (!numbers[i])
             continue;
         json_t *row = add_branch(rows, calls_function(view->calls, caller->function), caller->depth,
-                                 numbers[caller->parent], caller->time_us);
-        json_object_set_new(row, "selfMs", rows_ms(caller->parent ? 0 : caller->time_us));
+                                 numbers[caller->parent], caller->total_us);
+        json_object_set_new(row, "selfMs", rows_ms(caller->self_us));
         if (caller->is_cut)
             json_object_set_new(row, "cut", json_true());
     }
@@ -212,9 +214,13 @@ static json_t *list_meanings(const View *view)
     static const char *const meanings[][2] = {
         {"totalMs", "The time in calls and garbage collection. The self times of all top calls add up to it. In a row, "
                     "the time of that call and all that it called, with recursion counted once."},
-        {"selfMs", "The time in a function's own code. In the top calls and bottom-up it includes the native calls "
-                   "that the function made; top-down, those are rows."},
-        {"nativeMs", "The part of the self time in native calls, such as the DOM's, which have no source."},
+        {"selfMs",
+         "The time in a function's own code. In the top calls and bottom-up it includes `nativeMs`. A caller's "
+         "row of the bottom-up tree has the part of the first function's times that came by way of it."},
+        {"nativeMs", "The part of the self time in native calls, such as the DOM's, which have no source. Top-down and "
+                     "in DevTools those are rows, so `selfMs` less `nativeMs` is the self time that they show."},
+        {"durationMs", "The total and the times that are not in it. A sample lasts until the next, as in DevTools, so "
+                       "the wait for the first is not counted."},
         {"programMs", "The time with no script running that V8 calls (program): parsing, rendering, and some waiting. "
                       "It is not in the total."},
         {"probeMs", "The time of the scripts with which Reprise drove and watched the page. It is not in the total."},
@@ -231,19 +237,20 @@ json_t *view_json(const View *view, ViewFilter filter, ViewTrees trees)
     const Calls *calls = view->calls;
     const TraceThread *thread = view->thread;
     json_t *omitted, *top_calls = list_top_calls(view, filter, &omitted);
-    json_t *result = json_pack("{ss so ss so? so so so so so so sI so so}", "kind", "view", "file",
-                               json_from_text(view->file), "format", view->trace ? "trace" : "cpuprofile", "thread",
-                               thread ? json_pack("{so sI sI}", "name", json_from_text(thread->name), "pid",
-                                                  (json_int_t)thread->pid, "tid", (json_int_t)thread->tid)
-                                      : NULL,
-                               "renderer", rows_renderer(view), "totalMs", rows_ms(calls->total_us), "programMs",
-                               rows_ms(calls->program_us), "idleMs", rows_ms(calls->idle_us), "probeMs", rows_ms(calls->probe_us), "durationMs",
-                               rows_ms(calls->total_us + calls->program_us + calls->idle_us + calls->probe_us), "samples",
-                               (json_int_t)calls->samples, "topCalls", top_calls, "omitted", omitted);
+    json_t *result =
+        json_pack("{ss so ss so? so so so so so so sI so so}", "kind", "view", "file", json_from_text(view->file),
+                  "format", view->trace ? "trace" : "cpuprofile", "thread",
+                  thread ? json_pack("{so sI sI}", "name", json_from_text(thread->name), "pid", (json_int_t)thread->pid,
+                                     "tid", (json_int_t)thread->tid)
+                         : NULL,
+                  "renderer", rows_renderer(view), "totalMs", rows_ms(calls->total_us), "programMs",
+                  rows_ms(calls->program_us), "idleMs", rows_ms(calls->idle_us), "probeMs", rows_ms(calls->probe_us),
+                  "durationMs", rows_ms(calls->total_us + calls->program_us + calls->idle_us + calls->probe_us),
+                  "samples", (json_int_t)calls->samples, "topCalls", top_calls, "omitted", omitted);
     if (trees & VIEW_BOTTOM_UP)
-        json_object_set_new(result, "bottomUp", list_bottom_up(view, filter));
+        json_object_set_new(result, "bottomUp", list_bottom_up(view, filter, omitted));
     if (trees & VIEW_TOP_DOWN)
-        json_object_set_new(result, "topDown", list_top_down(view, filter));
+        json_object_set_new(result, "topDown", list_top_down(view, filter, omitted));
     if (view->trace) {
         json_object_set_new(result, "activities", trace_activities_json(view->trace));
         json_object_set_new(result, "threads", trace_threads_json(view->trace));

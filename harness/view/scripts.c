@@ -194,7 +194,8 @@ Script view_scripts_find(void *data, const char *url)
     ViewScripts *scripts = data;
     char *name = name_of(url);
     g_ptr_array_add(scripts->names, name);
-    if (g_str_has_prefix(url, "node:") || g_str_has_prefix(url, CALLS_PROBE_SCHEME) || g_str_has_prefix(url, "chrome-extension:"))
+    if (g_str_has_prefix(url, "node:") || g_str_has_prefix(url, "wasm:") || g_str_has_prefix(url, CALLS_PROBE_SCHEME) ||
+        g_str_has_prefix(url, "chrome-extension:"))
         return (Script){name, NULL, WORK_EXTERNAL};
     if (g_str_equal(name, "data:") || g_str_equal(name, "blob:"))
         return (Script){name, NULL, WORK_INLINE};

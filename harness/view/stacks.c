@@ -28,16 +28,18 @@ json_t *view_flame(const View *view, const char *title)
     const Calls *calls = view->calls;
     json_t *frames = json_pack("[{ss sn sn sn sb}]", "name", "(root)", "file", "line", "column", "native", false);
     json_t *of_node = json_pack("[i]", 0), *parents = json_pack("[i]", 0), *selves = json_pack("[i]", 0);
-    g_autofree size_t *frame_of = g_new0(size_t, calls->functions->list->len);
+    g_autofree size_t *frame_of = g_new0(size_t, 2 * (size_t)calls->functions->list->len);
     for (uint32_t i = 1; i < calls->stacks->len; i++) {
         const Stack *stack = calls_stack(calls, i);
-        if (!frame_of[stack->function]) {
+        bool is_lent = stack->owner != i;
+        size_t *index = &frame_of[2 * (size_t)stack->function + is_lent];
+        if (!*index) {
             json_t *frame = rows_function(calls_function(calls, stack->function));
-            json_object_set_new(frame, "native", json_boolean(calls_function(calls, stack->function)->is_native));
-            frame_of[stack->function] = json_array_size(frames);
+            json_object_set_new(frame, "native", json_boolean(is_lent));
+            *index = json_array_size(frames);
             json_array_append_new(frames, frame);
         }
-        json_array_append_new(of_node, json_integer((json_int_t)frame_of[stack->function]));
+        json_array_append_new(of_node, json_integer((json_int_t)*index));
         json_array_append_new(parents, json_integer(stack->parent));
         json_array_append_new(selves, json_from_number(stack->self_us));
     }

@@ -32,7 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_free)
 
 /* Which rows of a list or a tree are kept. Zeroes keep all. */
 typedef struct {
-    size_t top;         /* the heaviest so many */
+    size_t top;         /* the heaviest so many of a list */
+    size_t branches;    /* and of a tree */
     double min_percent; /* of the total time, a row's callees included */
     uint32_t callers;   /* how far the bottom-up tree is followed */
 } ViewFilter;
@@ -50,7 +51,8 @@ json_t *view_json(const View *view, ViewFilter filter, ViewTrees trees);
 /* Its `topCalls` alone. */
 json_t *view_top_calls(const View *view, ViewFilter filter);
 
-/* An item of the report's `pictures.flames`. Time that is no call's is on node 0, and not in its `selfUs`. */
+/* An item of the report's `pictures.flames`. Time that is no call's is on node 0, and not in its `selfUs`. A frame
+ * is `native` if its time counts for its caller. */
 json_t *view_flame(const View *view, const char *title);
 
 /* The `comparison` of two: each difference is `other` less `view`. It refuses traces of different renderers. */

@@ -244,7 +244,9 @@ const SourceFile *sources_add(Sources *sources, const char *map_path, const char
     SourceFile *source = g_hash_table_lookup(sources->by_file, file);
     if (source)
         return source;
-    g_autofree char *name = plain_name(&located);
+    /* A package's own map says ../src/x.js, which is not the app's. */
+    bool is_of_package = find_packages(map_path, map_path) && find_packages(file, file);
+    g_autofree char *name = plain_name(is_of_package ? &(Located){.path = file} : &located);
     source = g_new(SourceFile, 1);
     *source = (SourceFile){.package = source_package(name), .is_runtime = source_is_runtime(name)};
     char *key = g_steal_pointer(&file), *rival = g_hash_table_lookup(sources->holders, name);

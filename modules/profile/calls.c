@@ -12,7 +12,9 @@ typedef struct {
 typedef struct {
     uint32_t function, parent, depth;
     bool is_cut;
+    uint32_t counted_to; /* bottom-up: the end of the last stack in `total_us` */
     double self_us, total_us;
+    double weight_us; /* it is sorted and kept by this, and has no more of it than its parent */
 } Twig;
 
 static int by_address(const void *a, const void *b)
@@ -56,7 +58,7 @@ static uint32_t grow(Growth *growth, uint32_t parent, uint32_t function)
 static int by_weight(const void *left, const void *right, void *growth)
 {
     const Twig *a = twig_at(growth, *(const uint32_t *)left), *b = twig_at(growth, *(const uint32_t *)right);
-    int order = (a->total_us < b->total_us) - (a->total_us > b->total_us);
+    int order = (a->weight_us < b->weight_us) - (a->weight_us > b->weight_us);
     return order ? order : (a > b) - (a < b);
 }
 
@@ -69,7 +71,7 @@ static uint32_t *place_twigs(Growth *growth, double min_us, uint32_t *count)
     g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t i = all - 1; i > 0; i--) {
         const Twig *twig = twig_at(growth, i);
-        if (sizes[i] || (twig->total_us > 0 && twig->total_us >= min_us)) {
+        if (sizes[i] || (twig->weight_us > 0 && twig->weight_us >= min_us)) {
             sizes[twig->parent] += ++sizes[i];
             g_array_append_val(kept, i);
         }
@@ -111,9 +113,14 @@ static void merge_nodes(Calls *calls, Growth *growth)
     }
     for (uint32_t i = growth->twigs->len - 1; i > 0; i--) {
         Twig *twig = twig_at(growth, i);
-        twig->total_us += twig->self_us;
+        twig->weight_us = twig->total_us += twig->self_us;
         twig_at(growth, twig->parent)->total_us += twig->total_us;
     }
+}
+
+static bool can_be_changed(const Function *function)
+{
+    return !function->is_native && !g_str_has_prefix(function->frame->url, "node:");
 }
 
 Calls *calls_new(const CallTree *tree, ScriptFinder *find, void *data)
@@ -138,10 +145,13 @@ Calls *calls_new(const CallTree *tree, ScriptFinder *find, void *data)
             continue;
         uint32_t parent = places[twig->parent], above = stacks[parent].owner;
         bool is_lent = calls_function(calls, twig->function)->is_native && above &&
-                       !calls_function(calls, stacks[above].function)->is_native;
+                       can_be_changed(calls_function(calls, stacks[above].function));
         stacks[places[i]] =
-            (Stack){twig->function, parent, is_lent ? above : places[i], twig->depth, twig->self_us, twig->total_us};
+            (Stack){twig->function, parent,        is_lent ? above : places[i], twig->depth, places[i] + 1,
+                    twig->self_us,  twig->total_us};
     }
+    for (uint32_t i = count - 1; i > 0; i--)
+        stacks[stacks[i].parent].end = MAX(stacks[stacks[i].parent].end, stacks[i].end);
     for (uint32_t i = 0; i < tree->nodes->len; i++)
         calls->of_node[i] = places[calls->of_node[i]];
     return calls;
@@ -158,13 +168,7 @@ void calls_free(Calls *calls)
 CallTime *calls_times(const Calls *calls, const uint32_t *group_of, uint32_t count)
 {
     CallTime *times = g_new0(CallTime, count);
-    /* A stack is below another if it comes after it and before its end. */
-    g_autofree uint32_t *ends = g_new0(uint32_t, calls->stacks->len), *counted_to = g_new0(uint32_t, count);
-    for (uint32_t i = calls->stacks->len - 1; i > 0; i--) {
-        uint32_t parent = calls_stack(calls, i)->parent;
-        ends[i] = MAX(ends[i], i + 1);
-        ends[parent] = MAX(ends[parent], ends[i]);
-    }
+    g_autofree uint32_t *counted_to = g_new0(uint32_t, count);
     for (uint32_t i = 1; i < calls->stacks->len; i++) {
         const Stack *stack = calls_stack(calls, i);
         uint32_t function = calls_stack(calls, stack->owner)->function;
@@ -174,51 +178,65 @@ CallTime *calls_times(const Calls *calls, const uint32_t *group_of, uint32_t cou
             times[group].native_us += stack->self_us;
         } else if (i >= counted_to[group]) {
             times[group].total_us += stack->total_us;
-            counted_to[group] = ends[i];
+            counted_to[group] = stack->end;
         }
     }
     return times;
 }
 
-/* Self time on its way up to the root. */
+/* A stack's times on their way up to the root. */
 typedef struct {
-    uint32_t stack, twig;
-    double time_us;
+    uint32_t origin, stack, twig;
+    double self_us;
 } Climber;
+
+/* Climbers take their steps in the order of their origins, so that recursion counts once. */
+static void climb(const Calls *calls, Growth *growth, Climber *climber)
+{
+    const Stack *origin = calls_stack(calls, climber->origin), *stack = calls_stack(calls, climber->stack);
+    climber->twig = grow(growth, climber->twig, stack->function);
+    climber->stack = stack->parent;
+    Twig *twig = twig_at(growth, climber->twig);
+    twig->weight_us += climber->self_us;
+    if (climber->origin >= twig->counted_to) {
+        twig->total_us += origin->total_us;
+        twig->counted_to = origin->end;
+    }
+}
 
 GArray *calls_bottom_up(const Calls *calls, uint32_t max_depth, double min_us)
 {
     g_auto(Growth) growth = growth_new();
-    g_autofree Climber *climbers = g_new(Climber, calls->stacks->len);
+    g_autofree Climber *climbers = g_new0(Climber, calls->stacks->len);
+    for (uint32_t i = 1; i < calls->stacks->len; i++)
+        climbers[calls_stack(calls, i)->owner].self_us += calls_stack(calls, i)->self_us;
     uint32_t left = 0;
     for (uint32_t i = 1; i < calls->stacks->len; i++)
-        if (calls_stack(calls, i)->self_us > 0)
-            climbers[left++] = (Climber){calls_stack(calls, i)->owner, 0, calls_stack(calls, i)->self_us};
+        if (calls_stack(calls, i)->owner == i)
+            climbers[left++] = (Climber){i, i, 0, climbers[i].self_us};
     for (uint32_t depth = 0; left && depth < MIN(max_depth, CALLERS_MAX_DEPTH); depth++) {
         if (growth.twigs->len > CALLERS_MAX_ROWS)
             break;
-        for (uint32_t i = 0; i < left; i++) {
-            const Stack *stack = calls_stack(calls, climbers[i].stack);
-            climbers[i].twig = grow(&growth, climbers[i].twig, stack->function);
-            climbers[i].stack = stack->parent;
-            twig_at(&growth, climbers[i].twig)->total_us += climbers[i].time_us;
-        }
-        uint32_t going = 0;
         for (uint32_t i = 0; i < left; i++)
-            if (climbers[i].stack && twig_at(&growth, climbers[i].twig)->total_us >= min_us)
+            climb(calls, &growth, &climbers[i]);
+        uint32_t going = 0;
+        for (uint32_t i = 0; i < left; i++) {
+            double weight_us = twig_at(&growth, climbers[i].twig)->weight_us;
+            if (climbers[i].stack && weight_us > 0 && weight_us >= min_us)
                 climbers[going++] = climbers[i];
+        }
         left = going;
     }
     for (uint32_t i = 0; i < left; i++)
-        twig_at(&growth, climbers[i].twig)->is_cut = true;
+        twig_at(&growth, climbers[i].twig)->is_cut |= climbers[i].self_us > 0;
     uint32_t count;
     g_autofree uint32_t *places = place_twigs(&growth, min_us, &count);
     GArray *rows = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(CallerRow)), count);
     for (uint32_t i = 1; i < growth.twigs->len; i++) {
         const Twig *twig = twig_at(&growth, i);
         if (places[i])
-            g_array_index(rows, CallerRow, places[i]) =
-                (CallerRow){twig->function, places[twig->parent], twig->depth, twig->is_cut, twig->total_us};
+            g_array_index(rows, CallerRow, places[i]) = (CallerRow){
+                twig->function, places[twig->parent], twig->depth, twig->is_cut, twig->weight_us, twig->total_us};
     }
     return rows;
 }

@@ -2,7 +2,8 @@
  *
  * "(idle)", "(program)" and the root are no calls, and not in the total. A native frame, such as a DOM call, stays in
  * the stacks; but its time is the self time of its nearest caller with a script, as that is the code to change. With no
- * such caller, as for the garbage collector, it is its own. No depth of stack costs recursion. */
+ * such caller, as for the garbage collector, or with one of Node's own, it is its own. No depth of stack costs
+ * recursion. */
 #pragma once
 
 #include "modules/profile/functions.h"
@@ -16,6 +17,7 @@ typedef struct {
     uint32_t parent; /* an earlier stack; the root, which is stack 0, is its own */
     uint32_t owner;  /* the stack whose function has this one's self time: itself, unless it is native */
     uint32_t depth;  /* the root's is 0 */
+    uint32_t end;    /* the first stack after it that is not below it */
     double self_us, total_us;
 } Stack;
 
@@ -52,17 +54,17 @@ typedef struct {
  * group. The caller frees the array. */
 CallTime *calls_times(const Calls *calls, const uint32_t *group_of, uint32_t count);
 
-/* A row of the bottom-up tree: the self time of the row at depth 1 above it, when called by way of this function. */
+/* A row of the bottom-up tree: the times of the row at depth 1 above it, when called by way of this function. */
 typedef struct {
     uint32_t function;
     uint32_t parent; /* an earlier row; row 0 is the root */
     uint32_t depth;
     bool is_cut; /* it has callers that were not followed */
-    double time_us;
+    double self_us, total_us;
 } CallerRow;
 
 /* The whole tree can have as many rows as the stacks have frames, so it stops at the level that passes either. */
 enum { CALLERS_MAX_DEPTH = 64, CALLERS_MAX_ROWS = 50000 };
 
-/* CallerRow, in the order of Calls.stacks, to `max_depth` and without rows under `min_us`. */
+/* CallerRow, in the order of Calls.stacks, to `max_depth` and without rows whose self time is under `min_us`. */
 GArray *calls_bottom_up(const Calls *calls, uint32_t max_depth, double min_us);

@@ -240,7 +240,8 @@ static bool place_all(Reading *reading, GError **error)
         uint32_t at = i;
         for (; at != NOWHERE && entry_at(reading, at)->index == NOWHERE; at = entry_at(reading, at)->node.parent) {
             if (path->len == reading->entries->len)
-                return error_set(error, "its calls are not a tree: node %d is its own caller", entry_at(reading, at)->id);
+                return error_set(error, "its calls are not a tree: node %d is its own caller",
+                                 entry_at(reading, at)->id);
             g_ptr_array_add(path, entry_at(reading, at));
         }
         for (uint32_t parent = at == NOWHERE ? 0 : entry_at(reading, at)->index; path->len;) {
@@ -345,11 +346,13 @@ CallTree *tree_parse(const char *text, size_t length, GError **error)
         return NULL;
     }
     g_autoptr(CallTree) tree = tree_new();
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry)), edges = g_array_new(false, false, sizeof(Edge));
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry)),
+                      edges = g_array_new(false, false, sizeof(Edge));
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) scratch = g_string_new(NULL);
     size_t mark = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    Reading reading = {tree, {text + mark, length - mark}, .entries = entries, .edges = edges, .by_id = by_id, .scratch = scratch};
+    Reading reading = {
+        tree, {text + mark, length - mark}, .entries = entries, .edges = edges, .by_id = by_id, .scratch = scratch};
     if (!read_text(&reading, text, error) || !link_all(&reading, error) || !place_all(&reading, error) ||
         !read_samples(&reading, error))
         return NULL;

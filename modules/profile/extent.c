@@ -66,7 +66,8 @@ static const char *skip_past(const char *at, const char *end, const char *mark)
     return found ? found + strlen(mark) : end;
 }
 
-size_t extent_of_function(const char *text, size_t length, size_t start)
+/* It ends past the outermost bracket that `last_opener` opens. */
+static size_t find_end(const char *text, size_t length, size_t start, char last_opener)
 {
     g_autoptr(GString) open = g_string_new(NULL);
     const char *end = text + length, *at = text + start, *before = at;
@@ -87,7 +88,7 @@ size_t extent_of_function(const char *text, size_t length, size_t start)
             g_string_truncate(open, open->len - 1);
             if (opener == '`')
                 at = skip_template(at, end, open);
-            else if (opener == '{' && open->len == 0)
+            else if (opener == last_opener && open->len == 0)
                 return (size_t)(at - text);
         } else if (c == '(' || c == '[' || c == '{') {
             g_string_append_c(open, c);
@@ -99,4 +100,14 @@ size_t extent_of_function(const char *text, size_t length, size_t start)
         before = at;
     }
     return length;
+}
+
+size_t extent_of_function(const char *text, size_t length, size_t start)
+{
+    return find_end(text, length, start, '{');
+}
+
+size_t extent_of_parameters(const char *text, size_t length, size_t start)
+{
+    return find_end(text, length, start, '(');
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_MISFIT_PERCENT = 5, MAX_NAMING_S = 10 };
+enum { MAX_NAMING_S = 10, MINIFIED_COLUMN = 80 };
 
 static guint hash_frame(const void *data)
 {
@@ -52,8 +52,7 @@ static void add_function(Functions *functions, const CallNode *frame, SampledScr
     if (!has_map(script))
         return;
     script->functions++;
-    script->misfits += !original_fits(script->script.chunk, frame);
-    script->is_stale = script->misfits * 100ULL > (uint64_t)script->functions * MAX_MISFIT_PERCENT;
+    script->misfits += !original_fits(script->script.chunk, frame) || original_is_astray(script->script.chunk, frame);
 }
 
 /* Only once all chunks are read, as a later one may rename a source. */
@@ -63,7 +62,7 @@ static void map_functions(Functions *functions)
     for (guint i = 0; i < functions->list->len && !functions->is_unfinished; i++) {
         Function *function = &g_array_index(functions->list, Function, i);
         const SampledScript *script = function->script;
-        if (!has_map(script) || script->is_stale || !original_fits(script->script.chunk, function->frame))
+        if (!has_map(script) || script->misfits)
             continue;
         Original original = original_of(script->script.chunk, function->frame);
         if (original.source) {
@@ -114,4 +113,10 @@ void functions_free(Functions *functions)
     g_ptr_array_unref(functions->scripts);
     g_string_chunk_free(functions->texts);
     g_free(functions);
+}
+
+bool function_is_minified(const Function *function)
+{
+    return !function->is_mapped && function->file && strlen(function->name) <= ORIGINAL_MINIFIED_BYTES &&
+           (function->line == 0 || function->column >= MINIFIED_COLUMN);
 }

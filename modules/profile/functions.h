@@ -8,8 +8,8 @@ enum { FUNCTION_MAX_TEXT_BYTES = 300 }; /* a longer name or file is cut */
 
 typedef struct {
     Script script;
-    uint32_t functions, misfits; /* the second are not in the chunk's text where the profile has them */
-    bool is_stale;               /* so many that its map is not used at all */
+    uint32_t functions;
+    uint32_t misfits; /* those that its text or its map does not have in their place; with any, the map is not used */
 } SampledScript;
 
 typedef struct {
@@ -33,3 +33,6 @@ typedef struct {
 /* The finder's chunks need origins. It borrows the tree. */
 Functions *functions_new(const CallTree *tree, ScriptFinder *find, void *data);
 void functions_free(Functions *functions);
+
+/* Whether it has no name but a minifier's, which in another build is another function's. */
+bool function_is_minified(const Function *function);

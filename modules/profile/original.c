@@ -10,6 +10,10 @@ enum {
     MAX_WORD_BYTES = 1000,    /* and white space */
     MAX_CLASS_BYTES = 100000, /* before its constructor */
     MAX_BODY_BYTES = 200,     /* before a function's first mapping */
+    MAX_PARAMETER_BYTES = 2000,
+    NEAR_BYTES = 150, /* to each side of a function's start */
+    MIN_ASTRAY = 3,
+    MIN_ASTRAY_PERCENT = 10,
 };
 
 typedef struct {
@@ -59,11 +63,15 @@ static bool is_word(Span token)
     return token.length && extent_is_word(*token.start);
 }
 
+static bool is_arrow(Code code, Span token)
+{
+    return span_is(token, "=") && span_is(next_token(code, token), ">");
+}
+
 /* Whether it is the x of `x =>`. */
 static bool is_parameter(Code code, Span token)
 {
-    Span next = next_token(code, token);
-    return is_word(token) && span_is(next, "=") && span_is(next_token(code, next), ">");
+    return is_word(token) && is_arrow(code, next_token(code, token));
 }
 
 /* "b" of "a.b" and of "get b". */
@@ -84,6 +92,21 @@ static Span declared_name(Code code, const char *place)
     return *place == '(' && is_word(name) && span_is(keyword, "function") ? name : (Span){0};
 }
 
+/* Whether the bracket at `place` opens the parameters of a function that V8 may call `name`. */
+static bool opens_parameters(Code code, const char *place, const char *name)
+{
+    size_t most = MIN((size_t)(code.end - place), MAX_PARAMETER_BYTES), length = extent_of_parameters(place, most, 0);
+    Span after = token_after(code, place + length), before = token_before(code, place);
+    bool is_unknown = length == MAX_PARAMETER_BYTES || span_is(after, "/");
+    if (!span_is(after, "{"))
+        return is_unknown || is_arrow(code, after);
+    if (!is_word(before) || span_is(before, "function") || span_is(before, "constructor"))
+        return true;
+    /* V8 spells out a name such as 1e3 or caf\u00e9. */
+    return span_is(before, last_word(name)) || g_ascii_isdigit(*before.start) ||
+           (before.start > code.start && before.start[-1] == '\\');
+}
+
 bool original_fits(const Chunk *chunk, const CallNode *frame)
 {
     /* V8's own functions, such as <static_initializer>, start anywhere in a class. */
@@ -94,14 +117,31 @@ bool original_fits(const Chunk *chunk, const CallNode *frame)
     Span token = token_after(code, place);
     if (!token.length || token.start != place)
         return false;
-    if (span_is(token, "(")) {
-        Span name = declared_name(code, place);
-        return !name.length || span_is(name, frame->name);
-    }
+    if (span_is(token, "("))
+        return opens_parameters(code, place, frame->name);
     if (!is_word(token) || (place > code.start && extent_is_word(place[-1])))
         return false;
     return span_is(token, "async") || span_is(token, "class") || span_is(token, "function") ||
            is_parameter(code, token);
+}
+
+/* No token starts in the middle of a word. Some maps have a mapping every so many characters, though. */
+bool original_is_astray(const Chunk *chunk, const CallNode *frame)
+{
+    if (frame->line < 0 || frame->column < 0 || tree_is_top_level(frame))
+        return false;
+    const char *text = code_of(chunk).start;
+    uint32_t byte = chunk_byte_at(chunk, (uint32_t)frame->line, (uint32_t)frame->column);
+    uint32_t from = byte - MIN(byte, NEAR_BYTES), end = MIN(byte + NEAR_BYTES, chunk->size_bytes);
+    uint32_t all = 0, astray = 0, last_step = 0;
+    for (const ChunkOrigin *origin; (origin = chunk_origin_in(chunk, from + 1, end)); from = origin->byte) {
+        uint32_t at = origin->byte, step = at - from;
+        all++;
+        astray += origin->source && step > 1 && step != last_step && g_ascii_isalpha(text[at - 1]) &&
+                  g_ascii_isalpha(text[at]);
+        last_step = step;
+    }
+    return astray >= MIN_ASTRAY && astray * 100 >= all * MIN_ASTRAY_PERCENT;
 }
 
 /* The word in `NAME =` or `NAME:` before `at`. */

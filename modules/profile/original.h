@@ -13,6 +13,10 @@ enum { ORIGINAL_MINIFIED_BYTES = 2 }; /* a name no longer than this may be a min
 /* Whether the chunk's text has such a function at the frame's place. If not, it is not the script that was sampled. */
 bool original_fits(const Chunk *chunk, const CallNode *frame);
 
+/* Whether the mappings round about the frame's place miss the text's tokens. Then the map is that of another build,
+ * however well the rest of it fits. */
+bool original_is_astray(const Chunk *chunk, const CallNode *frame);
+
 typedef struct {
     const SourceFile *source; /* NULL if no one source can be named; then the rest is not set */
     int32_t line, column;     /* from 0; -1 if not known */

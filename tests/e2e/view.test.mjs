@@ -46,15 +46,13 @@ function bundle(lead) {
 
 test("Node's profile of a bundle is named through its map, compared, and never named through another's", async () => {
   const first = bundle(''), second = bundle('globalThis.more = [() => 1];\nfunction other() {}\nglobalThis.other = other;\n');
-  const result = await runJson(['view', first.file, '--compare', second.file]);
+  const result = await runJson(['view', first.file, '--compare', second.file, '--top', '100000']);
   const isHandler = (row) => row.name === 'onClick' && row.file === 'src/click.js';
   assert.equal(result.topCalls.find(isHandler).line, 1);
   assert.deepEqual(result.comparison.calls.filter(isHandler).map((row) => row.status), ['both']);
   near(sum(result.comparison.calls, 'differenceMs'), result.comparison.differenceMs);
 
-  const { timeDeltas, startTime, endTime } = JSON.parse(readFileSync(first.file, 'utf8'));
-  near(result.durationMs, (endTime - startTime - timeDeltas[0]) / 1000);
-  for (const rows of [result.topCalls, result.topDown, result.bottomUp]) near(sum(rows, 'selfMs'), result.totalMs);
+  for (const rows of [result.topCalls, result.topDown, result.bottomUp.filter((row) => !row.depth)]) near(sum(rows, 'selfMs'), result.totalMs);
 
   renameSync(join(second.app, 'dist'), join(second.app, 'moved'));
   const moved = await run(['view', second.file, '--dist', join(second.app, 'moved'), '--bottom-up']);
@@ -66,6 +64,39 @@ test("Node's profile of a bundle is named through its map, compared, and never n
   assert.deepEqual(stale.scripts.map((script) => script.map), ['stale']);
   assert.match(stale.warnings.join(), /not where the profile has them/);
   assert.ok(stale.topCalls.every((row) => !row.mapped));
+});
+
+test("a map that fits all but a bundle's last modules is not used", async () => {
+  const library = Array.from({ length: 200 }, (_, i) => `export function part${i}(value) { return value.length + ${i}; }`).join('\n');
+  const build = (wait) => buildSync({
+    absWorkingDir: folder({
+      'library.js': library,
+      'main.js': `import * as parts from './library.js'; globalThis.parts = [parts, '${wait}'];
+function save(event) { return document.querySelector(event.target.value).classList.toggle(event.detail.length); }
+document.addEventListener(location.pathname, save); window.onchange = save;`,
+    }),
+    entryPoints: ['main.js'], outdir: 'dist', bundle: true, minify: true, sourcemap: true, write: false,
+  }).outputFiles.map((file) => file.text);
+  const [[map, script], [otherMap]] = [build('a'), build('abcd')];
+  const { 1: name, index } = script.match(/(?<=function (\w+))\(\w+\)\{return document/);
+  const file = save(profileOf([[1, [name, 'https://app.test/main.js', 0, index]]]));
+  for (const [text, ...expected] of [[map, 'save', 'used'], [otherMap, name, 'stale']]) {
+    const result = await runJson(['view', file, '--dist', folder({ 'main.js': script, 'main.js.map': text })]);
+    assert.deepEqual([result.topCalls[0].name, result.scripts[0].map], expected);
+  }
+});
+
+test("Node's own modules are lent no native time, a package's source is not the app's, and plain code needs no map", async () => {
+  const root = folder({
+    'app.js': 'function main(){}', 'node_modules/kit/dist/a.js': 'f()',
+    'node_modules/kit/dist/a.js.map': JSON.stringify({ version: 3, sources: ['../src/a.ts'], names: [], mappings: 'AAAA' }),
+  });
+  const main = ['main', join(root, 'app.js'), 0, 13];
+  const result = await runJson(['view', save(profileOf([
+    [9, main, ['readFileSync', 'node:fs', 1, 1], ['read']], [5, main, ['read']], [2, main, ['', join(root, 'node_modules/kit/dist/a.js'), 0, 0]],
+  ]))]);
+  assert.deepEqual(result.topCalls.map((row) => [row.name, row.selfMs, row.totalMs]), [['read', 9, 9], ['main', 5, 16], ['(top level)', 2, 2], ['readFileSync', 0, 9]]);
+  assert.deepEqual([result.topCalls[2].file, result.warnings, result.durationMs], ['node_modules/kit/src/a.ts', [], 16]);
 });
 
 test('a handler in a mostly idle trace is first, by the map that the trace holds', async () => {

@@ -49,15 +49,18 @@ static int kind_of(const Calls *calls, uint32_t function)
 /* Worked out a sample at a time. A path is a letter for each frame. */
 typedef struct {
     double self[KINDS], native[KINDS], total[KINDS], all;
-    GHashTable *down, *up; /* from a path to its time */
+    GHashTable *down, *up, *up_total; /* from a path to its time */
 } Expected;
+
+static void add_time(GHashTable *times, char *path, int time_us)
+{
+    g_hash_table_insert(times, path, GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(times, path)) + time_us));
+}
 
 static void add_paths(GHashTable *times, const char *path, int time_us)
 {
-    for (size_t length = 1; length <= strlen(path); length++) {
-        char *key = g_strndup(path, length);
-        g_hash_table_insert(times, key, GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(times, key)) + time_us));
-    }
+    for (size_t length = 1; length <= strlen(path); length++)
+        add_time(times, g_strndup(path, length), time_us);
 }
 
 /* `up` is the stack from its leaf. */
@@ -78,6 +81,14 @@ static void expect_sample(Expected *expected, const char *up, int time_us)
     g_autofree char *down = g_strreverse(g_strdup(up));
     add_paths(expected->down, down, time_us);
     add_paths(expected->up, owner, time_us);
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *at = up; *at; at++)
+        if (*at - 'a' < FIRST_NATIVE || !strpbrk(at, "bcdef"))
+            add_paths(paths, at, 1);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, paths);
+    for (void *path; g_hash_table_iter_next(&each, &path, NULL);)
+        add_time(expected->up_total, g_strdup(path), time_us);
 }
 
 /* Checks a row against `times`, and that the rows before it were its parent's chain. */
@@ -110,7 +121,8 @@ static void check_calls(const Calls *calls, const Expected *expected)
     g_autoptr(GArray) callers = calls_bottom_up(calls, CALLERS_MAX_DEPTH, 0);
     for (uint32_t i = 1; i < callers->len; i++) {
         const CallerRow *row = &g_array_index(callers, CallerRow, i);
-        check_row(expected->up, path, row->depth, kind_of(calls, row->function), row->time_us);
+        check_row(expected->up, path, row->depth, kind_of(calls, row->function), row->self_us);
+        assert_near(row->total_us, GPOINTER_TO_INT(g_hash_table_lookup(expected->up_total, path->str)), 0);
         assert_int_equal(g_array_index(callers, CallerRow, row->parent).depth + 1, row->depth);
     }
     assert_int_equal(g_hash_table_size(expected->down) + g_hash_table_size(expected->up), 0);
@@ -129,7 +141,8 @@ static void times_are_those_of_each_sample_counted_alone(G_GNUC_UNUSED void **st
         }
         g_autoptr(GHashTable) down = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         g_autoptr(GHashTable) up = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        Expected expected = {.down = down, .up = up};
+        g_autoptr(GHashTable) up_total = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        Expected expected = {.down = down, .up = up, .up_total = up_total};
         for (int i = g_rand_int_range(random, 0, 40); i > 0; i--) {
             uint32_t node = (uint32_t)g_rand_int_range(random, 0, count);
             int time_us = g_rand_int_range(random, 1, 1000);
@@ -198,6 +211,10 @@ static void a_name_comes_only_from_the_word_that_named_the_function(G_GNUC_UNUSE
         {"x=y?m:@()=>1", "x", "(anonymous)"},
         {"x.y=f(function@(){})", "x.y", "(anonymous)"},
         {"function n@(){}", "m", "stale"},
+        {"x={n@(){}}", "m", "stale"},
+        {"x=f@(a,b);", "", "stale"},
+        {"if@(a){}", "", "stale"},
+        {"x={1e3@(a=')'){}}", "1000", NULL},
         {"f(a@b=>1)", "", "stale"},
         {"f(@a+1)", "", "stale"},
         {"f()@;", "m", "stale"},

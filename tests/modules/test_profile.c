@@ -25,7 +25,7 @@ static void assert_self_times(const CallTree *tree, double until_us, const char 
     assert_string_equal(all->str, expected);
 }
 
-#define FLAT_NODES                                                       \
+#define FLAT_NODES                                                            \
     "'nodes':[{'id':1,'callFrame':{'functionName':'(root)'},'children':[7]}," \
     "{'id':3,'callFrame':{'functionName':'b'}},{'id':7,'callFrame':{'functionName':'a'},'children':[3]}]"
 #define FLAT "{" FLAT_NODES ",'startTime':1000,'endTime':1100,'samples':[7,3,1,3],'timeDeltas':[10,30,-10,50]}"
@@ -54,7 +54,8 @@ static void the_nested_form_is_read(G_GNUC_UNUSED void **state)
 static void other_writers_forms_are_read(G_GNUC_UNUSED void **state)
 {
 #define CALL(id, name, more) "{'id':" #id ",'callFrame':{'functionName':'" name "'}," more "}"
-#define BY_PARENT "{'nodes':[" CALL(3, "b", "'parent':2,'hitCount':3") "," CALL(2, "a", "'hitCount':1") "],'startTime':0,"
+#define BY_PARENT \
+    "{'nodes':[" CALL(3, "b", "'parent':2,'hitCount':3") "," CALL(2, "a", "'hitCount':1") "],'startTime':0,"
     static const char *const cases[][2] = {
         {BY_PARENT "'endTime':40}", "(root)=0 a=10 b=30 "},
         {BY_PARENT "'endTime':40,'samples':[2,3,2,2]}", "(root)=0 a=30 b=10 "},
