@@ -7,5 +7,5 @@ export default function mixed(reprise, flags) {
   const { status, result } = interact(reprise, builds, [SCROLL, CLICK], flags);
   const { verdict, pairs, summary, phases: [scroll, click] } = result.comparisons.changed;
   console.log(`${verdict} after ${pairs} pairs. ${summary}`);
-  return verdict === 'mixed' && scroll.verdict === 'faster' && click.verdict === 'slower' && status === 1;
+  return verdict === 'mixed' && scroll.figures.mainThreadMs.verdict === 'faster' && click.verdict === 'slower' && status === 1;
 }

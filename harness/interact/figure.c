@@ -49,7 +49,9 @@ const FigureKind figure_kinds[FIGURE_COUNT] = {
                          {100, 10},
                          "the phase from start to end, with the automation's time and the workload's own pace; it "
                          "decides only in a phase that waits or asserts"},
-    [FIGURE_SCRIPT] = {"scriptMs", "script", " ms", 0, .meaning = "the part of the main thread's time in JavaScript"},
+    [FIGURE_SCRIPT] = {"scriptMs", "script", " ms", 0,
+                       .meaning = "the part of the main thread's time in JavaScript; promise callbacks count here only "
+                                  "in frames over 50 ms"},
     [FIGURE_LAYOUT] = {"layoutMs", "layout", " ms", 0, .meaning = "the part of the main thread's time in layout"},
     [FIGURE_STYLE] = {"styleMs", "style", " ms", 0,
                       .meaning = "the part of the main thread's time in recalculating styles"},
@@ -63,6 +65,9 @@ const FigureKind figure_kinds[FIGURE_COUNT] = {
                          .meaning = "the distance that scrolls and jumps covered, both ways; builds must match in it"},
     [FIGURE_HEIGHT] = {"heightPx", "height", " px", 0,
                        .meaning = "that of what was scrolled, or else of the document; builds must match in it"},
+    [FIGURE_FILLED] = {"filledPercent", "filled", "%", 0,
+                       .meaning = "how much of what was scrolled showed text or a picture at the phase's end; a build "
+                                  "must not leave it blank"},
 };
 
 const char figure_measures_meaning[] =
@@ -86,6 +91,7 @@ double figure_read(const PhaseReading *reading, Figure figure)
         [FIGURE_FRAMES] = reading->frames,
         [FIGURE_SCROLLED] = reading->scrolled_px,
         [FIGURE_HEIGHT] = reading->height_px,
+        [FIGURE_FILLED] = reading->filled_percent,
     };
     return values[figure];
 }

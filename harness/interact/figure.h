@@ -19,6 +19,7 @@ typedef enum {
     FIGURE_FRAMES,
     FIGURE_SCROLLED,
     FIGURE_HEIGHT,
+    FIGURE_FILLED,
     FIGURE_COUNT
 } Figure;
 

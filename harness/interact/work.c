@@ -21,6 +21,7 @@ typedef struct {
 static const Work works[] = {
     {FIGURE_SCROLLED, "it scrolled", 0.9, SLACK_PX},
     {FIGURE_HEIGHT, "its height was", 0.9, SLACK_PX},
+    {FIGURE_FILLED, "text and pictures filled", 0.5, 20},
 };
 
 typedef struct {
@@ -63,10 +64,12 @@ static bool always_falls_short(Tally tally)
     return true;
 }
 
+/* How much is filled depends too much on the layout to be held so close. */
 static bool differs(Tally tally)
 {
     double asked = mean(tally, tally.base);
-    return fabs(mean(tally, tally.candidate) - asked) > fmax(asked * doubted_beyond, SLACK_PX);
+    return tally.work->figure != FIGURE_FILLED &&
+           fabs(mean(tally, tally.candidate) - asked) > fmax(asked * doubted_beyond, SLACK_PX);
 }
 
 static bool differs_unasked(Tally tally)

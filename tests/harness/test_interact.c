@@ -72,7 +72,8 @@ static PhaseReading usual_phase(const Game *game, guint phase)
                           .task_ms = 260 + task_ms + delay(game) / 2,
                           .measures = g_array_new(FALSE, FALSE, sizeof(PageMeasure)),
                           .scrolled_px = phase == SCROLL ? 3000 : 0,
-                          .height_px = 9000};
+                          .height_px = 9000,
+                          .filled_percent = phase == SCROLL ? 70 : NAN};
 }
 
 static void clear_phase(void *reading)
@@ -387,6 +388,12 @@ static void shows_half(Turn turn)
     turn.phases[SEARCH].height_px /= 1 + turn.build;
 }
 
+static void draws_no_rows(Turn turn)
+{
+    less_work(turn);
+    turn.phases[SCROLL].filled_percent -= 60 * turn.build;
+}
+
 static void is_a_little_shorter(Turn turn)
 {
     less_work(turn);
@@ -452,6 +459,7 @@ static void a_gain_by_other_work_does_not_count(G_GNUC_UNUSED void **state)
 {
     assert_verdict(scrolls_less, "rejected", "it scrolled 2000 px, against 3000 px in A");
     assert_verdict(shows_half, "rejected", "height was 4500 px");
+    assert_verdict(draws_no_rows, "rejected", "filled 10%, against 70% in A");
     assert_verdict(is_a_little_shorter, "inconclusive", "8600 px, against 9000 px in A (if that is meant");
     assert_verdict(is_sometimes_short, "inconclusive", "the work was not the same");
     assert_verdict(crashes_once, "inconclusive", "the figures leave it out: the page crashed");
