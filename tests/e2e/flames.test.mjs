@@ -38,15 +38,16 @@ const traceOf = (layoutMs) => JSON.stringify({ traceEvents: [
 ] });
 
 function interaction() {
-  const played = (median) => ({ dist: MARKUP, rejected: null, errors: [], unrecorded: [], phases: [{ name: MARKUP, figures: { inp: { median } }, inpTarget: MARKUP, measures: [] }] });
-  const judged = (verdict, phases) => ({ verdict, base: 'old', summary: MARKUP, concerns: [], phases });
+  const played = (median) => ({ dist: MARKUP, rejected: null, errors: [], unrecorded: [], phases: [{ name: MARKUP, figures: { inp: { median, max: median } }, inpTarget: MARKUP, measures: [] }] });
+  const judged = (verdict, phases, concerns = []) => ({ verdict, base: 'old', summary: MARKUP, morePairs: 4, concerns, phases });
   return {
     kind: 'interact', valid: true, invalidReasons: [], warnings: [], url: MARKUP, renderer: 'SwiftShader', runs: 5, viewport: { width: 800, height: 600 },
     workload: { name: MARKUP, phases: [MARKUP] }, figures: [{ id: 'inp', label: 'INP', unit: ' ms', decimals: 0 }], meanings: { inp: 'the slowest answer' },
-    variants: { old: played(40), slow: played(240), stuck: { ...played(0), rejected: 'the jump did not land', phases: [] } },
+    variants: { old: played(40), slow: played(240), noisy: played(50), stuck: { ...played(0), rejected: 'the jump did not land', phases: [] } },
     comparisons: {
+      stuck: judged('rejected', [], [{ kind: 'page-error', message: 'it threw' }]),
       slow: judged('slower', [{ name: MARKUP, verdict: 'slower', figures: { inp: { delta: 200, low: 190, high: 210, threshold: 16, verdict: 'slower' } }, measures: [] }]),
-      stuck: judged('rejected', []),
+      noisy: judged('inconclusive', []),
     },
   };
 }
@@ -60,7 +61,7 @@ test('a box reaches as far as its node stays on the stack', async () => {
   const pathOf = (node) => (node ? [...pathOf(parent[node]), node] : [0]);
   const node = Array.from({ length: 30 }, () => Array(1 + below(400)).fill(below(40))).flat();
   const paths = node.map(pathOf);
-  const spans = spansByTime(stacksOf({ nodes: { parent }, selfUs: parent.map(() => below(9)), samples: { node, atUs: [...node.keys()] }, endUs: node.length }));
+  const spans = spansByTime(stacksOf({ frames: [{}], nodes: { parent, frame: parent.map(() => 0) }, selfUs: parent.map(() => below(9)), samples: { node, atUs: [...node.keys()] }, endUs: node.length }));
   for (let round = 0; round < 500; round++) {
     const [sample, depth] = [below(node.length), below(20)];
     const held = paths[sample][depth];
@@ -72,8 +73,8 @@ test('a box reaches as far as its node stays on the stack', async () => {
 });
 
 test('the reports of what follows the load', async (t) => {
-  const files = folder({ 'a.cpuprofile': profileOf(STRETCHES), 'b.cpuprofile': profileOf([[['main', 'heavy'], 30]]), 'a.json': traceOf(100), 'b.json': traceOf(400) });
-  const [a, b, before, after, view, trace, interact] = ['a.cpuprofile', 'b.cpuprofile', 'a.json', 'b.json', 'view.html', 'trace.html', 'interact.html'].map((name) => join(files, name));
+  const files = folder({ 'a.cpuprofile': profileOf(STRETCHES), 'b.cpuprofile': profileOf([[['main', 'heavy'], 30]]), 'idle.cpuprofile': profileOf([[['(idle)'], 9]]), 'a.json': traceOf(100), 'b.json': traceOf(400) });
+  const [a, b, before, after, view, other] = ['a.cpuprofile', 'b.cpuprofile', 'a.json', 'b.json', 'view.html', 'other.html'].map((name) => join(files, name));
   const { topCalls } = await runJson(['view', a, '--compare', b, '--report', view]);
   const browser = await chromium.launch({ executablePath: CHROME });
   t.after(() => browser.close());
@@ -81,6 +82,7 @@ test('the reports of what follows the load', async (t) => {
   const errors = [];
   tab.on('pageerror', (error) => errors.push(error.message));
   tab.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+  tab.on('request', (request) => /^(file|data):/.test(request.url()) || errors.push(request.url()));
   await tab.goto(pathToFileURL(view).href);
 
   const part = (title) => tab.locator(`xpath=//section[h2='${title}']`);
@@ -101,7 +103,7 @@ test('the reports of what follows the load', async (t) => {
   await t.test('the graph is by weight and the chart by time, in the same colours', async () => {
     for (const [share, name] of [[0.6, 'heavy'], [0.65, MARKUP], [0.85, 'light']]) assert.equal(await point(graph, share, 2), name);
     for (const [share, name] of [[0.05, 'light'], [0.2, 'heavy'], [0.4, null], [0.6, MARKUP], [0.9, 'heavy']]) assert.equal(await point(chart, share, 2), name);
-    assert.match(await chart.locator('.tip').textContent(), /300\.0\sms from 650\.0\sms.*500\.0\sms \(62\.5%\) total, 200\.0\sms.*app\.js:6/);
+    assert.match(await chart.locator('.tip').textContent(), /300\.0\sms, starting at 650\.0\sms.*500\.0\sms \(62\.5%\) total, 200\.0\sms.*500\.0\sms with its native calls.*app\.js:6/);
     assert.deepEqual(await colourAt(graph, 0.6, 2), await colourAt(chart, 0.9, 2));
     assert.equal((await colourAt(chart, 0.4, 2))[3], 0);
   });
@@ -119,6 +121,12 @@ test('the reports of what follows the load', async (t) => {
     assert.match(await chart.locator('.window').textContent(), /^250 to 750\sms/);
     await tab.keyboard.press('Shift+ArrowRight');
     assert.equal(await point(chart, 0.3, 2), MARKUP);
+    await chart.getByText('Reset').click();
+    await point(chart, 0.8, 2);
+    await tab.keyboard.down('Control');
+    await tab.mouse.wheel(0, -100);
+    await tab.keyboard.up('Control');
+    await chart.getByText(/^(399|400) to (899|900)\sms$/).waitFor();
   });
 
   await t.test('a search marks its matches, and counts recursion once', async () => {
@@ -149,19 +157,32 @@ test('the reports of what follows the load', async (t) => {
     assert.equal(await tab.locator('#made, img').count(), 0);
   });
 
+  await t.test('no filter changes the heaviest call, and a profile without calls says so', async () => {
+    await runJson(['view', a, '--min', '90', '--report', other]);
+    await tab.goto(pathToFileURL(other).href);
+    assert.match(await tab.title(), /^heavy has 500\.0\sms of self time/);
+    await runJson(['view', join(files, 'idle.cpuprofile'), '--report', other]);
+    await tab.reload();
+    assert.equal(await tab.locator('.summary').textContent(), 'CallsNo call was sampled.');
+    assert.equal(await tab.locator('canvas').count(), 0);
+  });
+
   await t.test('two traces differ in layout', async () => {
-    await runJson(['trace', before, after, '--report', trace]);
-    await tab.goto(pathToFileURL(trace).href);
+    await runJson(['trace', before, after, '--report', other]);
+    await tab.goto(pathToFileURL(other).href);
     assert.match(await tab.locator('.activity:has(.tag.bad)').textContent(), /^Layout\+300\.0\sms100\.0\sms400\.0\sms$/);
   });
 
-  await t.test('a rejection comes before any verdict', async () => {
-    writeFileSync(interact, readFileSync(view, 'utf8').replace(/(?<=id="result">).*(?=<\/script>)/, () => JSON.stringify(interaction()).replaceAll('<', '\\u003c')));
-    await tab.goto(pathToFileURL(interact).href);
-    const [first, second] = await tab.locator('.card').allTextContents();
-    assert.match(first, /^Rejectedstuck.*the jump did not land$/);
+  await t.test('a rejection comes before any verdict, and has no table', async () => {
+    writeFileSync(other, readFileSync(view, 'utf8').replace(/(?<=id="result">).*(?=<\/script>)/, () => JSON.stringify(interaction()).replaceAll('<', '\\u003c')));
+    await tab.goto(pathToFileURL(other).href);
+    const [first, second, third] = await tab.locator('.card').allTextContents();
+    assert.match(first, /^Rejectedstuck.*the jump did not landConcernit threw$/);
     assert.match(second, /slow is slower than old/);
-    assert.deepEqual((await rows(tab.locator('.phase')))[0].slice(0, 5), ['INP', '40 ms', '240 ms', '+200 ms', '+190 to +210 ms']);
+    assert.match(third, /No verdict on noisy against old: it would take about 4 more pairs/);
+    assert.deepEqual(await tab.locator('.choice label').allTextContents(), ['slow', 'noisy']);
+    assert.deepEqual((await rows(tab.locator('.phase')))[0].slice(0, 5), ['INP', '40 ms', '240 ms', 'slower', '+190 to +210 ms']);
+    assert.match(await tab.locator('.phase tbody tr').textContent(), /slower\+200\sms.*±16\sms/);
     assert.equal(await tab.locator('#made, img').count(), 0);
   });
 

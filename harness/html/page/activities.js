@@ -28,12 +28,17 @@ function threadRows({ threads }, keys, clock) {
     .map(([name, { count, times }]) => [[named(name || '(unnamed)'), count > 1 && el('small', ` × ${count}`)], ...times.map((ms) => (ms ? fineTime(ms) : el('span.faint', '–')))]);
 }
 
-/** On the clock that it was judged by. @param {TraceDifference['activities'][string] | undefined} difference */
-function activityChange(difference) {
+/**
+ * On the clock that it was judged by, which is named if the bars show the other.
+ *
+ * @param {TraceDifference['activities'][string] | undefined} difference
+ * @param {string} shown
+ */
+function activityChange(difference, shown) {
   if (!difference) return null;
   const { clock = 'ms', finding = '' } = difference;
   const [ms, tone] = [difference[clock], FINDING_TONES.get(finding)];
-  return known(ms) && el(tone ? `b.tag.${tone}` : 'small', fineChange(ms), clock === 'cpuMs' && ' CPU');
+  return known(ms) && el(tone ? `b.tag.${tone}` : 'small', fineChange(ms), clock !== shown && (clock === 'cpuMs' ? ' CPU' : ' elapsed'));
 }
 
 /** @param {Traced[]} builds @param {number} side */
@@ -50,7 +55,7 @@ function activitiesBy(builds, difference, keys, clock) {
   const lane = (/** @type {string} */ key) =>
     el(
       `div.lane.activity.${builds.length > 1 ? 'two' : ''}`,
-      el('div.label', el('span', activityName(key)), activityChange(difference?.activities[key])),
+      el('div.label', el('span', activityName(key)), activityChange(difference?.activities[key], clock)),
       el('div.plot', gridLines(axis), builds.map(({ activities }, side) => bar(activities[key][clock], side))),
     );
   return [

@@ -1,6 +1,6 @@
 // The canvas of a flame graph or chart: boxes in rows, a window on them, and the pointer and keys that move it. Only the
 // rows and pixels in sight are drawn, so a frame costs the same for any profile.
-import { callName } from './calls.js';
+import { boxName } from './calls.js';
 import { el, fill, set } from './dom.js';
 /** @import { Palette } from './calls.js' */
 /** @import { Child } from './dom.js' */
@@ -18,7 +18,8 @@ import { el, fill, set } from './dom.js';
 const ROW_PX = 19;
 const LEAST_WINDOW_US = 20;
 const DRAG_PX = 4;
-const FOUND = { box: '#6a4df0', ink: '#fff' };
+const OUTLINE = '#5a43e0';
+const FOUND = { box: '#6a4df0', ink: '#fff', outline: '#ffb000' };
 const PASSED_OVER = { box: '#7d869438', ink: '#7d8694' };
 
 /** Sizes and clears a canvas, for drawing in CSS pixels. @param {HTMLCanvasElement} canvas */
@@ -74,11 +75,11 @@ export function blaze(label, stacks, spans, palette, hooks) {
         pen.fillStyle = box;
         pen.fillRect(x, y, room > 2 ? room - 1 : room, ROW_PX - 1);
         pen.fillStyle = ink;
-        if (room > 28) pen.fillText(fitted(pen, span.node ? callName(stacks.callOf(span.node)) : 'All', room - 8), x + 4, y + 13, room - 7);
+        if (room > 28) pen.fillText(fitted(pen, boxName(stacks, span.node), room - 8), x + 4, y + 13, room - 7);
         x += room - 1;
       }
     if (!chosen || chosen.to <= from || chosen.from >= to) return;
-    Object.assign(pen, { strokeStyle: '#5a43e0', lineWidth: 2 });
+    Object.assign(pen, { strokeStyle: found ? FOUND.outline : OUTLINE, lineWidth: 2 });
     pen.strokeRect(pixelOf(chosen.from) + 1, chosen.depth * ROW_PX - top + 1, Math.max(pixelOf(chosen.to) - pixelOf(chosen.from) - 3, 1), ROW_PX - 3);
   }
 

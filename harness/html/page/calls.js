@@ -1,6 +1,7 @@
 // How a function is named, timed and coloured, wherever it is shown.
 import { el, named, set } from './dom.js';
 import { MS, abridged, amount, signed } from './format.js';
+/** @import { Stacks } from './stacks.js' */
 /** @import { Call, Flame } from './types.js' */
 
 /** @typedef {ReturnType<typeof paletteOf>} Palette */
@@ -22,6 +23,9 @@ export const fineShare = (part, whole) => amount((100 * part) / whole, { ...MS, 
 
 /** @param {Call} call */
 export const callName = ({ name }) => abridged(name || '(anonymous)');
+
+/** @param {Stacks} stacks @param {number} node */
+export const boxName = (stacks, node) => (node ? callName(stacks.callOf(node)) : 'All');
 
 /** @param {Call} call */
 export const callPlace = ({ file, line }) => (file ? abridged(file) + (line ? `:${line}` : '') : line ? `line ${line}` : '');

@@ -1,7 +1,7 @@
 // The sections with a profile's flame graph and flame chart.
 import { axisOver, ruler } from './axis.js';
 import { blaze } from './blaze.js';
-import { callName, callPlace, fineShare, fineTime } from './calls.js';
+import { boxName, callPlace, fineShare, fineTime } from './calls.js';
 import { button, el, fill, named, section, set } from './dom.js';
 import { MS, amount, counted } from './format.js';
 import { overviewStrip } from './overview.js';
@@ -14,15 +14,17 @@ import { searchStacks, spansByStack, spansByTime } from './stacks.js';
 const MOST_CRUMBS = 4;
 
 /** @param {Stacks} stacks @param {number} node @param {Child} figures */
-function boxDetails(stacks, node, figures) {
-  const call = stacks.callOf(node);
-  return [el('b', named(node ? callName(call) : 'All')), el('span', figures), el('small', named(callPlace(call)))];
-}
+const boxDetails = (stacks, node, figures) =>
+  [el('b', named(boxName(stacks, node))), el('span', figures), el('small', named(callPlace(stacks.callOf(node))))];
+
+/** @param {Stacks} stacks @param {number} us */
+const timeAndShare = ({ totalUs }, us) => `${fineTime(us / 1000)} (${fineShare(us, totalUs[0])})`;
 
 /** @param {Stacks} stacks @param {number} node */
-function stackTimes({ flame, totalUs }, node) {
-  const share = (/** @type {number} */ us) => `${fineTime(us / 1000)} (${fineShare(us, totalUs[0])})`;
-  return `${share(totalUs[node])} total, ${share(flame.selfUs[node])} self`;
+function stackTimes(stacks, node) {
+  const [total, self, owned] = [stacks.totalUs[node], stacks.flame.selfUs[node], stacks.ownedUs[node]];
+  if (!node) return `${fineTime(total / 1000)} in calls`;
+  return `${timeAndShare(stacks, total)} total, ${timeAndShare(stacks, self)} self${owned > self ? `, or ${fineTime(owned / 1000)} with its native calls` : ''}`;
 }
 
 /**
@@ -44,7 +46,7 @@ function flameSearch(label, stacks, spans, picture, visit) {
     const text = input.value.trim();
     [found, next] = [text ? searchStacks(stacks, text) : null, 0];
     picture.highlight(found?.frames ?? null);
-    fill(status, found && (found.nodes.length ? `${fineTime(found.us / 1000)} (${fineShare(found.us, stacks.totalUs[0])}) in ${counted(found.nodes.length, 'stack')}. Enter goes to each.` : 'No match'));
+    fill(status, found && (found.nodes.length ? `${timeAndShare(stacks, found.us)} in ${counted(found.nodes.length, 'stack')}. Enter goes to each.` : 'No match'));
   });
   input.addEventListener('keydown', ({ key }) => {
     const span = key === 'Enter' && found?.nodes.length && spans.longestOf(found.nodes[next++ % found.nodes.length]);
@@ -56,8 +58,7 @@ function flameSearch(label, stacks, spans, picture, visit) {
 /** @param {Stacks} stacks @param {Palette} palette */
 export function flameGraph(stacks, palette) {
   const spans = spansByStack(stacks);
-  const root = spans.spanAt(0, 0);
-  if (!root) return section('Flame graph', 'The profile has no samples.');
+  const root = /** @type {Span} */ (spans.spanAt(0, 0));
   const crumbs = set(el('nav.crumbs'), { 'aria-label': 'Levels of the flame graph' });
   /** @type {Span[]} each lies in the one before it */
   let trail = [];
@@ -71,7 +72,7 @@ export function flameGraph(stacks, palette) {
   function moved(from, to) {
     const last = trail[trail.length - 1];
     const isAdrift = Math.abs(from - last.from) + Math.abs(to - last.to) >= 1;
-    const title = (/** @type {Span} */ { node }) => named(node ? callName(stacks.callOf(node)) : 'All');
+    const title = (/** @type {Span} */ { node }) => named(boxName(stacks, node));
     const above = (isAdrift ? trail : trail.slice(0, -1)).filter((_, index, all) => !index || index > all.length - MOST_CRUMBS);
     const back = (/** @type {Span} */ span) => {
       open(span);
@@ -84,20 +85,19 @@ export function flameGraph(stacks, palette) {
   open(root);
   return section(
     'Flame graph',
-    'Width is a share of the samples, and left to right is not time: equal stacks are merged, the heaviest first. A function’s callees are below it.',
+    'A box is as wide as its total time, and what it called is below it. Its self time is the part with nothing below. Left to right is not time: equal stacks are merged, the heaviest first.',
     el('div.controls', crumbs, flameSearch('Find in the flame graph', stacks, spans, graph, open)),
     graph.element,
     palette.legend(),
     graph.details,
-    el('p.hint', 'Click a box to zoom to it. Arrows choose one, Enter zooms, and Escape goes back.'),
+    el('p.hint', 'Click a box to zoom to it, or turn the wheel with Ctrl. Arrows choose a box, Enter zooms, and Escape goes back.'),
   );
 }
 
 /** @param {Stacks} stacks @param {Palette} palette */
 export function flameChart(stacks, palette) {
   const spans = spansByTime(stacks);
-  const root = spans.spanAt(0, 0);
-  if (!root || !(spans.endUs > 0)) return null;
+  const root = /** @type {Span} */ (spans.spanAt(0, 0));
   const [scale, range] = [el('div.timescale'), el('small.window')];
   /** @param {Span} span */
   function open(span) {
@@ -114,7 +114,7 @@ export function flameChart(stacks, palette) {
     strip.moved(from, to);
   }
   const describe = (/** @type {Span} */ { node, from, to }) =>
-    boxDetails(stacks, node, `${fineTime((to - from) / 1000)} from ${fineTime(from / 1000)}. In all, this stack has ${stackTimes(stacks, node)}`);
+    boxDetails(stacks, node, [`${fineTime((to - from) / 1000)}, `, node ? `starting at ${fineTime(from / 1000)}. Over the whole profile: ` : 'with ', stackTimes(stacks, node)]);
   const reset = () => chart.show(0, spans.endUs);
   const chart = blaze('Flame chart', stacks, spans, palette, { describe, open, moved, back: reset });
   const strip = overviewStrip(stacks, spans, palette, chart);
@@ -123,7 +123,7 @@ export function flameChart(stacks, palette) {
     set(button(sign, () => chart.zoom(factor)), { 'aria-label': label });
   return section(
     'Flame chart',
-    'Left to right is time, from the profile’s start. A box is a stretch of samples with that function on the stack, so calls in a row can look like one. In a gap no script ran.',
+    'Left to right is time, from the profile’s start. A box is a stretch of samples with that function on the stack, so calls in a row can look like one. In a gap none of the profiled scripts ran.',
     el('div.controls', el('div.finder', zoomer('+', 'Zoom in', 2), zoomer('−', 'Zoom out', 0.5), button('Reset', reset), range), flameSearch('Find in the flame chart', stacks, spans, chart, open)),
     strip.element,
     scale,

@@ -4,36 +4,39 @@ import { callLabel, callName, callPlace, fineChange, fineShare, fineTime, palett
 import { choice, el, fill, folded, guarded, named, section, set, swatch } from './dom.js';
 import { flameChart, flameGraph } from './flames.js';
 import { counted } from './format.js';
-import { codeText, entry } from './run.js';
+import { codeText, entry, nextEntry } from './run.js';
 import { stacksOf } from './stacks.js';
 import { card, invalidCard, warningList } from './summary.js';
-import { callTable, callViews, paged } from './trees.js';
+import { callTable, callViews, paged, topCallsOf } from './trees.js';
 /** @import { Palette } from './calls.js' */
-/** @import { CallChange, Flame, Pictures, TraceResult, ViewResult } from './types.js' */
+/** @import { Child } from './dom.js' */
+/** @import { Stacks } from './stacks.js' */
+/** @import { CallChange, Pictures, TraceResult, ViewResult } from './types.js' */
 
 const MOST_MAP_WARNINGS = 2;
+const NO_CALL = 'No call was sampled.';
+const SIDES = ['Before', 'After'];
 
 /**
  * The flames and calls of one profile at a time.
  *
- * @param {Flame[]} flames
+ * @param {Stacks[]} profiles
+ * @param {Child[]} titles
  * @param {Palette} palette
  */
-function profileParts(flames, palette) {
-  if (!flames.length) return null;
+function profileParts(profiles, titles, palette) {
   const holder = el('div');
-  const parts = (/** @type {Flame} */ flame) => {
-    const stacks = stacksOf(flame);
-    return [flameGraph, flameChart, callViews].map((draw) => guarded(() => draw(stacks, palette)));
-  };
-  const show = (/** @type {number} */ index) => fill(holder, guarded(() => parts(flames[index])));
+  const parts = (/** @type {Stacks} */ stacks) =>
+    stacks.totalUs[0] > 0 ? [flameGraph, flameChart, callViews].map((draw) => guarded(() => draw(stacks, palette))) : section('Flames', 'There are no calls to draw.');
+  const show = (/** @type {number} */ index) => fill(holder, parts(profiles[index]));
   show(0);
-  return [flames.length > 1 && el('div.profiles', choice('Calls of', flames.map(({ title }) => named(pathEnd(title))), 0, show)), holder];
+  return [profiles.length > 1 && el('div.profiles', choice('Calls of', titles, 0, show)), holder];
 }
 
-/** @param {ViewResult} result */
-function heaviestCard({ topCalls: [heaviest], totalMs, durationMs, samples, thread }) {
-  if (!heaviest) return card('doubtful', 'Calls', el('strong', 'No call was sampled.'));
+/** The result's own top calls may be filtered. @param {ViewResult} result @param {Stacks} stacks */
+function heaviestCard({ totalMs, durationMs, samples, thread }, stacks) {
+  const [heaviest] = topCallsOf(stacks).sort((a, b) => b.selfMs - a.selfMs);
+  if (!heaviest) return card('doubtful', 'Calls', el('strong', NO_CALL));
   return card('even', 'Heaviest call', [
     el('strong', named(callName(heaviest)), ` has ${fineTime(heaviest.selfMs)} of self time`, heaviest.file && [', in ', named(pathEnd(callPlace(heaviest)))], '.'),
     ` That is ${fineShare(heaviest.selfMs, totalMs)} of the ${fineTime(totalMs)} in calls, from ${counted(samples, 'sample')} over ${fineTime(durationMs)}`,
@@ -46,7 +49,7 @@ function heaviestCard({ topCalls: [heaviest], totalMs, durationMs, samples, thre
 const changedCard = ({ totalMs, otherTotalMs, differenceMs, note, calls: [most] }) =>
   card('even', 'Comparison', [
     el('strong', `Calls went from ${fineTime(totalMs)} to ${fineTime(otherTotalMs)}: ${fineChange(differenceMs)}.`),
-    !!most?.differenceMs && [' The largest change is in ', named(callName(most)), `: ${fineChange(most.differenceMs)}.`],
+    !!most?.differenceMs && [' The largest change listed is in ', named(callName(most)), most.file && [' of ', named(pathEnd(most.file))], `: ${fineChange(most.differenceMs)}.`],
   ], [{ tag: 'Note', tone: 'even', text: note }]);
 
 /** @param {string} file @param {NonNullable<ViewResult['comparison']>} comparison @param {Palette} palette */
@@ -57,7 +60,7 @@ function callChanges(file, { file: other, calls }, palette) {
     const cells = [call.status === 'new' ? '–' : fineTime(call.selfMs), call.status === 'gone' ? '–' : fineTime(call.otherSelfMs), el('b', fineChange(call.differenceMs))];
     return [el('tr', set(el('th', label), { scope: 'row' }), cells.map((cell) => el('td', cell)))];
   };
-  const headings = ['Function', swatch('Before', 0), swatch('After', 1), 'Change'].map((title) => el('th', title));
+  const headings = ['Function', ...SIDES.map(swatch), 'Change'].map((title) => el('th', title));
   return section(
     'Comparison',
     ['Self time, from ', swatch(pathEnd(file), 0), ' to ', swatch(pathEnd(other), 1), ', the largest change first.'],
@@ -68,7 +71,7 @@ function callChanges(file, { file: other, calls }, palette) {
 /** A list of scripts without maps would push the flames off the screen. @param {ViewResult} result */
 function viewWarnings(result) {
   const parts = result.comparison ? [result, result.comparison] : [result];
-  const lines = [...new Set(parts.flatMap(({ warnings }) => warnings))];
+  const lines = [...new Set(parts.flatMap(({ warnings }) => warnings))].filter((line) => result.comparison || line !== NO_CALL);
   const marks = ['`scripts`', ...parts.flatMap(({ scripts }) => scripts.flatMap(({ reason }) => reason ?? []))];
   const ofMaps = lines.filter((line) => marks.some((mark) => line.includes(mark)));
   if (ofMaps.length <= MOST_MAP_WARNINGS) return warningList(lines);
@@ -79,18 +82,21 @@ function viewWarnings(result) {
 export function viewReport(result, pictures) {
   const { file, comparison, activities, threads, meanings, renderer } = result;
   const flames = pictures?.flames ?? [];
-  const palette = paletteOf(flames);
-  const other = comparison?.activities ? [{ name: pathEnd(comparison.file), activities: comparison.activities }] : [];
+  const [profiles, palette] = [flames.map(stacksOf), paletteOf(flames)];
+  const other = comparison?.activities ? [{ name: SIDES[1], activities: comparison.activities }] : [];
   return [
-    () => el('div.summary', comparison ? changedCard(comparison) : heaviestCard(result), viewWarnings(result)),
+    () => el('div.summary', comparison ? changedCard(comparison) : heaviestCard(result, profiles[0]), viewWarnings(result)),
     () => comparison && callChanges(file, comparison, palette),
-    () => activities && activityBars([{ name: pathEnd(file), activities, threads }, ...other], null, meanings),
-    () => profileParts(flames, palette),
+    () => activities && activityBars([{ name: SIDES[0], activities, threads }, ...other], null, meanings),
+    () => profileParts(profiles, flames.map(({ title }, side) => [`${SIDES[side]}: `, named(pathEnd(title))]), palette),
     () =>
-      section('This profile', null, el('dl',
-        entry('File', codeText(file), codeText(comparison?.file)),
+      section(comparison ? 'These profiles' : 'This profile', null, el('dl',
+        comparison ? [file, comparison.file].map((path, side) => entry(SIDES[side], codeText(path))) : entry('File', codeText(file)),
         entry('Renderer', renderer && named(renderer)),
-        entry('In no call', `${fineTime(result.idleMs)} idle, and ${fineTime(result.programMs)} in the engine’s or the browser’s own code`))),
+        entry(comparison ? 'In no call, before' : 'In no call',
+          `${fineTime(result.idleMs)} idle`,
+          `${fineTime(result.programMs)} in the engine’s or the browser’s own code`,
+          result.probeMs > 0 && `${fineTime(result.probeMs)} in the scripts with which Reprise drove the page`))),
   ].map(guarded);
 }
 
@@ -100,7 +106,7 @@ function traceCard({ builds, difference, note }) {
   if (difference) return card('even', 'Difference', el('strong', difference.summary), notes);
   const [heaviest] = builds.length > 1 ? [] : Object.entries(builds[0].activities).sort((a, b) => (b[1].ms ?? 0) - (a[1].ms ?? 0));
   return heaviest && card('even', 'Traced', [
-    el('strong', `${activityName(heaviest[0])} took the most time: ${fineTime(heaviest[1].ms)}.`),
+    el('strong', `${activityName(heaviest[0])} took the most elapsed time: ${fineTime(heaviest[1].ms)}.`),
     ` The trace is ${fineTime(builds[0].durationMs)} long.`,
   ], notes);
 }
@@ -112,11 +118,11 @@ export function traceReport(result, pictures) {
   return [
     () => el('div.summary', invalidCard(result), traceCard(result), warningList(result.warnings)),
     () => activityBars(builds, difference, meanings),
-    () => profileParts(flames, paletteOf(flames)),
+    () => profileParts(flames.map(stacksOf), flames.map(({ title }) => named(title)), paletteOf(flames)),
     () =>
       section('This trace', 'The files open in DevTools and Perfetto.', el('dl',
         builds.map(({ name, file }) => entry(named(name), codeText(file))),
         entry('Renderer', named(renderer ?? 'not recorded')),
-        entry('Next', ...Object.values(result.next ?? {}).map(codeText)))),
+        nextEntry(result))),
   ].map(guarded);
 }

@@ -32,22 +32,23 @@ export const entry = (term, ...values) =>
 /** @param {string | null | undefined} text */
 export const codeText = (text) => text && el('code', named(text));
 
-/** @type {Section} */
-export function run({ result, builds }) {
-  const { archive, seed, machine, voidLoads = [], next = {} } = result;
+/** @param {Pick<Result, 'next'>} result */
+export const nextEntry = ({ next = {} }) => entry('Next', ...Object.values(next).map(codeText));
+
+/** @param {string} name @param {string} place @param {string[]} errors @param {Child[]} more */
+export const buildEntry = (name, place, errors, ...more) =>
+  entry(named(name), codeText(place), ...errors.map((line) => ['Page error: ', codeText(line)]), ...more);
+
+/** @param {Pick<Result, 'archive' | 'seed' | 'machine' | 'voidLoads' | 'next'>} result @param {Child[]} entries */
+export function runSection(result, ...entries) {
+  const { archive, seed, machine, voidLoads = [] } = result;
   return section(
     'This run',
     null,
     el(
       'dl',
       entry('Archive', codeText(archive)),
-      builds.map(({ name, variant }) =>
-        entry(
-          named(name),
-          codeText(variant.dist ?? variant.finalUrl),
-          ...variant.errors.map((line) => ['Page error: ', codeText(line)]),
-        ),
-      ),
+      entries,
       entry('Seed', known(seed) && String(seed)),
       entry('Chrome', [machine?.chromeVersion, machine?.renderer].filter(Boolean).join(', ')),
       entry(
@@ -58,7 +59,11 @@ export function run({ result, builds }) {
         'Void loads',
         ...voidLoads.map(({ variant, round, reason }) => [named(variant), `, round ${round}: ${reason}`]),
       ),
-      entry('Next', ...Object.values(next).map(codeText)),
+      nextEntry(result),
     ),
   );
 }
+
+/** @type {Section} */
+export const run = ({ result, builds }) =>
+  runSection(result, builds.map(({ name, variant }) => buildEntry(name, variant.dist ?? variant.finalUrl, variant.errors)));

@@ -70,7 +70,13 @@ export function stacksOf(flame) {
   /** @param {number} node @param {number} level no deeper than the node */
   const ancestorAt = (node, level) => ranked[levels[level][firstWhere(levels[level].length, (index) => levels[level][index] >= rank[node])]];
   const callOf = (/** @type {number} */ node) => flame.frames[frame[node]];
-  return { flame, depth, totalUs, lowest, rank, ranked, rows: levels.length, childrenOf, ancestorAt, callOf };
+  /** Self time as the top calls count it: that of a native call is its nearest caller's with a script. */
+  const ownedUs = new Float64Array(count);
+  for (let node = 1, script = new Int32Array(count); node < count; node++) {
+    script[node] = callOf(node).native ? script[parent[node]] : node;
+    ownedUs[script[node] || node] += flame.selfUs[node];
+  }
+  return { flame, depth, totalUs, ownedUs, lowest, rank, ranked, rows: levels.length, childrenOf, ancestorAt, callOf };
 }
 
 /**

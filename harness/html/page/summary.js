@@ -6,7 +6,7 @@ import { FCP, LCP, amount, capital, counted, formatOf, known, signed, toneOf } f
 
 /** @typedef {{tag: string, tone: string, text: Child}} Note */
 
-const RELATIONS = new Map([
+export const RELATIONS = new Map([
   ['faster', 'is faster than'],
   ['slower', 'is slower than'],
   ['same', 'is as fast as'],
@@ -116,7 +116,7 @@ function paintChange(result, { verdict, base, metrics }, id) {
   return `${label} ${amount(Math.abs(delta))} ${delta < 0 ? 'sooner' : 'later'}${aside}`;
 }
 
-/** @param {Result} result @param {Comparison} comparison */
+/** @param {Pick<Result, 'valid' | 'runs'>} result @param {Pick<Comparison, 'concerns' | 'morePairs'>} comparison */
 export function whyNoVerdict(result, { concerns, morePairs }) {
   if (!result.valid) return 'the run is not valid';
   if (concerns.some(({ kind }) => kind === 'withheld')) return 'a page seems broken';

@@ -11,7 +11,8 @@ import { counted } from './format.js';
 
 const CALL_ROWS = 20;
 const MORE_CALL_ROWS = 200;
-const MOST_OPENED_LEVELS = 25;
+const OPENED_CALLEES = 25;
+const OPENED_CALLERS = 4;
 const MOST_INDENTS = 28;
 const LIGHT_PERCENTS = [0, 0.1, 1, 5];
 
@@ -47,30 +48,14 @@ function callersOf(stacks, shares) {
   })).sort((a, b) => b.ms - a.ms);
 }
 
-/**
- * Each node's self time as the terminal counts it: that of a native call is its nearest caller's with a script.
- *
- * @param {Stacks} stacks
- */
-function ownedUs({ flame: { selfUs, nodes }, callOf }) {
-  const [owned, script] = [new Float64Array(selfUs.length), new Int32Array(selfUs.length)];
-  for (let node = 1; node < selfUs.length; node++) {
-    script[node] = callOf(node).native ? script[nodes.parent[node]] : node;
-    owned[script[node] || node] += selfUs[node];
-  }
-  return owned;
-}
-
 /** @param {Stacks} stacks @returns {TopCall[]} */
-function topCallsOf(stacks) {
-  const { flame, totalUs, rank, lowest, ranked } = stacks;
-  const owned = ownedUs(stacks);
+export function topCallsOf({ flame, totalUs, ownedUs, rank, lowest, ranked }) {
   const calls = flame.frames.map((call) => ({ ...call, selfMs: 0, totalMs: 0 }));
   /** By frame, the lowest rank under the last of its nodes whose total was counted. */
   const countedTo = new Int32Array(calls.length).fill(ranked.length);
   for (const node of ranked.toReversed().subarray(1)) {
     const frame = flame.nodes.frame[node];
-    calls[frame].selfMs += owned[node] / 1000;
+    calls[frame].selfMs += ownedUs[node] / 1000;
     if (rank[node] >= countedTo[frame]) continue;
     calls[frame].totalMs += totalUs[node] / 1000;
     countedTo[frame] = lowest[node];
@@ -137,9 +122,10 @@ function topCallTable(calls, { wholeMs, palette, leastMs }) {
  * @param {string} label
  * @param {string[]} headings
  * @param {Branch[]} roots
+ * @param {number} opened how many levels open at once
  * @param {Setting} setting
  */
-function treeTable(label, headings, roots, { wholeMs, palette, leastMs }) {
+function treeTable(label, headings, roots, opened, { wholeMs, palette, leastMs }) {
   const shown = (/** @type {Branch[]} */ branches) => branches.filter(({ ms }) => ms > 0 && ms >= leastMs);
   /** @param {Branch[]} branches @param {number} level @param {number} toOpen levels @returns {HTMLElement[]} */
   function rowsOf(branches, level, toOpen) {
@@ -157,31 +143,30 @@ function treeTable(label, headings, roots, { wholeMs, palette, leastMs }) {
       function toggle() {
         const opens = twig.ariaExpanded === 'false';
         twig.ariaExpanded = String(opens);
-        if (opens) row.after(...rowsOf(below, level + 1, MOST_OPENED_LEVELS));
+        if (opens) row.after(...rowsOf(below, level + 1, opened));
         else while (Number(row.nextElementSibling?.getAttribute('data-level')) > level) row.nextElementSibling?.remove();
       }
       return [row, ...(isOpen ? rowsOf(below, level + 1, toOpen - 1) : [])];
     }, indent);
   }
-  return callTable(label, headings.map((title) => el('th', title)), el('tbody', rowsOf(shown(roots), 0, MOST_OPENED_LEVELS)));
+  return callTable(label, headings.map((title) => el('th', title)), el('tbody', rowsOf(shown(roots), 0, opened)));
 }
 
 /** @param {Stacks} stacks @param {Palette} palette */
 export function callViews(stacks, palette) {
   const wholeMs = stacks.totalUs[0] / 1000;
-  if (!wholeMs) return null;
   /** @type {[string, string, (setting: Setting) => Child][]} */
   const views = [
-    ['Top calls', 'Self is the time in a function’s own code and its native calls. Total adds what it called, and counts recursion once.', (setting) => topCallTable(topCallsOf(stacks), setting)],
+    ['Top calls', 'Self is the time in a function’s own code and its native calls. Total adds what it called, and counts recursion once. A share is of the time in all calls.', (setting) => topCallTable(topCallsOf(stacks), setting)],
     [
       'Bottom-up',
       'Each function by its self time. Under it are its callers, each with the part of that time which came through it.',
-      (setting) => treeTable('Bottom-up', ['Function, then its callers', 'Self time'], callersOf(stacks, [...ownedUs(stacks).entries()]), setting),
+      (setting) => treeTable('Bottom-up', ['Function, then its callers', 'Self time'], callersOf(stacks, [...stacks.ownedUs.entries()]), OPENED_CALLERS, setting),
     ],
     [
       'Top-down',
       'From each entry point to what it called. The times are those of that path alone, and native calls have rows of their own.',
-      (setting) => treeTable('Top-down', ['Function, then its callees', 'Total', 'Self'], calleesOf(stacks, 0), setting),
+      (setting) => treeTable('Top-down', ['Function, then its callees', 'Total', 'Self'], calleesOf(stacks, 0), OPENED_CALLEES, setting),
     ],
   ];
   const holder = el('div');

@@ -231,10 +231,10 @@ export {};
  * @property {string | null} renderer
  * @property {number} totalMs
  * @property {number} programMs
+ * @property {number} probeMs
  * @property {number} idleMs
  * @property {number} durationMs
  * @property {number} samples
- * @property {TopCall[]} topCalls
  * @property {string[]} warnings
  * @property {{reason: string | null}[]} scripts
  * @property {Record<string, string>} meanings
@@ -254,7 +254,7 @@ export {};
  * @typedef {{name: string, figures: Record<string, Numbers>, inpTarget: string | null, measures: {name: string, count: number, totalMs: number}[]}} PlayedPhase
  * @typedef {{dist: string, rejected: string | null, phases: PlayedPhase[], errors: string[], unrecorded: {method: string, url: string}[], concerns: Concern[]}} Played
  * @typedef {{name: string, verdict: string, figures: Record<string, Shift>, measures: (Shift & {name: string})[]}} PhaseChange
- * @typedef {{verdict: string, base: string, summary: string, concerns: Concern[], phases: PhaseChange[]}} PlayedComparison
+ * @typedef {{verdict: string, base: string, summary: string, morePairs: number | null, concerns: Concern[], phases: PhaseChange[]}} PlayedComparison
  *
  * @typedef {object} InteractionParts
  * @property {'interact'} kind
