@@ -1,5 +1,7 @@
 #include "browser/environment.h"
 
+#include "browser/instrument.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -20,7 +22,7 @@ static json_t *script_for(const Tab *tab, guint worker)
         json_pack("{so ss? sf so}", "shiftMs", json_from_number(tab->context->clock_shift_ms), "seed", seed, "turn",
                   options->random_turn, "languages", json_from_text(worker ? options->languages : NULL));
     g_autofree char *text = tab_call_text(browser_environment_js, setting);
-    return json_string(text);
+    return json_sprintf("%s%s", text, instrument_script_ending(options->instrument, "environment"));
 }
 
 static void add_place(const LoadOptions *options, json_t *commands)

@@ -20,4 +20,9 @@ struct Instrument {
     bool (*finish)(void *data, Tab *tab, const Load *load, GError **error); /* settled, with `load` filled in */
     void (*end)(void *data, Tab *tab); /* after `start`, however the load went: the tab is about to close */
     void *data;
+    bool names_scripts; /* ours get URLs, by which a trace tells them from the page's */
 };
+
+/* What to append to the text of our script of that `name`, a literal. `instrument` may be NULL. */
+#define instrument_script_ending(instrument, name) \
+    ((instrument) && (instrument)->names_scripts ? "\n//# sourceURL=reprise:" name : "")

@@ -1,6 +1,7 @@
 #include "browser/observer.h"
 
 #include "base/log.h"
+#include "browser/instrument.h"
 
 #include <math.h>
 
@@ -26,7 +27,8 @@ static bool check_selector(Tab *tab, const json_t *selector, GError **error)
 Observer *observer_install(Tab *tab, Load *load, Settle *settle, GError **error)
 {
     g_autoptr(json_t) selector = json_from_text(tab->options->ignore_lcp);
-    g_autofree char *source = tab_call_text(browser_observe_js, selector);
+    g_autofree char *call = tab_call_text(browser_observe_js, selector);
+    g_autofree char *source = g_strconcat(call, instrument_script_ending(tab->options->instrument, "observer"), NULL);
     if (!check_selector(tab, selector, error) ||
         !tab_run(tab, "PerformanceTimeline.enable", json_pack("{s[s]}", "eventTypes", "largest-contentful-paint"),
                  error) ||
