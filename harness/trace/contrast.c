@@ -32,6 +32,11 @@ static double kept(const json_t *build, Activity activity, const char *key)
     return figure(json_object_get(build, "activities"), activity, key);
 }
 
+bool trace_both_record(const json_t *base, const json_t *other, Activity activity)
+{
+    return !isnan(kept(base, activity, "ms")) && !isnan(kept(other, activity, "ms"));
+}
+
 static double range_ms(const json_t *build, Activity activity, const char *clock)
 {
     const json_t *runs = json_object_get(build, "runs");
@@ -76,10 +81,11 @@ static int by_size(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static json_t *summary_of(const GArray *findings, const char *base, const char *other)
+static json_t *summary_of(const GArray *findings, bool has_all, const char *base, const char *other)
 {
     if (!findings->len)
-        return json_string("No activity differs by more than traces of one build do.");
+        return json_sprintf("No activity differs by more than traces of one build do%s.",
+                            has_all ? "" : ", of those that both recorded");
     g_autoptr(GString) words = g_string_new(NULL);
     g_string_printf(words, "The difference of %s from %s lies in ", other, base);
     for (guint i = 0; i < findings->len; i++) {
@@ -98,7 +104,9 @@ json_t *trace_contrast(const json_t *base, const json_t *other)
 {
     json_t *activities = json_object(), *lies_in = json_array();
     g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(Gap));
+    bool has_all = true;
     for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
+        has_all &= trace_both_record(base, other, activity);
         Gap gap = judge(base, other, activity);
         const char *finding = !is_finding(gap) ? "unclear" : gap.delta_ms > 0 ? "more" : "less";
         json_t *row = json_object();
@@ -114,6 +122,6 @@ json_t *trace_contrast(const json_t *base, const json_t *other)
     for (guint i = 0; i < findings->len; i++)
         json_array_append_new(lies_in, json_string(activity_key(g_array_index(findings, Gap, i).activity)));
     return json_pack("{so so so}", "summary",
-                     summary_of(findings, json_text_at(base, "name"), json_text_at(other, "name")), "liesIn", lies_in,
-                     "activities", activities);
+                     summary_of(findings, has_all, json_text_at(base, "name"), json_text_at(other, "name")), "liesIn",
+                     lies_in, "activities", activities);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "modules/trace/trace.h"
 
 /* `base` and `other` are builds of a result: each has a `name`, its `activities`, and `runs`, the activities of every
  * trace that was taken of it. Returns, for the caller to own:
@@ -12,3 +13,5 @@
  *   summary      the same as a sentence
  */
 json_t *trace_contrast(const json_t *base, const json_t *other);
+
+bool trace_both_record(const json_t *base, const json_t *other, Activity activity);

@@ -63,6 +63,7 @@ static bool add_build(json_t *result, const TraceFile *file, size_t top, json_t 
                   "durationMs", json_from_number((trace->end_us - trace->start_us) / 1000), "activities", activities,
                   "runs", file->runs ? json_incref(file->runs) : json_pack("[O]", activities), "threads",
                   trace_threads_json(trace), "topCalls", view_top_calls(view, (ViewFilter){.top = top}));
+    json_object_set_new(build, "lostEvents", json_boolean(trace->has_lost_events));
     g_autoptr(json_t) facts = trace_metadata(trace, "reprise");
     add_facts(build, facts);
     add_warnings(result, file->name, trace, facts);
@@ -115,6 +116,21 @@ static void check_likeness(json_t *result, const json_t *base, const json_t *oth
         add_mismatch(result, "warnings", base, other, "heightPx", "the page's height");
 }
 
+/* Else "no difference" would be said of what nobody saw. */
+static void check_evidence(json_t *result, const json_t *base, const json_t *other)
+{
+    const json_t *builds[] = {base, other};
+    for (size_t i = 0; i < G_N_ELEMENTS(builds); i++)
+        if (json_is_true(json_object_get(builds[i], "lostEvents")))
+            add_line(result, "invalidReasons", "%s has lost events; trace a shorter time",
+                     json_text_at(builds[i], "name"));
+    for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+        if (trace_both_record(base, other, activity))
+            return;
+    add_line(result, "invalidReasons",
+             "no activity is in both traces; record them with the category devtools.timeline");
+}
+
 static bool add_difference(json_t *result, const json_t *base, const json_t *other, GError **error)
 {
     const char *one = json_text_at(base, "renderer"), *two = json_text_at(other, "renderer");
@@ -125,8 +141,10 @@ static bool add_difference(json_t *result, const json_t *base, const json_t *oth
     if (one && two)
         check_likeness(result, base, other);
     else
-        add_line(result, "warnings", "%s does not say what drew it: the difference holds only for one renderer",
+        add_line(result, "warnings",
+                 "%s does not say what drew it: the difference holds only for one renderer, and one set of categories",
                  json_text_at(one ? other : base, "name"));
+    check_evidence(result, base, other);
     bool is_valid = json_array_size(json_object_get(result, "invalidReasons")) == 0;
     json_object_set_new(result, "valid", json_boolean(is_valid));
     json_object_set_new(result, "difference", is_valid ? trace_contrast(base, other) : json_null());

@@ -21,7 +21,7 @@ static bool mark(Tab *tab, const char *name, GError **error)
 {
     json_t *params = json_pack("{ss ss}", "frameId", tab->id, "worldName", "reprise-marks");
     g_autoptr(json_t) world = tab_call(tab, "Page.createIsolatedWorld", params, error);
-    g_autofree char *call = g_strdup_printf("console.timeStamp('%s')", name);
+    g_autofree char *call = g_strdup_printf("console.timeStamp('%s')\n//# sourceURL=reprise:mark", name);
     return world &&
            tab_run(tab, "Runtime.evaluate",
                    json_pack("{ss sO?}", "expression", call, "contextId", json_object_get(world, "executionContextId")),
@@ -136,7 +136,7 @@ static TracedRun *try_once(Stage *stage, guint dist, const char *name, Stretch s
     if (stretch.workload)
         tracer.played = player_instrument(&player);
     LoadOptions options = stage_load_options(stage, seed);
-    options.instrument = &(Instrument){.start = start, .use = use, .end = end, .data = &tracer};
+    options.instrument = &(Instrument){.start = start, .use = use, .end = end, .data = &tracer, .names_scripts = true};
     if (!(run->load = stage_load(stage, dist, &options, &run->log, error)))
         return NULL;
     run->spare_cores = run->load->spare_cores;

@@ -4,6 +4,7 @@
 #include "archives/request.h"
 #include "base/url.h"
 #include "browser/message.h"
+#include "modules/profile/calls.h"
 #include "recorder/values.h"
 
 #include <string.h>
@@ -128,6 +129,9 @@ static GString *without_secrets(const Scrubber *scrubber, const char *text, size
 /* How much of its start can be nobody's secret. */
 static size_t public_length(const Scrubber *scrubber, const char *text)
 {
+    /* Our marks and our scripts. */
+    if (g_str_has_prefix(text, CALLS_PROBE_SCHEME))
+        return strlen(text);
     g_autofree char *origin = g_str_has_prefix(text, "http") ? url_origin(text) : NULL;
     if (!origin || !g_str_has_prefix(text, origin))
         return 0;
@@ -183,6 +187,14 @@ static void scrub_args(const Scrubber *scrubber, json_t *args)
     }
 }
 
+/* As by performance.mark or console.time. The browser's own marks, such as navigationStart, are of phase R. */
+static bool is_named_by_page(const json_t *event)
+{
+    const char *category = message_text(event, "cat");
+    return (strstr(category, "blink.user_timing") || strstr(category, "blink.console")) &&
+           !message_says(event, "ph", "R") && json_text_at(event, "name");
+}
+
 static bool is_suspect(const Scrubber *scrubber, Span event)
 {
     if (g_strstr_len(event.start, (gssize)event.length, "\"headers\""))
@@ -205,6 +217,8 @@ bool scrubber_write(const Scrubber *scrubber, Span event, GString *out)
         return false;
     if (!message_says(json, "name", "thread_name") && !message_says(json, "name", "process_name"))
         scrub_args(scrubber, json_object_get(json, "args"));
+    if (is_named_by_page(json))
+        scrub_text(scrubber, json_object_get(json, "name"));
     g_autofree char *clean = json_dumps(json, JSON_COMPACT);
     g_string_append(out, clean);
     return true;

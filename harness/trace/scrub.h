@@ -1,6 +1,6 @@
-/* Keeps credentials and typed text out of a trace's events. It changes only texts among an event's `args`, and of those
- * none that a reader needs and a typed word may equal: the name of a function, thread or process, an event's type, a
- * URL's origin, the path of a file of the build. */
+/* Keeps credentials and typed text out of a trace's events. It changes only a name that the page gave, and texts among
+ * an event's `args`; of those none that a reader needs and a typed word may equal: the name of a function, thread or
+ * process, an event's type, a URL's origin, the path of a file of the build, our marks. */
 #pragma once
 
 #include "base/json.h"

@@ -2,8 +2,6 @@
 
 #include "modules/trace/nesting.h"
 
-#define FULL_BUFFER "Chrome's trace buffer was full, so events are missing and the sums are too low."
-
 /* Less than this is not worth a warning. */
 #define NOTABLE_US 10e3
 #define NOTABLE_SHARE 0.1
@@ -83,8 +81,7 @@ void doubts_check(const Intake *intake, const Page *page, const GArray *workers,
         doubts_add(trace, "The trace does not say which page it is of, so the sums are of %u processes.", renderers);
     check_gpu(intake, page, workers, trace);
     check_sampling(intake, page, &g_array_index(workers, Worker, 0), trace);
-    if (intake->has_lost_events)
-        doubts_add(trace, FULL_BUFFER);
+    trace->has_lost_events = intake->has_lost_events;
     if (intake->damaged_events)
         doubts_add(trace, "Events with no usable time or duration are left out: %" G_GUINT64_FORMAT ".",
                    intake->damaged_events);
@@ -98,6 +95,7 @@ void doubts_check_buffers(Trace *trace)
     for (size_t i = 0; i < json_array_size(buffers); i++)
         lost += json_number_at(json_array_get(buffers, i), "chunks_discarded", 0) +
                 json_number_at(json_array_get(buffers, i), "chunks_overwritten", 0);
-    if (lost > 0)
-        doubts_add(trace, FULL_BUFFER);
+    trace->has_lost_events |= lost > 0;
+    if (trace->has_lost_events)
+        doubts_add(trace, "Chrome's trace buffer was full, so events are missing and the sums are too low.");
 }

@@ -175,8 +175,12 @@ static void add_slice(Intake *intake, Track *track, const Event *event, char pha
         intake->damaged_events++;
         return;
     }
-    Slice slice = {at_us, at_us + length_us, scan_number(phase == 'X' ? event->tdur : event->tts),
-                   phase == 'E' && !event->name.length ? 0 : find_label(intake, event), phase};
+    Slice slice = {at_us,
+                   at_us + length_us,
+                   scan_number(phase == 'X' ? event->tdur : event->tts),
+                   phase == 'E' && !event->name.length ? 0 : find_label(intake, event),
+                   phase,
+                   false};
     intake->has_thread_clock |= !isnan(slice.cpu_us);
     if (slice.end_us > track->process->last_us)
         track->process->last_us = slice.end_us;

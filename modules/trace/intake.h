@@ -25,7 +25,8 @@ typedef struct {
     double start_us, end_us;
     double cpu_us; /* NAN if not known. In a B or an E, the thread's clock. */
     uint32_t label;
-    char phase; /* 'X', 'B' or 'E' */
+    char phase;    /* 'X', 'B' or 'E' */
+    bool is_probe; /* see probes.h */
 } Slice;
 
 typedef struct {

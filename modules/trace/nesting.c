@@ -143,7 +143,7 @@ void nesting_sum(const Intake *intake, const Track *track, GHashTable *pids, dou
         const Slice *slice = &g_array_index(track->slices, Slice, i);
         const Label *label = intake_label(intake, slice);
         bool is_foreign = label->client_pid && !g_hash_table_contains(pids, &label->client_pid);
-        if (label->role == ROLE_NONE && !is_foreign)
+        if ((label->role == ROLE_NONE || slice->is_probe) && !is_foreign)
             continue;
         while (stack->len && !holds(top_of(stack, Open)->slice, slice))
             leave(&summing, slice->start_us);

@@ -276,7 +276,10 @@ static void place_node(Placing *placing, guint position, GArray *path)
     for (; path->len; g_array_set_size(path, path->len - 1)) {
         position = g_array_index(path, guint, path->len - 1);
         const Node *node = &g_array_index(placing->profile->nodes, Node, position);
-        if (placing->parents[position] != NO_ID || !g_str_equal(node->name, "(root)"))
+        if (parent && g_str_equal(node->url, TRACE_STAND_IN_URL))
+            parent = strip_add_node(
+                placing->strip, (CallNode){.name = node->name, .url = "", .line = -1, .column = -1, .parent = parent});
+        else if (placing->parents[position] != NO_ID || !g_str_equal(node->name, "(root)"))
             parent = strip_add_node(placing->strip, (CallNode){.name = node->name,
                                                                .url = node->url,
                                                                .line = node->line,

@@ -2,6 +2,7 @@
 
 #include "modules/trace/doubts.h"
 #include "modules/trace/nesting.h"
+#include "modules/trace/probes.h"
 
 #include <math.h>
 
@@ -56,6 +57,8 @@ static GArray *find_workers(const Intake *intake, const Page *page, GHashTable *
             continue;
         Worker worker = {.track = track, .profile = g_hash_table_lookup(profiles, track)};
         nesting_order(intake, track);
+        if (intake->marking_track)
+            probes_mark(intake, track, worker.profile);
         nesting_sum(intake, track, page->pids, intake->start_mark_us, intake->end_mark_us, worker.sums);
         for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
             if (!is_own && activity != ACTIVITY_RASTER)

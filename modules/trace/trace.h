@@ -11,6 +11,9 @@ enum { TRACE_MAX_BYTES = 2000 * 1000 * 1000 };
 #define TRACE_START_MARK "reprise:start"
 #define TRACE_END_MARK "reprise:end"
 
+/* The URL of the script that stands in for Date.now, Math.random and the like. Called by the page, it is native. */
+#define TRACE_STAND_IN_URL "reprise:environment"
+
 typedef enum {
     ACTIVITY_SCRIPT,
     ACTIVITY_STYLE,
@@ -49,6 +52,7 @@ typedef struct {
     guint64 events;
     ActivitySum sums[ACTIVITY_COUNT]; /* over `threads` */
     bool is_recorded[ACTIVITY_COUNT]; /* if not, its category was off, and its 0 is no measurement */
+    bool has_lost_events;
     GPtrArray *threads;  /* TraceThread *: those that worked for the page, its main thread first; never empty */
     GPtrArray *warnings; /* char * */
     GBytes *metadata;    /* the text of the member "metadata", for base/outline.h; NULL if there is none */

@@ -13,10 +13,10 @@ document.body.innerHTML = '<h1>Sign in</h1><input type="password"><button>Go</bu
 document.querySelector('button').onclick = signIn;
 `,
   'src/account.js': `export function signIn(event) {
-  for (const end = performance.now() + 200; performance.now() < end;);
+  for (const end = performance.now() + 200; performance.now() < end;) window.luck = Math.random() + Date.now();
   const { value } = document.querySelector('input');
   fetch('/index.html?' + new URLSearchParams({ value, cookie: document.cookie }));
-  performance.mark('signed in', { detail: { value } });
+  performance.mark('signed in with ' + value, { detail: { value } });
   event.target.textContent = 'Done';
 }
 `,
@@ -33,7 +33,7 @@ describe('trace', () => {
     const result = await runJson(['trace', '--dist', dist, '--workload', steps, '--phase', 'submit', '--cookie', `sid=${SESSION}`, '--settle', '100']);
     const [{ file, activities, topCalls }] = result.builds;
     assert.deepEqual([result.phase, result.renderer, result.next.view], ['submit', 'software', `reprise view ${file}`]);
-    assert.ok(activities.script.ms > 190 && activities.raster.events > 0, JSON.stringify(activities));
+    assert.ok(activities.script.ms + activities.gc.ms > 190 && activities.raster.events > 0, JSON.stringify(activities));
     assert.equal(statSync(file).mode & 0o777, 0o600);
 
     const text = readFileSync(file, 'utf8');

@@ -68,7 +68,7 @@ static void secrets_go_in_any_spelling_and_code_keeps_its_names(G_GNUC_UNUSED vo
     site_state_add_item(saved, &(StoredItem){"https://app.test", "app", "{\"token\":\"my-own-secret\"}"});
     scrubber_add_login(scrubber, archive, (const char *[]){"sid=9fK2x81LqP0z", "plain=abcdefghij", NULL}, saved);
     g_autoptr(Workload) workload =
-        workload_that_types((const char *[]){"horse b\"a&t\xc3\xa9", "search", "4711", NULL});
+        workload_that_types((const char *[]){"horse b\"a&t\xc3\xa9", "search", "4711", "startup", NULL});
     scrubber_add_typed(scrubber, workload);
 
     static const char *const cases[][2] = {
@@ -77,6 +77,7 @@ static void secrets_go_in_any_spelling_and_code_keeps_its_names(G_GNUC_UNUSED vo
          "{\"a\":{\"detail\":\"{\\\"t\\\":\\\"REDACTED\\\"}\"}}"},
         {"[\"horse b\\\"a&t\\u00e9!\"]", "[\"REDACTED!\"]"},
         {"[\"?p=horse+b%22a%26t%C3%A9\",\"?p=horse%2520b\"]", "[\"?p=REDACTED\",\"?p=REDACTED\"]"},
+        {"[\"" TRACE_START_MARK "\",\"a start\"]", "[\"" TRACE_START_MARK "\",\"a REDACTED\"]"},
         {"[\"?pin=4711\",4711,\"?id=47110\"]", "[\"?pin=REDACTED\",4711,\"?id=47110\"]"},
         {"{\"functionName\":\"search\",\"type\":\"search\",\"url\":\"https://search.test/search.js\"}", NULL},
         {"[\"https://a.test/search.js?q=search\",\"https://a.test/x/search\"]",
@@ -86,6 +87,11 @@ static void secrets_go_in_any_spelling_and_code_keeps_its_names(G_GNUC_UNUSED vo
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_scrubs(scrubber, cases[i][0], cases[i][1]);
+
+    const char *mark = "{\"cat\":\"blink.user_timing\",\"name\":\"user 9fK2x81LqP0z\",\"ph\":\"I\"}";
+    g_autoptr(GString) out = g_string_new(NULL);
+    assert_true(scrubber_write(scrubber, (Span){mark, strlen(mark)}, out));
+    assert_contains(out->str, "\"user REDACTED\"");
     dist_free(dist);
 }
 
@@ -221,7 +227,9 @@ static void traces_of_unlike_runs_are_not_compared(G_GNUC_UNUSED void **state)
 {
 #define SOFTWARE "\"renderer\":\"software\""
     static const char *const cases[][3] = {
-        {SOFTWARE, SOFTWARE, "No activity differs"},
+        {SOFTWARE, SOFTWARE, "No activity differs by more than traces of one build do, of those that both recorded."},
+        {"", "},\"trace_processor_stats\":{\"traced_buf\":[{\"chunks_discarded\":1}]",
+         "Not compared: b.json has lost events"},
         {SOFTWARE, "\"renderer\":\"Metal\"", "a.json was drawn by software and b.json by Metal"},
         {SOFTWARE, "\"renderer\":[1],\"warnings\":[2]", "b.json does not say what drew it"},
         {SOFTWARE ",\"cpu\":1", SOFTWARE ",\"cpu\":4", "Not compared: the traces differ in --cpu: 1 in a.json, 4 in"},
@@ -234,6 +242,13 @@ static void traces_of_unlike_runs_are_not_compared(G_GNUC_UNUSED void **state)
     }
 }
 
+static void traces_that_show_no_activity_are_not_compared(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *path = write_file("c.json", "[{\"ph\":\"X\",\"name\":\"build\",\"ts\":1,\"dur\":2}]");
+    g_autoptr(json_t) result = trace_result((TraceFile[]){{"a", path, NULL}, {"b", path, NULL}}, 2, 5, NULL, NULL);
+    assert_contains(json_string_value(json_array_get(json_object_get(result, "invalidReasons"), 0)), "no activity");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -244,6 +259,7 @@ int main(void)
         cmocka_unit_test(a_phase_is_chosen_by_name_or_the_phases_are_listed),
         cmocka_unit_test(only_what_exceeds_the_noise_is_a_finding),
         cmocka_unit_test(traces_of_unlike_runs_are_not_compared),
+        cmocka_unit_test(traces_that_show_no_activity_are_not_compared),
     };
     return cmocka_run_group_tests(tests, make_folder, remove_folder);
 }

@@ -351,6 +351,22 @@ static void samples_go_to_the_thread_that_was_sampled(void **state G_GNUC_UNUSED
     assert_warns(trace, "left out: 1");
 }
 
+#define SCRIPTED(id, parent, name, url) "{'id':" #id ",'parent':" #parent ",'callFrame':{'functionName':'" name "','url':'" url "'}}"
+
+static void our_own_scripts_are_not_the_pages(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Trace) trace = read_events(EVENT("R", MAIN, TRACE_END_MARK, 900, "")
+        X(MAIN, "FireAnimationFrame", 0, 50, "") X(MAIN, "FunctionCall", 5, 40, DATA("'url':'reprise:workload'"))
+        X(MAIN, "v8.compile", 6, 2, "") X(MAIN, "Layout", 10, 20, "")
+        X(MAIN, "RunMicrotasks", 100, 100, "") X(MAIN, "RunMicrotasks", 200, 100, "") X(MAIN, "RunMicrotasks", 400, 3, "")
+        EVENT("P", MAIN, "Profile", 0, ",'id':'0x1'")
+        CHUNK("0x1", 500, ROOT "," SCRIPTED(2, 1, "report", "reprise:observer") "," NODE(3, 2, "Intl") ","
+              SCRIPTED(4, 1, "page", "a.js") "," SCRIPTED(5, 4, "now", TRACE_STAND_IN_URL), "3,2,5,1", "110,100,10,80", ""));
+    assert_sums(trace, "script=103/2 layout=20/1");
+    const CallNode *now = tree_node(thread_at(trace, 0)->calls, 4);
+    assert_true(g_str_equal(now->name, "now") && !*now->url && !now->has_script);
+}
+
 static void work_that_is_not_shown_is_told(void **state G_GNUC_UNUSED)
 {
     write_json("{'traceEvents':[" RENDERER(1, 50000)
@@ -456,6 +472,7 @@ int main(void)
         scratch_test(only_the_pages_processes_count),
         scratch_test(events_are_frames_between_the_marks),
         scratch_test(samples_go_to_the_thread_that_was_sampled),
+        scratch_test(our_own_scripts_are_not_the_pages),
         scratch_test(work_that_is_not_shown_is_told),
         cmocka_unit_test(thinning_keeps_each_nodes_time),
         scratch_test(random_traces_match_a_brute_force_sum),
