@@ -46,9 +46,11 @@ static const char *state_of(const SampledScript *script)
 }
 
 /* NULL if all is well. */
-static char *problem_of(const SampledScript *script)
+static char *problem_of(const SampledScript *script, bool is_own_trace)
 {
     const Chunk *chunk = script->script.chunk;
+    if (!chunk && is_own_trace)
+        return g_strdup("the trace holds no source map for it; if it is of your build, build with source maps on");
     if (!chunk)
         return g_strdup("no source map was looked for, as its file was not found; if a build has it, use --dist");
     if (!script->misfits)
@@ -64,9 +66,8 @@ static void warn(json_t *warnings, char *sentence)
     g_free(sentence);
 }
 
-static void warn_of_file(json_t *warnings, const View *view)
+static void warn_of_file(json_t *warnings, const View *view, const json_t *facts)
 {
-    g_autoptr(json_t) facts = rows_facts(view);
     const json_t *noted = json_object_get(facts, "warnings");
     for (size_t i = 0; i < MIN(json_array_size(noted), MAX_NOTED); i++)
         if (json_is_string(json_array_get(noted, i)))
@@ -85,7 +86,8 @@ static void warn_of_file(json_t *warnings, const View *view)
 void rows_add_notes(json_t *result, const View *view)
 {
     json_t *rows = json_array(), *warnings = json_from_texts(view->trace ? view->trace->warnings : NULL);
-    warn_of_file(warnings, view);
+    g_autoptr(json_t) facts = rows_facts(view);
+    warn_of_file(warnings, view, facts);
     g_autoptr(GArray) shares = list_shares(view->calls);
     guint troubled = 0;
     for (guint i = 0; i < shares->len; i++) {
@@ -93,7 +95,7 @@ void rows_add_notes(json_t *result, const View *view)
         const Script *script = &share->script->script;
         if (script->otherwise != WORK_NO_MAP)
             continue;
-        g_autofree char *problem = problem_of(share->script);
+        g_autofree char *problem = problem_of(share->script, facts != NULL);
         g_autofree char *name = g_strndup(script->name, FUNCTION_MAX_TEXT_BYTES);
         json_array_append_new(rows, json_pack("{so so ss so}", "script", json_from_text(name), "selfMs",
                                               rows_ms(share->self_us), "map", state_of(share->script), "reason",

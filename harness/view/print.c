@@ -103,6 +103,7 @@ static void print_bottom_up(Text *text, const json_t *result, const json_t *rows
     }
     text_table(text, table);
     text_line(text, TONE_FAINT, "  A caller's row has the part of the function's times that came by way of it.");
+    text_line(text, TONE_FAINT, "  Light rows are not listed: see --min and --top.");
 }
 
 static void print_warnings(Text *text, const json_t *object)
