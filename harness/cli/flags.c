@@ -85,7 +85,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_WITH_VERDICT] = {"--verdict", "VERDICT", "only results with this verdict, such as slower or model-error",
                            VALUE_CHOICE, .choices = verdicts},
     [FLAG_WITH_SUBJECT] = {"--match", "TEXT",
-                           .help = "only results whose archive's path, or URL in the field, contains this"},
+                           .help = "only results whose archive's path, workload, or URL in the field, contains this"},
     [FLAG_APP] = {"--app", "DIR", .help = "the project whose build is the target (default: the last target)"},
     [FLAG_APP_OPERAND] = {"DIR", "", "the project whose build is to be the target", .is_operand = true},
     [FLAG_LAB_DIST] = {"--dist", "DIST", .help = "the build that is the target (default: the last target)"},

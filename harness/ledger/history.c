@@ -133,7 +133,7 @@ static bool answers(const json_t *line, const void *data)
     const char *commit = json_text_at(line, "commit");
     return is_found && holds(line, "label", query->label) &&
            (holds(line, "archive", query->subject) || holds(line, "url", query->subject) ||
-            holds(line, "dist", query->subject)) &&
+            holds(line, "dist", query->subject) || holds(json_object_get(line, "workload"), "name", query->subject)) &&
            (!query->commit || (commit && g_ascii_strncasecmp(commit, query->commit, strlen(query->commit)) == 0));
 }
 
