@@ -66,7 +66,7 @@ it('records what the interactions ask for, and replays it', async () => {
   assert.equal(entry('/lazy.js').buildPath, 'lazy.js');
   assert.ok(entry('/find').serverMs > FIND_MS / 2, `${entry('/find').serverMs} ms`);
 
-  const { variants: [played] } = await runJson(['interact', '--archive', archive, '--dist', dist, '--workload', good, '--runs', '1', '--allow-busy']);
+  const { variants: { played } } = await runJson(['interact', '--archive', archive, '--dist', `played=${dist}`, '--workload', good, '--runs', '1', '--allow-busy']);
   assert.ok(!played.rejected, JSON.stringify(played.rejected));
   assert.deepEqual(played.phases.map(({ name }) => name), ['enter']);
 });
