@@ -1,6 +1,7 @@
 /* An interaction's loads on a stage. */
 #include "harness/interact/interaction.h"
 #include "harness/replay/answers.h"
+#include "harness/trace/scrub.h"
 
 #include <math.h>
 
@@ -9,14 +10,49 @@ typedef struct {
     Stage *stage;
 } Play;
 
-static void mask_playing(const Stage *stage, Playing *playing)
+typedef struct {
+    const Stage *stage;
+    const Scrubber *typed; /* or NULL */
+} Mask;
+
+static void hide(Mask mask, char **text)
 {
-    stage_mask(stage, &playing->rejection);
+    stage_mask(mask.stage, text);
+    if (!mask.typed || !*text)
+        return;
+    g_autoptr(json_t) clean = scrubber_text(mask.typed, *text);
+    g_free(*text);
+    *text = g_strdup(json_string_value(clean));
+}
+
+static void hide_in_requests(Mask mask, const GPtrArray *requests)
+{
+    for (guint i = 0; i < requests->len; i++) {
+        Unrecorded *request = requests->pdata[i];
+        hide(mask, &request->url);
+        hide(mask, &request->difference);
+    }
+}
+
+/* In all that a result quotes of the page. Where a password was typed, no typed text stays. */
+static void hide_secrets(const Play *play, Sample *sample)
+{
+    Playing *playing = sample->playing;
+    g_autoptr(Scrubber) typed = playing->passwords->len ? scrubber_new(NULL) : NULL;
+    if (typed)
+        scrubber_add_typed(typed, play->interaction->workload);
+    const Mask mask = {play->stage, typed};
+    hide(mask, &sample->final_url);
+    hide_in_requests(mask, sample->unrecorded);
+    hide_in_requests(mask, sample->stubbed);
+    for (guint i = 0; i < sample->errors->len; i++)
+        hide(mask, (char **)&sample->errors->pdata[i]);
+    hide(mask, &playing->rejection);
     for (guint phase = 0; phase < playing->phases->len; phase++) {
         PhaseReading *reading = &g_array_index(playing->phases, PhaseReading, phase);
-        stage_mask(stage, &reading->inp_target);
+        hide(mask, &reading->inp_target);
         for (guint i = 0; i < reading->measures->len; i++)
-            stage_mask(stage, &g_array_index(reading->measures, PageMeasure, i).name);
+            hide(mask, &g_array_index(reading->measures, PageMeasure, i).name);
     }
 }
 
@@ -34,7 +70,7 @@ static Sample *play_once(const Play *play, guint build, uint64_t seed, bool warm
     Sample *sample = answers_sample(play->interaction->options.archive, load, log);
     sample->playing = g_steal_pointer(&player.playing);
     sample->disturbance.spare_cores = fmin(load->spare_cores, sample->playing->spare_cores);
-    mask_playing(play->stage, sample->playing);
+    hide_secrets(play, sample);
     return sample;
 }
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { folder, run, runJson } from './program.mjs';
 
-const page = (script) => `<!doctype html><h1>List</h1><button>Save</button><div style="height: 3000px"></div><script>${script}</script>`;
+const page = (script) => `<!doctype html><h1>List</h1><input type="password"><button>Save</button><div style="height: 3000px"></div><script>${script}</script>`;
 const work = folder({
   'slow/index.html': page(`document.querySelector('button').onclick = () => {
     const start = performance.now();
@@ -14,10 +14,12 @@ const work = folder({
   };`),
   'stuck/index.html': page(`document.querySelector('button').onclick = () => {
     document.documentElement.style.overflow = 'hidden';
-    throw new Error('the dialog did not open');
+    const { value } = document.querySelector('input');
+    fetch('/enter?w=' + encodeURIComponent(value));
+    throw new Error('the dialog did not open for ' + value);
   };`),
   'workload.json': JSON.stringify({
-    phases: [{ name: 'save it', steps: [{ click: 'button' }] }, { name: 'down', steps: [{ scroll: 300, speed: 3000 }] }],
+    phases: [{ name: 'save it', steps: [{ type: 'h&rse9', into: 'input' }, { click: 'button' }] }, { name: 'down', steps: [{ scroll: 300, speed: 3000 }] }],
   }),
   'mistaken.json': '{"phases": [{"name": "a", "steps": [{"clik": "button"}]}]}',
 });
@@ -36,11 +38,13 @@ describe('interact', () => {
     const { verdict, summary, concerns } = result.comparisons.stuck;
     assert.equal(verdict, 'rejected');
     assert.match(summary, /phase "down", step 1/);
-    assert.match(concerns[0].message, /the dialog did not open/);
+    assert.match(concerns.find(({ kind }) => kind === 'page-error').message, /the dialog did not open for REDACTED/);
+    assert.match(result.variants.stuck.unrecorded[0].url, /\/enter\?w=REDACTED$/);
+    assert.doesNotMatch(JSON.stringify(result), /rse9/);
     assert.deepEqual(result.variants.stuck.phases, []);
     assert.match(readFileSync(report, 'utf8'), /the dialog did not open/);
 
-    const { results: [line] } = await runJson(['history', '--verdict', 'rejected']);
+    const { results: [line] } = await runJson(['history', '--verdict', 'rejected', '--match', 'workload.json']);
     assert.ok(result.renderer);
     assert.deepEqual([line.command, line.renderer, line.viewport.width], ['interact', result.renderer, 400]);
     assert.match((await run(['history'])).stdout, /interact .*stuck against slow .*rejected/);
