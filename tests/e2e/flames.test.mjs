@@ -165,6 +165,9 @@ test('the reports of what follows the load', async (t) => {
     await tab.reload();
     assert.equal(await tab.locator('.summary').textContent(), 'CallsNo call was sampled.');
     assert.equal(await tab.locator('canvas').count(), 0);
+    await runJson(['view', b, '--compare', join(files, 'idle.cpuprofile'), '--report', other]);
+    await tab.reload();
+    assert.match(await tab.locator('.summary').textContent(), /After: No call was sampled/);
   });
 
   await t.test('two traces differ in layout', async () => {

@@ -71,7 +71,9 @@ function callChanges(file, { file: other, calls }, palette) {
 /** A list of scripts without maps would push the flames off the screen. @param {ViewResult} result */
 function viewWarnings(result) {
   const parts = result.comparison ? [result, result.comparison] : [result];
-  const lines = [...new Set(parts.flatMap(({ warnings }) => warnings))].filter((line) => result.comparison || line !== NO_CALL);
+  const isOfAll = (/** @type {string} */ line) => parts.every(({ warnings }) => warnings.includes(line));
+  const told = parts.flatMap(({ warnings }, side) => warnings.map((line) => (isOfAll(line) ? line : `${SIDES[side]}: ${line}`)));
+  const lines = [...new Set(told)].filter((line) => result.comparison || line !== NO_CALL);
   const marks = ['`scripts`', ...parts.flatMap(({ scripts }) => scripts.flatMap(({ reason }) => reason ?? []))];
   const ofMaps = lines.filter((line) => marks.some((mark) => line.includes(mark)));
   if (ofMaps.length <= MOST_MAP_WARNINGS) return warningList(lines);
