@@ -7,9 +7,10 @@ enum { POLL_MS = 2, LOADING_MAX_MS = 15000, LEAVES_WITHIN_MS = 2000, DOCUMENTS_M
 extern const char browser_workload_kit_js[], browser_workload_elements_js[], browser_workload_typing_js[],
     browser_workload_scrolling_js[], browser_workload_meter_js[];
 
-#define CALL_METHOD                       \
-    "async function (method, argument) {" \
-    "  try { return {value: await this[method](argument) ?? null}; } catch ({message}) { return {fault: message}; } }"
+#define CALL_METHOD                                                                                                    \
+    "async function (method, argument) {"                                                                              \
+    "  try { return {value: await this[method](argument) ?? null}; } catch ({message}) { return {fault: message}; } }" \
+    "\n//# sourceURL=reprise:workload\n"
 
 GQuark probe_rejection_domain(void)
 {

@@ -160,7 +160,8 @@ static bool play_leg(Scrolling *scrolling, Leg *leg, double distance_px, bool is
     leg->wanted_px = stops_at_end ? fmin(distance_px, room_px(stand, leg->direction)) : distance_px;
     leg->gone_px = 0;
     if (stops_at_end && leg->wanted_px < 1)
-        return probe_reject(error, "%s is at its %s already", stand->name, leg->direction > 0 ? "bottom" : "top");
+        return probe_reject(error, "%s is at its %s already; scroll the other way, or jump first", stand->name,
+                            leg->direction > 0 ? "bottom" : "top");
     if (isinf(distance_px) && leg->wanted_px / leg->step->speed_px_s > TO_END_MAX_S)
         return probe_reject(error,
                             "the end of %s is %.0f px away, over %d s at this speed; scroll faster, or by a distance",

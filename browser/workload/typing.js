@@ -41,12 +41,14 @@ function typing({ until, find, lineage, describe, focused }) {
   addEventListener('input', () => watch && (watch.changed = true), { capture: true, passive: true });
 
   /**
-   * Whether the focus is in the element, so that no click has to put it there.
+   * Whether the focus is in the element, so that no click has to put it there. A click would open a select's list,
+   * which keeps the keys from the page, so that is given the focus here.
    *
    * @param {{selector: string}} step
    */
   function hasFocus({ selector }) {
     const element = find(selector);
+    if (element instanceof HTMLSelectElement) element.focus();
     return typeof element !== 'string' && Boolean(takesText(focused())) && lineage(focused()).includes(element);
   }
 

@@ -234,14 +234,17 @@ static void uses_sound_elements(G_GNUC_UNUSED void **state)
                    {STEP_ASSERT, .selector = "dialog[open] p", .text = "Sure", .count = 1},
                    {STEP_KEY, .text = "Escape"},
                    {STEP_WAIT, .selector = "dialog", .gone = true}}},
-        {"<style>input { display:none } p:hover input { display:inline }</style><p>Phone <input id=q></p>"
+        {"<style>input { display:none } @media (hover: hover) { p:hover input { display:inline } }</style><p>Phone "
+         "<input id=q></p>"
          "<script>q.oninput = () => q.value = [...q.value.replace(/-/g, '')].join('-').toUpperCase()</script>",
          .steps = {{STEP_HOVER, .selector = "p"}, TYPE("1é", "#q"), HOLDS("q.value === '1-É'")}},
         {"<p onmouseenter='tip.hidden = false' onmouseleave='tip.hidden = true'>Tags</p><input id=q>"
          "<div id=tip hidden style='position:fixed; inset:45px 0 0'></div><script>tags = [];"
          "q.oninput = () => { if (q.value.endsWith(',')) { tags.push(q.value); q.value = '' } }</script>",
          .steps = {{STEP_HOVER, .selector = "p"}, TYPE("a,", "#q"), HOLDS("tags[0] === 'a,'")}},
-        {"<p onclick=q.focus()>Code <input id=q oninput='this.after(value); value = \"\"'>", .steps = {TYPE("a", "p")}},
+        {"<p onclick=q.focus()>Code <input id=q oninput='this.after(value); value = "
+         "\"\"'></p><select><option>A<option>B",
+         .steps = {TYPE("a", "p"), TYPE("b", "select")}},
     };
     play_cases(cases, G_N_ELEMENTS(cases));
 }

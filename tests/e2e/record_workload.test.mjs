@@ -6,7 +6,7 @@ import { WebSocketServer } from 'ws';
 import { QUICKLY, SITE, crossOrigin, deploy, page, reply, startOrigin, unpack } from './origin.mjs';
 import { folder, runJson } from './program.mjs';
 
-const PASSWORD = 'tr0ub4dor & "horse"';
+const PASSWORD = 'tr0ub &"Z';
 const FIND_MS = 200;
 
 const files = {
@@ -53,7 +53,7 @@ it('records what the interactions ask for, and replays it', async () => {
     assert.equal(origin.requests.filter(({ path }) => path === '/enter').length, 2);
 
     const before = unpack(archive);
-    assert.doesNotMatch(before, /tr0ub4dor|horse/);
+    assert.doesNotMatch(before, /tr0ub/);
     const missing = workload({ click: '#none', timeout: 0 });
     assert.match((await runJson([...record, '--workload', missing], 2)).error, /rejected: .*w\.json: phase "enter", step 1/);
     assert.equal(unpack(archive), before);
