@@ -35,6 +35,7 @@ static const Sign keys[] = {
     {"shared", SPEEDSCOPE},
     {"profiles", SPEEDSCOPE},
     {"libs", FIREFOX},
+    {"markers", FIREFOX},
     {"pausedRanges", FIREFOX},
     {"lighthouseVersion", "it is a Lighthouse report: run Lighthouse with --save-assets, and give the .trace.json"},
     {"mappings", "it is a source map: " FOREIGN_CURE},

@@ -45,14 +45,23 @@ static void close_slice(const Intake *intake, GPtrArray *open, const Slice *end)
     begin->cpu_us = end->cpu_us - begin->cpu_us;
 }
 
+/* An older Chrome loses the last E of a helper thread, which then sleeps. */
+static bool may_have_ended(const Label *label)
+{
+    return label->role != ROLE_NONE &&
+           (label->activity == ACTIVITY_RASTER || label->activity == ACTIVITY_DECODE || label->activity == ACTIVITY_GC);
+}
+
 void nesting_order(const Intake *intake, Track *track)
 {
     GArray *slices = track->slices;
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     sort_slices(slices, by_start);
     guint kept = 0;
+    double last_us = -INFINITY;
     for (guint i = 0; i < slices->len; i++) {
         Slice slice = g_array_index(slices, Slice, i);
+        last_us = MAX(last_us, slice.end_us);
         if (slice.phase != 'E')
             g_array_index(slices, Slice, kept++) = slice;
         if (slice.phase == 'B')
@@ -60,8 +69,10 @@ void nesting_order(const Intake *intake, Track *track)
         else if (slice.phase == 'E' && open->len)
             close_slice(intake, open, &slice);
     }
-    while (open->len)
-        close_slice(intake, open, &(Slice){.start_us = track->process->last_us, .cpu_us = NAN});
+    while (open->len) {
+        bool is_over = may_have_ended(intake_label(intake, open->pdata[open->len - 1]));
+        close_slice(intake, open, &(Slice){.start_us = is_over ? last_us : track->process->last_us, .cpu_us = NAN});
+    }
     g_array_set_size(slices, kept);
     sort_slices(slices, outer_first);
 }

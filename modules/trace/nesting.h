@@ -5,7 +5,7 @@
 #include "modules/trace/strip.h"
 
 /* Joins each B to its E, and puts every slice before those within it. The others need this done. A B with no E lasts
- * as long as its process is seen. */
+ * as long as its process is seen; one of raster, decode or GC, as long as its thread is. */
 void nesting_order(const Intake *intake, Track *track);
 
 /* Adds the track's time from `from_us` to `to_us` to `sums`. A task for a renderer that is not in `pids` is left out.

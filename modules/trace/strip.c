@@ -16,20 +16,15 @@ struct Strip {
 
 Strip *strip_new(double from_us, double to_us, guint thinning)
 {
-    CallTree *tree = g_new(CallTree, 1);
-    *tree = (CallTree){.nodes = g_array_new(false, false, sizeof(CallNode)),
-                       .ticks = g_array_new(false, false, sizeof(LineTicks)),
-                       .samples = g_array_new(false, false, sizeof(CallSample)),
-                       .texts = g_string_chunk_new(256)};
     Strip *strip = g_new(Strip, 1);
-    *strip = (Strip){.tree = tree,
+    *strip = (Strip){.tree = tree_new(),
                      .from_us = from_us,
                      .to_us = to_us,
                      .thinning = thinning,
                      .last.at_us = NAN,
                      .held_nodes = g_array_new(false, false, sizeof(uint32_t)),
                      .held_us = g_array_new(false, true, sizeof(double))};
-    strip_add_state(strip, "(root)");
+    g_array_set_size(strip->held_us, strip->tree->nodes->len);
     return strip;
 }
 

@@ -115,6 +115,7 @@ static void every_form_reads_alike(void **state G_GNUC_UNUSED)
         "[" EVENT("E", MAIN, "Layout", 17, "") EVENT("B", MAIN, "Layout", 10, "") "]",
         "[" EVENT("B", MAIN, "Layout", 10, "") "{'ph':'E'," MAIN ",'ts':17}]",
         "[" EVENT("E", MAIN, "Paint", 5, "") EVENT("B", MAIN, "Layout", 10, "") X(AT(1, 2), "Other", 1, 16, "") "]",
+        "[" EVENT("B", AT(1, 2), "RasterTask", 2, "") LAYOUT "]",
         "[" X(MAIN, "Layout", 10, -1, "") X(AT(1, 2), "Other", 1, 16, "") X(AT(2, 2), "Other", 1, 99, "") "]",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
@@ -218,6 +219,7 @@ static void other_files_are_named(void **state G_GNUC_UNUSED)
         {"{'log':{'entries':[]}}", "HAR"},
         {"{'$schema':'x','shared':{},'profiles':[]}", "speedscope"},
         {"{'meta':{},'libs':[],'threads':[]}", "Firefox"},
+        {"{'markers':[],'ticks':[],'profile':{}}", "Firefox"},
         {"{'lighthouseVersion':'12'}", "--save-assets"},
         {"v8-version,12,4\n", "V8 log"},
         {"PK\x03\x04", "zip"},
