@@ -140,7 +140,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_TRACES] = {"FILE", "", "a trace to sum, in place of taking one", .repeats = true, .is_operand = true},
     [FLAG_PHASE] = {"--phase", "NAME", .help = "the workload's phase to trace (default without a workload: the load)"},
     [FLAG_TRACE_OUT] = {"--out", "PATH", .help = "the trace's file, or a folder (default: in .reprise/traces)"},
-    [FLAG_TRACE_RUNS] = {"--runs", "N", "traced runs of each build, to know the noise (default 1; of two builds, 3)",
+    [FLAG_TRACE_RUNS] = {"--runs", "N", "traced runs of each build, to know the noise (default 1; of two builds, 5)",
                          VALUE_WHOLE, .least = 1, .most = TAKE_MAX_RUNS},
     [FLAG_HAR] = {"FILE.har", "", "a HAR that a browser, a proxy or Playwright saved", .is_operand = true},
     [FLAG_HAR_PAGE] = {"--url", "URL", .help = "which of the HAR's pages a replay loads (default: the first)"},

@@ -6,6 +6,9 @@
 
 enum { RUNS_THAT_SHOW_SPREAD = 3 };
 
+/* By chance, five runs of one build all lie on one side of five of another once in 126 times. */
+enum { RUNS_THAT_SHOW_ORDER = 5 };
+
 /* A difference is noise up to so many ms, and up to this share of the larger sum. */
 typedef struct {
     double ms, share;
@@ -13,7 +16,7 @@ typedef struct {
 
 static const Margin with_spread = {5, 0.2}, without_spread = {10, 0.4};
 
-/* It is also noise up to this many times the two builds' ranges together. */
+/* It is also noise up to this many times the two builds' ranges together, unless the order of the runs can tell. */
 static const double RANGES = 1.5;
 
 typedef struct {
@@ -37,30 +40,39 @@ bool trace_both_record(const json_t *base, const json_t *other, Activity activit
     return !isnan(kept(base, activity, "ms")) && !isnan(kept(other, activity, "ms"));
 }
 
-static double range_ms(const json_t *build, Activity activity, const char *clock)
+/* How far a build's runs lie below and above the one that was kept. */
+typedef struct {
+    double below_ms, above_ms;
+} Reach;
+
+static Reach reach_of(const json_t *build, Activity activity, const char *clock)
 {
     const json_t *runs = json_object_get(build, "runs");
-    double least = kept(build, activity, clock), most = least;
+    Reach reach = {0};
     for (size_t i = 0; i < json_array_size(runs); i++) {
-        least = fmin(least, figure(json_array_get(runs, i), activity, clock));
-        most = fmax(most, figure(json_array_get(runs, i), activity, clock));
+        double ms = figure(json_array_get(runs, i), activity, clock) - kept(build, activity, clock);
+        reach = (Reach){fmax(reach.below_ms, -ms), fmax(reach.above_ms, ms)};
     }
-    return most - least;
+    return reach;
 }
 
-static bool shows_spread(const json_t *base, const json_t *other)
+static bool have_runs(const json_t *base, const json_t *other, size_t count)
 {
-    return json_array_size(json_object_get(base, "runs")) >= RUNS_THAT_SHOW_SPREAD &&
-           json_array_size(json_object_get(other, "runs")) >= RUNS_THAT_SHOW_SPREAD;
+    return json_array_size(json_object_get(base, "runs")) >= count &&
+           json_array_size(json_object_get(other, "runs")) >= count;
 }
 
 static Gap gap_on(const json_t *base, const json_t *other, Activity activity, const char *clock)
 {
-    Margin margin = shows_spread(base, other) ? with_spread : without_spread;
+    Margin margin = have_runs(base, other, RUNS_THAT_SHOW_SPREAD) ? with_spread : without_spread;
     double before = kept(base, activity, clock), after = kept(other, activity, clock);
-    double ranges_ms = range_ms(base, activity, clock) + range_ms(other, activity, clock);
+    Reach low = reach_of(before < after ? base : other, activity, clock);
+    Reach high = reach_of(before < after ? other : base, activity, clock);
+    double scatter_ms = g_str_equal(clock, "cpuMs") && have_runs(base, other, RUNS_THAT_SHOW_ORDER)
+                            ? low.above_ms + high.below_ms
+                            : RANGES * (low.below_ms + low.above_ms + high.below_ms + high.above_ms);
     return (Gap){activity, clock, after - before,
-                 fmax(fmax(margin.ms, margin.share * fmax(before, after)), RANGES * ranges_ms)};
+                 fmax(fmax(margin.ms, margin.share * fmax(before, after)), scatter_ms)};
 }
 
 static bool is_finding(Gap gap)
@@ -72,7 +84,10 @@ static bool is_finding(Gap gap)
 static Gap judge(const json_t *base, const json_t *other, Activity activity)
 {
     Gap cpu = gap_on(base, other, activity, "cpuMs"), wall = gap_on(base, other, activity, "ms");
-    return isnan(cpu.delta_ms) || (!is_finding(cpu) && is_finding(wall) && shows_spread(base, other)) ? wall : cpu;
+    return isnan(cpu.delta_ms) ||
+                   (!is_finding(cpu) && is_finding(wall) && have_runs(base, other, RUNS_THAT_SHOW_SPREAD))
+               ? wall
+               : cpu;
 }
 
 static int by_size(const void *left, const void *right)

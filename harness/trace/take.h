@@ -6,7 +6,7 @@
 #include "harness/replay/stage.h"
 #include "harness/trace/stretch.h"
 
-enum { TAKE_MAX_BUILDS = 2, TAKE_PAIR_RUNS = 3, TAKE_MAX_RUNS = 15 };
+enum { TAKE_MAX_BUILDS = 2, TAKE_PAIR_RUNS = 5, TAKE_MAX_RUNS = 15 };
 
 typedef struct {
     const char *name, *dist;

@@ -168,7 +168,7 @@ static void a_phase_is_chosen_by_name_or_the_phases_are_listed(G_GNUC_UNUSED voi
 }
 
 typedef struct {
-    double ms[3], cpu_ms[3]; /* of raster in each run; the first is the kept one, and a 0 ends them */
+    double ms[5], cpu_ms[5]; /* of raster in each run; the first is the kept one, and a 0 ends them */
 } Runs;
 
 static json_t *build_of(const char *name, Runs runs)
@@ -195,6 +195,12 @@ static void only_what_exceeds_the_noise_is_a_finding(G_GNUC_UNUSED void **state)
         {{{100, 99, 101}, {9, 9, 9}}, {{400, 399, 402}, {9, 9, 9}}, "raster (300 ms more)."},  /* a steady wait */
         {{{100}, {90}}, {{400}, {95}}, "No activity"},                                         /* a busy machine */
         {{{100}, {90}}, {{150}, {140}}, "No activity"},                                        /* one trace of each */
+        /* Five runs scatter, but lie apart; then one overlaps; then only their elapsed times lie apart. */
+        {{{99, 99, 99, 99, 99}, {72, 95, 88, 60, 80}},
+         {{99, 99, 99, 99, 99}, {178, 153, 205, 120, 190}},
+         "106 ms more"},
+        {{{99, 99, 99, 99, 99}, {178, 153, 205, 94, 190}}, {{99, 99, 99, 99, 99}, {72, 95, 88, 60, 80}}, "No activity"},
+        {{{72, 95, 88, 60, 80}, {9, 9, 9, 9, 9}}, {{178, 153, 205, 120, 190}, {9, 9, 9, 9, 9}}, "No activity"},
         {{{400}, {NAN}}, {{100}, {NAN}}, "raster (300 ms less)."},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
