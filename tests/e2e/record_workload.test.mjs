@@ -9,20 +9,20 @@ import { folder, runJson } from './program.mjs';
 const PASSWORD = 'tr0ub &"Z';
 const FIND_MS = 200;
 
+// The socket is short-lived, as each load would listen to an open one for seconds.
 const files = {
   'index.html': page('<script type="module" src="/app.js"></script>',
     '<h1>Shop</h1><input id="word" type="password"><button>Go</button><p id="out"></p>'),
   'app.js': `const ask = async (...call) => (await fetch(...call)).text();
     const say = (text) => out.append(text + ';');
-    const socket = new WebSocket('wss://h1.site.test/live');
-    socket.onmessage = ({ data }) => data === 'welcome' || say(data);
     say(await ask('/cart'));
     document.querySelector('button').onclick = async () => {
       say((await import('/lazy.js')).default);
       say((await ask('/enter?w=' + encodeURIComponent(word.value), { method: 'POST', body: JSON.stringify({ w: word.value }) })).slice(0, 5));
       say(await ask('/cart', { headers: { 'x-after': '1' } }));
       say(await ask('https://api.site.test/find?q=cat&t=' + Math.random()));
-      socket.send('news');
+      const socket = new WebSocket('wss://h1.site.test/live');
+      socket.onmessage = ({ data }) => data === 'welcome' ? socket.send('news') : (say(data), socket.close());
     };`,
   'lazy.js': 'export default "lazy";',
 };
