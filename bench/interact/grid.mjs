@@ -7,8 +7,8 @@ import { scratchFolder, startTable } from '../support.mjs';
 import { noiseGif } from './gif.mjs';
 
 /**
- * @typedef {Record<string, {ms: number, events: number, finding?: string}>} Activities
- * @typedef {{builds: {activities: Activities}[], difference: {summary: string, liesIn: string[], activities: Activities}}} Result
+ * @typedef {Record<string, {cpuMs: number, events: number, finding?: string}>} Activities
+ * @typedef {{builds: {activities: Activities, runs: Activities[]}[], difference: {summary: string, liesIn: string[], activities: Activities}}} Result
  */
 
 const IMAGES = 400;
@@ -40,10 +40,14 @@ export default async function grid(reprise) {
     reprise, ['trace', '--dist', `still=${still}`, '--dist', other, '--phase', 'scroll', '--out', work, '--json'], { encoding: 'utf8' }));
 
   const { builds, difference } = against(`animated=${animated}`);
-  const printRow = startTable({ activity: 8, 'still ms': 8, 'animated ms': 8, 'still events': 8, 'animated events': 8, finding: 8 });
+  const printRow = startTable({ activity: 8, 'still CPU ms': 18, 'animated CPU ms': 18, 'still events': 8, 'animated events': 8, finding: 8 });
   for (const [name, { finding }] of Object.entries(difference.activities)) {
     const sums = builds.map(({ activities }) => activities[name]);
-    printRow(name, ...sums.map(({ ms }) => ms.toFixed(0)), ...sums.map(({ events }) => events), finding ?? '');
+    const times = builds.map(({ runs }, index) => {
+      const all = runs.map((run) => run[name].cpuMs);
+      return `${sums[index].cpuMs.toFixed(0)} (${Math.min(...all).toFixed(0)} to ${Math.max(...all).toFixed(0)})`;
+    });
+    printRow(name, ...times, ...sums.map(({ events }) => events), finding ?? '');
   }
   console.log(difference.summary);
   const control = against(`again=${still}`).difference;
