@@ -26,15 +26,29 @@ bool deadline_has_passed(Deadline deadline)
     return deadline_in(0).thread_us > deadline.thread_us;
 }
 
-guint text_hash(const void *text)
+static uint64_t hash_seed(void)
 {
     static gsize seed;
     if (g_once_init_enter(&seed))
         g_once_init_leave(&seed, (gsize)((uint64_t)g_random_int() << 32 | g_random_int() | 1));
-    uint64_t hash = seed;
-    for (const uint8_t *at = text; *at; at++) {
-        hash = (hash ^ *at) * 0x9e3779b97f4a7c15;
-        hash ^= hash >> 32;
-    }
+    return seed;
+}
+
+static uint64_t stir(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 32;
+}
+
+guint text_hash(const void *text)
+{
+    uint64_t hash = hash_seed();
+    for (const uint8_t *at = text; *at; at++)
+        hash = stir(hash, *at);
     return (guint)hash;
+}
+
+guint pair_hash(uint32_t first, uint32_t second)
+{
+    return (guint)stir(stir(hash_seed(), first), second);
 }

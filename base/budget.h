@@ -20,3 +20,6 @@ bool deadline_has_passed(Deadline deadline);
 /* In place of g_str_hash, for keys that someone else chose: those could be made to collide. It differs from run to run,
  * and so does the order of a table. */
 guint text_hash(const void *text);
+
+/* The same for two numbers. */
+guint pair_hash(uint32_t first, uint32_t second);

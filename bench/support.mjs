@@ -35,6 +35,7 @@ export function startTable(columns) {
 /** A folder that is removed when this process exits. */
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'reprise-bench-'));
+  process.setMaxListeners(0);
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }

@@ -47,6 +47,15 @@ const mixes = {
     return [...start, layout(ts), event('ProfileChunk', ts, { ph: 'P', id: '0x1', tid: 9, args: { data } })];
   },
 
+  // Every sample is of a function not seen before.
+  functions(ts, round) {
+    const nodes = Array.from({ length: 100 }, (_, n) => round * 100 + n).map((n) => (
+      n ? { id: n + 1, parent: 1 + random(n), callFrame: callFrame(n) } : { id: 1, callFrame: { functionName: '(root)' } }));
+    const data = { cpuProfile: { nodes, samples: nodes.map(({ id }) => id) }, timeDeltas: nodes.map(() => 200) };
+    const start = round ? [] : [event('Profile', ts, { ph: 'P', id: '0x1', args: { data: { startTime: ts } } })];
+    return [...start, layout(ts), event('ProfileChunk', ts, { ph: 'P', id: '0x1', tid: 9, args: { data } })];
+  },
+
   pictures: (ts) => [layout(ts), event('Screenshot', ts, { ph: 'O', id: '0x1', args: { snapshot: screenshot } })],
 };
 

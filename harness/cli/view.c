@@ -4,7 +4,8 @@
 #include "harness/cli/outlet.h"
 #include "harness/cli/output.h"
 
-enum { LIST_ROWS = 20, TREE_ROWS = 100, TREE_MIN_PERCENT = 1, TREE_CALLERS = 6, JSON_TREE_ROWS = 500 };
+enum { LIST_ROWS = 20, TREE_ROWS = 100, TREE_MIN_PERCENT = 1, TREE_CALLERS = 6 };
+enum { JSON_LIST_ROWS = 20000, JSON_TREE_ROWS = 500 };
 
 static bool check_flags(const Arguments *arguments, GError **error)
 {
@@ -80,7 +81,8 @@ static bool write_report(const Outlet *outlet, const json_t *result, const View 
 static Status show(const Outlet *outlet, const View *view, const View *other, GError **error)
 {
     const Arguments *arguments = outlet->arguments;
-    ViewFilter filter = filter_of(arguments, (ViewFilter){.branches = trees_of(arguments) ? 0 : JSON_TREE_ROWS});
+    ViewFilter filter =
+        filter_of(arguments, (ViewFilter){.top = JSON_LIST_ROWS, .branches = trees_of(arguments) ? 0 : JSON_TREE_ROWS});
     bool as_json = arguments_has(arguments, FLAG_JSON);
     g_autoptr(json_t) result = NULL;
     /* The report draws its trees from the flames. */

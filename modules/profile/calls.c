@@ -1,12 +1,15 @@
 #include "modules/profile/calls.h"
 
+#include "base/budget.h"
+
 #include <math.h>
 #include <string.h>
 
 /* A tree under construction, in which a parent has one child for each function. */
 typedef struct {
-    GArray *twigs; /* Twig; the first is the root */
-    GTree *by_key; /* from parent and function to an index */
+    GArray *twigs;      /* Twig; the first is the root */
+    uint32_t *first_of; /* by function, its first twig or 0; most have no other */
+    GHashTable *by_key; /* from parent and function to the index of any other */
 } Growth;
 
 typedef struct {
@@ -17,14 +20,15 @@ typedef struct {
     double weight_us; /* it is sorted and kept by this, and has no more of it than its parent */
 } Twig;
 
-static int by_address(const void *a, const void *b)
+static guint hash_key(const void *key)
 {
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+    return pair_hash((uint32_t)((uintptr_t)key >> 32), (uint32_t)(uintptr_t)key);
 }
 
-static Growth growth_new(void)
+static Growth growth_new(const Calls *calls)
 {
-    Growth growth = {g_array_new(FALSE, TRUE, sizeof(Twig)), g_tree_new(by_address)};
+    Growth growth = {g_array_new(FALSE, TRUE, sizeof(Twig)), g_new0(uint32_t, calls->functions->list->len),
+                     g_hash_table_new(hash_key, NULL)};
     g_array_set_size(growth.twigs, 1);
     return growth;
 }
@@ -32,7 +36,8 @@ static Growth growth_new(void)
 static void growth_clear(Growth *growth)
 {
     g_array_unref(growth->twigs);
-    g_tree_unref(growth->by_key);
+    g_free(growth->first_of);
+    g_hash_table_unref(growth->by_key);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Growth, growth_clear)
 
@@ -41,16 +46,25 @@ static Twig *twig_at(const Growth *growth, uint32_t index)
     return &g_array_index(growth->twigs, Twig, index);
 }
 
+static uint32_t add_twig(Growth *growth, uint32_t parent, uint32_t function)
+{
+    Twig twig = {.function = function, .parent = parent, .depth = twig_at(growth, parent)->depth + 1};
+    return g_array_append_val(growth->twigs, twig)->len - 1;
+}
+
 static uint32_t grow(Growth *growth, uint32_t parent, uint32_t function)
 {
+    uint32_t *first = &growth->first_of[function];
+    if (!*first)
+        *first = add_twig(growth, parent, function);
+    if (twig_at(growth, *first)->parent == parent)
+        return *first;
     G_STATIC_ASSERT(sizeof(void *) >= sizeof(uint64_t));
     void *key = GSIZE_TO_POINTER((uint64_t)parent << 32 | function);
-    uint32_t index = GPOINTER_TO_UINT(g_tree_lookup(growth->by_key, key));
+    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(growth->by_key, key));
     if (!index) {
-        index = growth->twigs->len;
-        Twig twig = {.function = function, .parent = parent, .depth = twig_at(growth, parent)->depth + 1};
-        g_array_append_val(growth->twigs, twig);
-        g_tree_insert(growth->by_key, key, GUINT_TO_POINTER(index));
+        index = add_twig(growth, parent, function);
+        g_hash_table_insert(growth->by_key, key, GUINT_TO_POINTER(index));
     }
     return index;
 }
@@ -130,7 +144,7 @@ Calls *calls_new(const CallTree *tree, ScriptFinder *find, void *data)
                      .functions = functions_new(tree, find, data),
                      .stacks = g_array_new(FALSE, TRUE, sizeof(Stack)),
                      .of_node = g_new0(uint32_t, tree->nodes->len)};
-    g_auto(Growth) growth = growth_new();
+    g_auto(Growth) growth = growth_new(calls);
     merge_nodes(calls, &growth);
     uint32_t count;
     g_autofree uint32_t *places = place_twigs(&growth, 0, &count);
@@ -206,7 +220,7 @@ static void climb(const Calls *calls, Growth *growth, Climber *climber)
 
 GArray *calls_bottom_up(const Calls *calls, uint32_t max_depth, double min_us)
 {
-    g_auto(Growth) growth = growth_new();
+    g_auto(Growth) growth = growth_new(calls);
     g_autofree Climber *climbers = g_new0(Climber, calls->stacks->len);
     for (uint32_t i = 1; i < calls->stacks->len; i++)
         climbers[calls_stack(calls, i)->owner].self_us += calls_stack(calls, i)->self_us;

@@ -10,9 +10,8 @@ enum { MAX_NAMING_S = 10, MINIFIED_COLUMN = 80 };
 static guint hash_frame(const void *data)
 {
     const CallNode *frame = data;
-    char key[64];
-    g_snprintf(key, sizeof key, "%p %d %d", (const void *)frame->url, frame->line, frame->column);
-    return text_hash(frame->name) ^ text_hash(key);
+    guint place = pair_hash((uint32_t)frame->line, (uint32_t)frame->column);
+    return text_hash(frame->name) ^ pair_hash(g_direct_hash(frame->url), place);
 }
 
 static gboolean is_same_frame(const void *left, const void *right)

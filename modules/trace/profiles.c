@@ -74,18 +74,13 @@ static int32_t natural(double number)
     return number >= 0 && number <= INT32_MAX ? (int32_t)number : NO_ID;
 }
 
-static const char *keep(Profiles *profiles, Span value)
-{
-    return g_string_chunk_insert_const(profiles->texts, scan_text(value, profiles->scratch));
-}
-
 static void read_call_frame(Profiles *profiles, Span frame, Node *node)
 {
     for (Span rest = frame, name, value; scan_next_member(&rest, &name, &value);) {
         if (scan_is(name, "functionName"))
-            node->name = keep(profiles, value);
+            node->name = g_string_chunk_insert(profiles->texts, scan_text(value, profiles->scratch));
         else if (scan_is(name, "url"))
-            node->url = keep(profiles, value);
+            node->url = g_string_chunk_insert_const(profiles->texts, scan_text(value, profiles->scratch));
         else if (scan_is(name, "lineNumber"))
             node->line = natural(scan_number(value));
         else if (scan_is(name, "columnNumber"))
