@@ -161,7 +161,9 @@ function observe(ignored) {
 
   bridge.repriseLcp = settleLcp;
   bridge.repriseReport = async () => {
-    // Work that is cut into short tasks makes no long one, but leaves no idle moment either.
+    // Work that is cut into short tasks makes no long one, but leaves no idle moment either. In some pages the headless
+    // shell counts no moment as idle until it has drawn another frame.
+    requestAnimationFrame(() => {});
     /** @type {IdleDeadline} */
     const idle = await new Promise((resolve) => requestIdleCallback(resolve, { timeout: IDLE_WITHIN_MS }));
     const hasServiceWorker = await findServiceWorker();
