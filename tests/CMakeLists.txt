@@ -37,8 +37,8 @@ endforeach()
 
 # These are about what is done with a load, so Chromium's headless shell will do, at two thirds of the cost.
 set(REPRISE_LIGHT_CHROME "" CACHE STRING "A headless shell, for the tests that need no whole Chrome")
-set(light append breaks candidate coverage demo encodings field full graph http import lab likeness limits
-          matching pack page profile report shards why)
+set(light append breaks candidate coverage demo encodings field flames full graph http import install killed lab
+          likeness limits matching pack page profile record_workload report shards why)
 
 # tests/e2e/NAME.test.mjs drives the built program, which it finds in $REPRISE.
 file(GLOB scripts CONFIGURE_DEPENDS e2e/*.test.mjs)
