@@ -99,6 +99,13 @@ test("Node's own modules are lent no native time, a package's source is not the 
   assert.deepEqual([result.topCalls[2].file, result.warnings, result.durationMs], ['node_modules/kit/src/a.ts', [], 16]);
 });
 
+test('the lightest of very many calls are summed, unless --top asks for them', async () => {
+  const file = save(profileOf(Array.from({ length: 20_003 }, (_, i) => [i < 3 ? 1 : 2, [`f${i}`, 'https://app.test/a.js', i, 0]])));
+  const [{ topCalls, omitted }, whole] = await Promise.all([runJson(['view', file]), runJson(['view', file, '--top', '30000'])]);
+  assert.deepEqual([topCalls.length, omitted.calls, omitted.selfMs], [20_000, 3, 3]);
+  assert.deepEqual([whole.topCalls.length, whole.omitted.calls], [20_003, 0]);
+});
+
 test('a handler in a mostly idle trace is first, by the map that the trace holds', async () => {
   const url = 'https://app.test/a.js?token=secret';
   const sourceMap = {
