@@ -32,11 +32,15 @@ export function startTable(columns) {
   return printRow;
 }
 
+/** @type {string[]} */
+const scratchFolders = [];
+
 /** A folder that is removed when this process exits. */
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'reprise-bench-'));
-  process.setMaxListeners(0);
-  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+  if (scratchFolders.push(folder) === 1) {
+    process.on('exit', () => scratchFolders.forEach((each) => rmSync(each, { recursive: true, force: true })));
+  }
   return folder;
 }
 
